@@ -1,0 +1,169 @@
+package plan
+
+import (
+	"net/netip"
+	"time"
+
+	"github.com/blang/semver"
+
+	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+)
+
+// Ports on which every control plane listens.
+const (
+	KubernetesPort = 6443
+	TalosPort      = 50000
+)
+
+// Cluster is a checked cluster, with every default filled in.
+type Cluster struct {
+	// Name is a DNS label.
+	Name       string
+	Platform   Platform
+	Talos      semver.Version
+	Kubernetes semver.Version
+	// Pools and Nodes have the control planes first.
+	Pools    []*Pool
+	Nodes    []Node
+	Network  Network
+	Endpoint Endpoint
+	Patches  []Patch
+	// Extensions are sorted Image Factory names, such as siderolabs/iscsi-tools.
+	Extensions []string
+	// ImageFactory is the factory's URL, without a trailing slash.
+	ImageFactory    string
+	CloudController bool
+	Lifecycle       Lifecycle
+}
+
+// ControlPlanes returns the nodes that run etcd.
+func (c *Cluster) ControlPlanes() []Node {
+	n := 0
+	for n < len(c.Nodes) && c.Nodes[n].Pool.Role == ControlPlane {
+		n++
+	}
+	return c.Nodes[:n]
+}
+
+// Role is a node's job in the cluster.
+type Role string
+
+// The roles, spelt as Talos spells them.
+const (
+	ControlPlane Role = "controlplane"
+	Worker       Role = "worker"
+)
+
+// Pool is a group of like machines.
+type Pool struct {
+	// Path is the pool's property path, such as workers[1].
+	Path string
+	Name string
+	Role Role
+	Size leaf.Value[string]
+	// Image overrides the platform's image for this pool.
+	Image leaf.Value[string]
+	// Region is empty for the provider's own.
+	Region string
+	// Zones is empty when the platform may choose.
+	Zones []string
+	// DiskGB is zero for the platform's default.
+	DiskGB int
+	Public bool
+	// Tags adds to the cluster's tags.
+	Tags    map[string]string
+	Labels  map[string]string
+	Taints  []Taint
+	Patches []Patch
+}
+
+// Node is one machine.
+type Node struct {
+	Pool *Pool
+	// Number counts from one within the pool, and never changes. Spread nodes over zones by it.
+	Number int
+	// Key, such as cp-1, names the node's resources.
+	Key string
+	// Hostname, such as prod-cp-1, is also the name of its etcd member and Kubernetes Node.
+	Hostname string
+	// Machine is set on metal only.
+	Machine *Machine
+}
+
+// Zone picks the node's zone from its pool's zones, or else from the given ones. It may be empty.
+func (n Node) Zone(fallback []string) string {
+	zones := n.Pool.Zones
+	if len(zones) == 0 {
+		zones = fallback
+	}
+	if len(zones) == 0 {
+		return ""
+	}
+	return zones[(n.Number-1)%len(zones)]
+}
+
+// Machine is a metal machine that waits in maintenance mode.
+type Machine struct {
+	Path        string
+	Address     leaf.Value[netip.Addr]
+	InstallDisk string
+	// MAC or Link, if given, picks the link that carries the VIP.
+	MAC  string
+	Link string
+}
+
+// Taint is a Kubernetes node taint.
+type Taint struct {
+	Key    string `json:"key"`
+	Value  string `json:"value,omitempty"`
+	Effect string `json:"effect"`
+}
+
+// Patch is one Talos config patch, as the user wrote it.
+type Patch struct {
+	Path string
+	Text leaf.Value[string]
+}
+
+// Network holds the cluster's ranges, one of each family at most.
+type Network struct {
+	// Nodes is empty only on metal without a VIP.
+	Nodes    leaf.List[netip.Prefix]
+	Pods     leaf.List[netip.Prefix]
+	Services leaf.List[netip.Prefix]
+}
+
+// Lifecycle says how changes reach a live cluster.
+type Lifecycle struct {
+	BootstrapTimeout     time.Duration
+	NodeTimeout          time.Duration
+	DrainTimeout         time.Duration
+	EndpointCheckTimeout time.Duration
+	CredentialsValidity  time.Duration
+	WorkerBatchSize      int
+	BackupDirectory      string
+	RestoreSnapshot      string
+	StartEmpty           bool
+}
+
+// Platform is what planning must know about a backend.
+type Platform struct {
+	// Name is the backend's input key, and Talos's name for the platform.
+	Name string
+	// Kinds lists the endpoint kinds that it offers, the default first.
+	Kinds []Kind
+	// CreatesMachines is false where pools list existing machines.
+	CreatesMachines bool
+	// CloudController says whether addons.cloudController is offered.
+	CloudController bool
+	// DefaultNodeRange is used when the backend creates the network and the user gave no range.
+	DefaultNodeRange netip.Prefix
+	// ExistingNodeRanges are the ranges of the user's own network, if the nodes go there.
+	ExistingNodeRanges leaf.List[netip.Prefix]
+	// ReservedAddresses is how many addresses of the node range the platform and the endpoint take.
+	ReservedAddresses int
+	// UserDataLimit is the most that a compressed config may take, in bytes. Zero is no limit.
+	UserDataLimit int
+	// OwnImage says that the user brought the image, so its extensions are unknown.
+	OwnImage bool
+}

@@ -1,0 +1,98 @@
+package providers
+
+import (
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/plan"
+)
+
+// Backend is one platform, made from its block of inputs for one component.
+type Backend interface {
+	// Inspect settles and checks the platform's own inputs. It may read from the cloud's API.
+	Inspect(in *Inputs) plan.Platform
+	// CheckCluster refuses what the platform cannot build, its endpoint included. It also runs when
+	// the plan has problems, so fields may be zero. It returns the settings that a live cluster must keep.
+	CheckCluster(in *Inputs, cluster *plan.Cluster) []Frozen
+	// NewSite makes or adopts the cluster's network, and makes its firewalls.
+	NewSite(scope Scope, cluster *plan.Cluster, image ImageSource) (Site, error)
+	// CheckEndpoint is CheckCluster for an endpoint over the user's own machines.
+	CheckEndpoint(in *Inputs, endpoint plan.Endpoint, members []Member)
+	// ExistingNetwork adopts the network of the user's own machines.
+	ExistingNetwork(scope Scope) (Network, error)
+}
+
+// Frozen is a setting that Guard refuses to change.
+type Frozen struct {
+	// Path is its property path, a stored name.
+	Path  string
+	Value leaf.Value[string]
+	// Why finishes the sentence "It cannot change, because ...".
+	Why string
+}
+
+// ImageSource says where a platform that uploads images gets one.
+type ImageSource struct {
+	SchematicID pulumi.StringOutput
+	// NewGlanceImage makes the cluster's TalosImage and returns its id in a region ("" for the provider's own).
+	NewGlanceImage func(region string) (pulumi.StringOutput, error)
+}
+
+// Network is where an endpoint can be built.
+type Network interface {
+	// NewEndpoint reserves the endpoint's addresses, and starts on what needs no members.
+	// The scope is the ApiEndpointPair's.
+	NewEndpoint(scope Scope, endpoint plan.Endpoint) (Endpoint, error)
+}
+
+// Site is a cluster's place on its platform.
+type Site interface {
+	Network
+	// Reserve gives a node its addresses, ahead of any config. It follows NewEndpoint.
+	Reserve(node plan.Node) (Slot, error)
+	// Boot starts the machine of a reserved node. The config is secret YAML, for first boot only:
+	// later changes to it, to the image and to the machine's Shape must change nothing.
+	Boot(node plan.Node, config pulumi.StringOutput) (Machine, error)
+	IDs() IDs
+}
+
+// Slot is what a node's config needs to know before its machine exists. Leave out what does not apply.
+type Slot struct {
+	// Address is the node's own, on the node network.
+	Address pulumi.StringInput
+	// PublicAddress is one that the platform maps to the node. It goes into the node's certificates.
+	PublicAddress pulumi.StringInput
+	// MAC and MTU describe the link that holds Address. Kind vip needs them on a cloud.
+	MAC pulumi.StringInput
+	MTU pulumi.IntInput
+	// PlatformName is set where the Node must keep the platform's full host name.
+	PlatformName pulumi.StringInput
+}
+
+// Machine is a node's server.
+type Machine struct {
+	// ID changes when the machine is made anew, which makes Rollout visit it.
+	ID pulumi.StringOutput
+	// Resources must exist before the node is called: the server, its firewall rules, its routes.
+	Resources []pulumi.Resource
+	Shape     []Trait
+}
+
+// Trait is a pool setting that a machine keeps for life, such as its size. The component refuses a
+// program whose Want differs from what was Built, and says how to roll the pool instead.
+type Trait struct {
+	// Property is the pool's: size, diskGb, zones or public.
+	Property string
+	Want     leaf.Value[string]
+	// Built comes from the outputs of the server, which ignores changes to the setting.
+	Built pulumi.StringOutput
+}
+
+// IDs are what a program needs to build on the cluster. Leave out what does not apply.
+type IDs struct {
+	// Network is the network's or the VPC's.
+	Network                   pulumi.StringInput
+	Subnets                   pulumi.StringArrayInput
+	ControlPlaneSecurityGroup pulumi.StringInput
+	WorkerSecurityGroup       pulumi.StringInput
+}

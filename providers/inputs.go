@@ -1,0 +1,107 @@
+package providers
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/internals"
+
+	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/problem"
+)
+
+// Inputs settles a component's inputs, and gathers the problems found in them.
+//
+// The engine hands a plugin its inputs settled. Waiting for them here gives Go programs the same
+// behaviour, and lets one error name every problem before anything is created.
+type Inputs struct {
+	problem.List
+	Ctx *pulumi.Context
+	// Parent is the component. Invokes pass it to use the caller's providers.
+	Parent pulumi.Resource
+	// Tags are the component's, for the platform to check.
+	Tags map[string]string
+	// Sources are the resources that the settled inputs came from.
+	Sources []pulumi.Resource
+}
+
+// Text settles a string and keeps every byte of it. A nil input is the empty string.
+func (in *Inputs) Text(path string, input pulumi.StringInput) leaf.Value[string] {
+	switch input := input.(type) {
+	case nil:
+		return leaf.Value[string]{}
+	case pulumi.String:
+		return leaf.Of(string(input))
+	}
+	return settle[string](in, path, input.ToStringOutput())
+}
+
+// String settles a string and trims the spaces around it.
+func (in *Inputs) String(path string, input pulumi.StringInput) leaf.Value[string] {
+	value := in.Text(path, input)
+	value.V = strings.TrimSpace(value.V)
+	return value
+}
+
+// Texts settles a list entry by entry, so that an unknown one does not hide the others.
+func (in *Inputs) Texts(path string, input pulumi.StringArrayInput) leaf.List[string] {
+	var list leaf.List[string]
+	switch input := input.(type) {
+	case nil:
+	case pulumi.StringArray:
+		for i, entry := range input {
+			list = append(list, in.Text(problem.Index(path, i), entry))
+		}
+	default:
+		whole := settle[[]string](in, path, input.ToStringArrayOutput())
+		if whole.Unknown {
+			return leaf.List[string]{leaf.Derive(whole, "")}
+		}
+		for _, entry := range whole.V {
+			list = append(list, leaf.Derive(whole, entry))
+		}
+	}
+	return list
+}
+
+// Strings settles a list and trims the spaces around each entry.
+func (in *Inputs) Strings(path string, input pulumi.StringArrayInput) leaf.List[string] {
+	list := in.Texts(path, input)
+	for i := range list {
+		list[i].V = strings.TrimSpace(list[i].V)
+	}
+	return list
+}
+
+func settle[T any](in *Inputs, path string, output pulumi.Output) leaf.Value[T] {
+	result, err := internals.UnsafeAwaitOutput(in.Ctx.Context(), output)
+	if err != nil {
+		in.Addf(path, "its source failed: %v", err)
+		return leaf.Value[T]{Unknown: true}
+	}
+	in.Sources = append(in.Sources, result.Dependencies...)
+	value, _ := result.Value.(T) // an unknown value is nil
+	return leaf.Value[T]{V: value, Unknown: !result.Known, Secret: result.Secret}
+}
+
+// StringOutput turns a settled value back into an output, as text and with its marks.
+func StringOutput[T any](value leaf.Value[T]) pulumi.StringOutput {
+	output := pulumi.String(fmt.Sprint(value.V)).ToStringOutput()
+	if value.Unknown {
+		output = pulumi.UnsafeUnknownOutput(nil).ApplyT(func(any) string { return "" }).(pulumi.StringOutput)
+	}
+	if value.Secret {
+		output = pulumi.ToSecret(output).(pulumi.StringOutput)
+	}
+	return output
+}
+
+// StringArray is StringOutput for each entry of a list.
+func StringArray[T any](list leaf.List[T]) pulumi.StringArray {
+	array := make(pulumi.StringArray, len(list))
+	for i, entry := range list {
+		array[i] = StringOutput(entry)
+	}
+	return array
+}

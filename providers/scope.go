@@ -1,0 +1,56 @@
+package providers
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"strings"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+)
+
+// Scope is the component under which a backend registers resources.
+type Scope struct {
+	Ctx    *pulumi.Context
+	Parent pulumi.Resource
+	// Name is the component's name in the program.
+	Name string
+	// Label is the cluster's name, a DNS label, for the names that the cloud shows.
+	Label string
+	Tags  map[string]string
+	// After is what every child waits for: Guard, or the sources of the component's inputs.
+	After []pulumi.Resource
+	// Protect is the user's deletionProtection.
+	Protect bool
+}
+
+// Child returns a child's name, which is a stored format: Child("cp-1", "port") is <component>.cp-1-port.
+// Parts hold no dots, so the children of two components cannot clash.
+func (s Scope) Child(parts ...string) string {
+	return s.Name + "." + strings.Join(parts, "-")
+}
+
+// Options returns the options that every child needs, followed by the given ones.
+func (s Scope) Options(more ...pulumi.ResourceOption) []pulumi.ResourceOption {
+	return append([]pulumi.ResourceOption{pulumi.Parent(s.Parent), pulumi.DependsOn(s.After)}, more...)
+}
+
+// Protected is Options for what deletionProtection guards: secrets, control planes and addresses.
+func (s Scope) Protected(more ...pulumi.ResourceOption) []pulumi.ResourceOption {
+	if s.Protect {
+		more = append(more, pulumi.Protect(true))
+	}
+	return s.Options(more...)
+}
+
+// EntryKey returns the part of a child's name that stands for a list's entry, such as an allowed range.
+// It follows the value and not its place, and does not spell out a secret.
+func EntryKey[T any](list leaf.List[T], i int) string {
+	if list[i].Unknown {
+		return fmt.Sprintf("unknown%d", i)
+	}
+	sum := sha256.Sum256(fmt.Append(nil, list[i].V))
+	return hex.EncodeToString(sum[:5])
+}
