@@ -1,0 +1,92 @@
+package tools
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+)
+
+// Module is a Go program built in a small module of its own, so that its dependencies need not agree with anyone
+// else's. It is built again only when a file in that module's directory changes.
+type Module struct {
+	Name string
+	// Dir is the module's directory, from the top of the checkout.
+	Dir string
+	// Package is what to build there: an import path, or ".".
+	Package string
+	LDFlags string
+	OnPath  Probe
+}
+
+// Command implements [Tool].
+func (m Module) Command() string { return m.Name }
+
+// Provide implements [Tool].
+func (m Module) Provide(ctx context.Context) (string, error) {
+	if path, ok := m.OnPath.find(ctx, m.Name); ok {
+		return path, nil
+	}
+	root, err := Root()
+	if err != nil {
+		return "", err
+	}
+	source := filepath.Join(root, m.Dir)
+	content, err := ContentKey(source)
+	if err != nil {
+		return "", err
+	}
+	dir, err := Cached(ctx, m.Name, fmt.Sprint(runtime.GOARCH, m.Package, m.LDFlags, content), func(dir string) error {
+		Sayf("building %s from source into %s; this happens once and can take minutes", m.Name, dir)
+		return goBuild(ctx, source, m.Package, m.LDFlags, filepath.Join(dir, m.Name))
+	})
+	return filepath.Join(dir, m.Name), err
+}
+
+// ContentKey returns a key for [Cached] that changes with the name or content of any file under dir.
+func ContentKey(dir string) (string, error) {
+	var key strings.Builder
+	files := os.DirFS(dir)
+	err := fs.WalkDir(files, ".", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		data, err := fs.ReadFile(files, path)
+		fmt.Fprintf(&key, "%s %d %s", path, len(data), data)
+		return err
+	})
+	return key.String(), err
+}
+
+// Checkout is a Go program of this repository. It is built into bin/lab, where the Go command leaves it alone until
+// its source changes.
+type Checkout struct {
+	Name string
+	// Dir is the directory of its main package, from the top of the checkout.
+	Dir string
+}
+
+// Command implements [Tool].
+func (c Checkout) Command() string { return c.Name }
+
+// Provide implements [Tool].
+func (c Checkout) Provide(ctx context.Context) (string, error) {
+	root, err := Root()
+	if err != nil {
+		return "", err
+	}
+	path := filepath.Join(root, "bin", "lab", c.Name)
+	return path, locked(ctx, path, func() error {
+		if _, err := os.Stat(path); err != nil {
+			Sayf("building %s from this checkout", c.Name)
+		}
+		return goBuild(ctx, filepath.Join(root, c.Dir), ".", "", path)
+	})
+}
+
+func goBuild(ctx context.Context, dir, pkg, ldflags, output string) error {
+	return Run(ctx, dir, "go", "build", "-buildvcs=false", "-ldflags", "-s -w "+ldflags, "-o", output, pkg)
+}
