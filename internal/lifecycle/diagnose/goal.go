@@ -1,0 +1,47 @@
+// Package diagnose waits for a cluster, and explains why it does not come up.
+//
+// A working cluster is a chain of links, each needing those before it. The package gathers what the
+// nodes say through the Talos API, and a pure verdict names the first broken link, with its evidence
+// and its fix.
+package diagnose
+
+import (
+	"time"
+
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/cluster"
+)
+
+// Link is one step on the way to a working cluster.
+type Link int
+
+// The links, in order.
+const (
+	// TalosAPI is a node that answers with this cluster's certificate.
+	TalosAPI Link = iota + 1
+	// Clock is a node whose time is in sync.
+	Clock
+	// Etcd is a healthy member of an etcd cluster that has quorum.
+	Etcd
+	// APIServer is a control plane whose kube-apiserver runs.
+	APIServer
+	// Endpoint is a balancer, VIP or name that leads the operator to an API server.
+	Endpoint
+	// Kubelet is a node that has reached the endpoint and registered.
+	Kubelet
+	// Initialized is a node that waits for no cloud controller.
+	Initialized
+)
+
+// Goal is what a wait is for, and where to look when it is not reached.
+type Goal struct {
+	// What completes "waiting for", as in "cp-1 to rejoin etcd".
+	What    string
+	Timeout time.Duration
+	Access  cluster.Access
+	// Nodes are those that should be alive. Concerned are those that the goal is about; none means all.
+	Nodes     []cluster.Node
+	Concerned []cluster.Node
+	// Upto is the last link that the goal needs; later ones are never blamed. Zero means all.
+	Upto     Link
+	Reporter cluster.Reporter
+}

@@ -1,0 +1,23 @@
+// Package endpointcheck proves that the addresses in a kubeconfig and a talosconfig work, and names
+// the cause when they do not.
+package endpointcheck
+
+import (
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/cluster"
+)
+
+// Request says what to check. Its JSON names are those of the resource's state, a stored format.
+type Request struct {
+	Access cluster.Access `json:"access"`
+	// Nodes need no configs.
+	Nodes []cluster.Node `json:"nodes"`
+	// KubernetesURLs and TalosHosts are what the kubeconfig and the talosconfig will name, and the
+	// platform's own addresses behind those names. All must work.
+	KubernetesURLs []string `json:"kubernetesUrls"`
+	TalosHosts     []string `json:"talosHosts"`
+	// PendingName is the user's DNS name for an address that the platform chose, so its record may
+	// not exist yet. If it does not lead to the cluster, the check warns, and looks for the name in the
+	// certificates at the other addresses. It is empty for kind dns.
+	PendingName string           `json:"pendingName,omitempty"`
+	Timeout     cluster.Duration `json:"timeout"`
+}
