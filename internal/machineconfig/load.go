@@ -1,0 +1,77 @@
+package machineconfig
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/siderolabs/talos/pkg/machinery/config/configpatcher"
+	"go.yaml.in/yaml/v4"
+)
+
+// Limits on a patch once its YAML aliases are expanded.
+const (
+	maxPatchNodes = 200_000
+	maxPatchDepth = 64
+)
+
+// load reads a patch as people save it. It returns nil for one that says nothing.
+// Unlike machinery's loader, it never takes the text for the name of a file to read.
+func load(text string) (configpatcher.Patch, error) {
+	if strings.ContainsRune(text, 0) {
+		return nil, errors.New("it is not UTF-8 text; save the file as UTF-8")
+	}
+	text = strings.ReplaceAll(strings.ReplaceAll(text, "\ufeff", ""), "\r\n", "\n")
+	documents, err := parseDocuments(text)
+	if err != nil || len(documents) == 0 {
+		return nil, err
+	}
+	for _, document := range documents {
+		if document.Kind == yaml.ScalarNode {
+			return nil, errors.New("it is not a YAML mapping; pass the patch's text and not a file's name (in Pulumi YAML, use fn::readFile)")
+		}
+	}
+	patch, err := configpatcher.LoadPatch([]byte(text))
+	if err != nil {
+		return nil, fmt.Errorf("it is not a Talos config patch: %s", summarize(err))
+	}
+	return patch, nil
+}
+
+// parseDocuments returns the documents that are not empty.
+func parseDocuments(text string) ([]*yaml.Node, error) {
+	var documents []*yaml.Node
+	decoder, budget := yaml.NewDecoder(strings.NewReader(text)), maxPatchNodes
+	for {
+		var document yaml.Node
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			return documents, nil
+		} else if err != nil {
+			return nil, fmt.Errorf("it is not valid YAML or JSON: %s", summarize(err))
+		}
+		if !withinLimits(&document, maxPatchDepth, &budget) {
+			return nil, fmt.Errorf("it has over %d values or %d levels once its aliases are expanded; simplify it", maxPatchNodes, maxPatchDepth)
+		}
+		for _, root := range document.Content {
+			if len(root.Content) > 0 || root.Kind == yaml.ScalarNode && root.Tag != "!!null" {
+				documents = append(documents, root)
+			}
+		}
+	}
+}
+
+func withinLimits(node *yaml.Node, depth int, budget *int) bool {
+	if *budget--; *budget < 0 || depth < 0 {
+		return false
+	}
+	if node.Alias != nil {
+		return withinLimits(node.Alias, depth-1, budget)
+	}
+	for _, child := range node.Content {
+		if !withinLimits(child, depth-1, budget) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,192 @@
+// Package machineconfig renders and checks Talos machine configs. It is pure: no Pulumi, no network.
+package machineconfig
+
+import (
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/siderolabs/talos/pkg/machinery/config"
+	"github.com/siderolabs/talos/pkg/machinery/config/configpatcher"
+	"github.com/siderolabs/talos/pkg/machinery/config/encoder"
+	"github.com/siderolabs/talos/pkg/machinery/config/generate"
+	"github.com/siderolabs/talos/pkg/machinery/config/generate/secrets"
+	"github.com/siderolabs/talos/pkg/machinery/config/generate/stdpatches"
+	"github.com/siderolabs/talos/pkg/machinery/config/machine"
+	"github.com/siderolabs/talos/pkg/machinery/config/types/v1alpha1"
+
+	"github.com/hatalos/pulumi-hatalos/internal/plan"
+)
+
+// PoolLabel holds the name of a node's pool. It marks the node as one that the package manages.
+const PoolLabel = plan.LabelPrefix + "pool"
+
+// Cluster is what all nodes' configs share: the plan, and what was learned after planning.
+type Cluster struct {
+	Plan     *plan.Cluster
+	Contract plan.Contract
+	Secrets  *secrets.Bundle
+	Endpoint Endpoint
+	// Schematic is the Image Factory's id for the plan's extensions.
+	Schematic string
+}
+
+// Node is what one node's config adds.
+type Node struct {
+	Plan    plan.Node
+	Address netip.Addr
+	// PublicAddress is invalid for a node without one.
+	PublicAddress netip.Addr
+	// Link carries the VIP. If it is zero, the VIP is left for WithVIP.
+	Link Link
+	// PlatformNamed leaves the node with the platform's full host name.
+	PlatformNamed bool
+}
+
+// AwaitsVIP reports whether the node's config is rendered without the VIP that it must get.
+func (c Cluster) AwaitsVIP(node Node) bool { return c.sharesVIP(node) && node.Link == Link{} }
+
+func (c Cluster) sharesVIP(node Node) bool {
+	return c.Endpoint.VIP.IsValid() && node.Plan.Pool.Role == plan.ControlPlane
+}
+
+// Render returns a node's config as YAML without comments. A fault in a patch is a *problem.Error.
+func (c Cluster) Render(node Node) (string, error) {
+	cfg, err := c.patched(node)
+	if err != nil {
+		return "", err
+	}
+	if c.sharesVIP(node) && !c.AwaitsVIP(node) {
+		if cfg, err = addVIP(cfg, c.Endpoint.VIP, node.Link); err != nil {
+			return "", err
+		}
+	}
+	return encode(cfg)
+}
+
+// base is the node's config before the user's patches.
+func (c Cluster) base(node Node) (config.Provider, error) {
+	contract := &config.VersionContract{Major: 1, Minor: int(c.Contract)} //nolint:gosec // a Talos minor version
+	hasWorkers := slices.ContainsFunc(c.Plan.Pools, func(pool *plan.Pool) bool { return pool.Role == plan.Worker })
+	options := []generate.Option{
+		generate.WithVersionContract(contract),
+		generate.WithSecretsBundle(c.Secrets),
+		generate.WithInstallImage(InstallerImage(c.Plan, c.Schematic)),
+		generate.WithAllowSchedulingOnControlPlanes(!hasWorkers),
+	}
+	if node.Plan.Machine != nil {
+		options = append(options, generate.WithInstallDisk(node.Plan.Machine.InstallDisk))
+	}
+	input, err := generate.NewInput(c.Plan.Name, c.Endpoint.URL, c.Plan.Kubernetes.String(), options...)
+	if err != nil {
+		return nil, err
+	}
+	input.PodNet, input.ServiceNet = texts(c.Plan.Network.Pods.Known()), texts(c.Plan.Network.Services.Known())
+
+	role := machine.TypeWorker
+	if node.Plan.Pool.Role == plan.ControlPlane {
+		role = machine.TypeControlPlane
+	}
+	cfg, err := input.Config(role)
+	if err != nil {
+		return nil, err
+	}
+	cfg, err = cfg.PatchV1Alpha1(func(raw *v1alpha1.Config) error {
+		c.configureNode(raw, node)
+		if role == machine.TypeControlPlane {
+			c.configureControlPlane(raw.ClusterConfig, node)
+		}
+		return nil
+	})
+	if err != nil || node.PlatformNamed {
+		return cfg, err
+	}
+	return withHostname(cfg, contract, node.Plan.Hostname)
+}
+
+func (c Cluster) configureNode(raw *v1alpha1.Config, node Node) {
+	m, pool := raw.MachineConfig, node.Plan.Pool
+	m.MachineCertSANs = c.sans(node)
+	m.MachineKubelet.KubeletNodeIP = &v1alpha1.KubeletNodeIPConfig{KubeletNodeIPValidSubnets: c.subnets(node)}
+	if node.PlatformNamed {
+		m.MachineKubelet.KubeletRegisterWithFQDN = new(true)
+	}
+	if c.Plan.CloudController {
+		raw.ClusterConfig.ExternalCloudProviderConfig = &v1alpha1.ExternalCloudProviderConfig{ExternalEnabled: new(true)}
+	}
+
+	if m.MachineNodeLabels == nil {
+		m.MachineNodeLabels = map[string]string{}
+	}
+	m.MachineNodeLabels[PoolLabel] = pool.Name
+	for key, value := range pool.Labels {
+		if kubeletMaySet(key) {
+			m.MachineNodeLabels[key] = value
+		}
+	}
+	// A kubelet may taint its Node only as it registers it. That keeps pods off from the first second.
+	var taints []any
+	for _, taint := range pool.Taints {
+		taints = append(taints, map[string]any{"key": taint.Key, "value": taint.Value, "effect": taint.Effect})
+	}
+	if len(taints) > 0 && pool.Role == plan.Worker {
+		m.MachineKubelet.KubeletExtraConfig.Object = map[string]any{"registerWithTaints": taints}
+	}
+}
+
+func (c Cluster) configureControlPlane(cluster *v1alpha1.ClusterConfig, node Node) {
+	cluster.APIServerConfig.CertSANs = c.sans(node)
+	cluster.APIServerConfig.ExtraArgsConfig = issuerArgs()
+	cluster.EtcdConfig.EtcdAdvertisedSubnets = c.subnets(node)
+	// Machinery drops the key of an older cluster, whose Secrets could then not be read.
+	cluster.ClusterAESCBCEncryptionSecret = c.Secrets.Secrets.AESCBCEncryptionSecret
+}
+
+func (c Cluster) sans(node Node) []string {
+	sans := slices.Clone(c.Endpoint.SANs)
+	if node.PublicAddress.IsValid() && !slices.Contains(sans, node.PublicAddress.String()) {
+		sans = append(sans, node.PublicAddress.String())
+	}
+	return sans
+}
+
+// subnets is the filter by which etcd and the kubelet pick the node's address.
+func (c Cluster) subnets(node Node) []string {
+	ranges := c.Plan.Network.Nodes.Known()
+	if len(ranges) == 0 {
+		ranges = []netip.Prefix{netip.PrefixFrom(node.Address, node.Address.BitLen())}
+	}
+	return c.Endpoint.addressFilter(ranges)
+}
+
+// kubeletMaySet errs on the side of no: Kubernetes refuses a kubelet most keys in its own domains,
+// and Talos then sets none of the node's labels. Rollout sets them all.
+func kubeletMaySet(key string) bool {
+	domain, _, found := strings.Cut(key, "/")
+	return !found || !strings.HasSuffix("."+domain, ".kubernetes.io") && !strings.HasSuffix("."+domain, ".k8s.io")
+}
+
+func withHostname(cfg config.Provider, contract *config.VersionContract, hostname string) (config.Provider, error) {
+	text, err := stdpatches.WithStaticHostname(contract, hostname)
+	if err != nil {
+		return nil, err
+	}
+	patch, err := configpatcher.LoadPatch(text)
+	if err != nil {
+		return nil, err
+	}
+	return apply(cfg, patch)
+}
+
+func encode(cfg config.Provider) (string, error) {
+	return cfg.EncodeString(encoder.WithComments(encoder.CommentsDisabled))
+}
+
+func texts[T fmt.Stringer](values []T) []string {
+	list := make([]string, len(values))
+	for i, value := range values {
+		list[i] = value.String()
+	}
+	return list
+}

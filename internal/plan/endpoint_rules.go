@@ -1,0 +1,138 @@
+package plan
+
+import (
+	"cmp"
+	"math"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/problem"
+)
+
+// BuildEndpoint checks an endpoint, in a cluster or on its own.
+func BuildEndpoint(problems *problem.List, req EndpointRequest, platform Platform) Endpoint {
+	e := Endpoint{
+		ExtraSANs:      parseList(problems, "endpoint.extraSans", req.ExtraSANs, parseSAN),
+		KubernetesPort: cmp.Or(req.KubernetesPort, KubernetesPort),
+		Public:         platform.CreatesMachines,
+		Access: Access{
+			Kubernetes: parseAllowList(problems, "access.kubernetesCidrs", req.KubernetesCIDRs),
+			Talos:      parseAllowList(problems, "access.talosCidrs", req.TalosCIDRs),
+		},
+	}
+	if req.Public != nil {
+		e.Public = *req.Public
+	}
+	if leaf.Given(req.VIP) {
+		e.VIP, _ = parseLeaf(problems, "endpoint.vip", req.VIP, ParseAddress)
+	}
+	if leaf.Given(req.DNSName) {
+		e.DNSName, _ = parseLeaf(problems, "endpoint.dnsName", req.DNSName, parseDNSName)
+	}
+	if len(platform.Kinds) == 0 {
+		return e // no platform was chosen, which is reported already
+	}
+	if e.Kind = parseChoice(problems, "endpoint.kind", req.Kind, " on "+platform.Name, platform.Kinds, platform.Kinds[0]); problems.Has("endpoint.kind") {
+		return e
+	}
+
+	e.checkAddress(problems, req, platform)
+	e.checkPort(problems)
+	e.checkAccess(problems, req, platform)
+	e.chooseProvider(problems, req)
+	e.chooseVia(problems, req)
+	return e
+}
+
+func (e *Endpoint) checkAddress(problems *problem.List, req EndpointRequest, platform Platform) {
+	switch {
+	case e.Kind == VIP && !platform.CreatesMachines && !leaf.Given(req.VIP):
+		problems.Addf("endpoint.vip", "it is required; give a free address on the control planes' network, or use kind dns with a dnsName")
+	case e.Kind != VIP && e.Kind != Octavia && leaf.Given(req.VIP):
+		problems.Addf("endpoint.vip", "kind %s has no VIP; remove it, or change endpoint.kind", e.Kind)
+	}
+	if e.Kind == DNS && !leaf.Given(req.DNSName) {
+		problems.Addf("endpoint.dnsName", "kind dns requires it; give a name that resolves to the control planes")
+	}
+}
+
+func (e *Endpoint) checkPort(problems *problem.List) {
+	const path = "endpoint.kubernetesPort"
+	switch {
+	case e.KubernetesPort < 1 || e.KubernetesPort > math.MaxUint16:
+		problems.Addf(path, "%d is not a port; use one like 443 or 6443", e.KubernetesPort)
+	case e.KubernetesPort == TalosPort:
+		problems.Addf(path, "%d is the Talos API's port, and the two APIs never share one; use 443 or 6443", TalosPort)
+	case e.Kind == VIP && e.KubernetesPort != KubernetesPort:
+		problems.Addf(path, "a VIP does not translate ports, so the API is on %d; remove it", KubernetesPort)
+	default:
+		return
+	}
+	e.KubernetesPort = KubernetesPort
+}
+
+func (e *Endpoint) checkAccess(problems *problem.List, req EndpointRequest, platform Platform) {
+	if !platform.CreatesMachines {
+		if e.Public {
+			problems.Addf("endpoint.public", "%s has no public addresses to give; remove it, and list an address that you forward under endpoint.extraSans", platform.Name)
+		}
+		if len(req.KubernetesCIDRs)+len(req.TalosCIDRs) > 0 {
+			problems.Addf("access", "%s has no firewall to enforce it; remove it, and filter on your network or with NetworkRuleConfig patches", platform.Name)
+		}
+		return
+	}
+	require := func(path string, list leaf.List[netip.Prefix]) {
+		if e.Public && len(list) == 0 && !problems.Has(path) {
+			problems.Addf(path, "a public endpoint requires it; list the ranges that may connect, the machine that runs Pulumi among them "+
+				"(0.0.0.0/0 admits everyone), or set endpoint.public to false")
+		}
+	}
+	require("access.kubernetesCidrs", e.Access.Kubernetes)
+	require("access.talosCidrs", e.Access.Talos)
+}
+
+func (e *Endpoint) chooseProvider(problems *problem.List, req EndpointRequest) {
+	const path = "endpoint.octaviaProvider"
+	if e.Kind == Octavia {
+		e.OctaviaProvider = parseChoice(problems, path, req.OctaviaProvider, "", []string{Amphora, OVN}, Amphora)
+	} else if strings.TrimSpace(req.OctaviaProvider) != "" {
+		problems.Addf(path, "it applies to kind octavia, not %s; remove it", e.Kind)
+	}
+}
+
+func (e *Endpoint) chooseVia(problems *problem.List, req EndpointRequest) {
+	ways, where := []Via{Direct}, " for kind "+string(e.Kind)
+	switch {
+	case e.Kind == Octavia && e.Public:
+		ways = []Via{Handover, LoadBalancer, Direct}
+	case e.Kind == Octavia:
+		ways, where = []Via{LoadBalancer, Direct}, " without a floating IP"
+	case e.Kind.Balanced():
+		ways = []Via{LoadBalancer, Direct}
+	case e.Kind == VIP:
+		where += " (the VIP exists only while etcd is healthy, so it is never a Talos endpoint)"
+	}
+	e.BootstrapVia = parseChoice(problems, "endpoint.bootstrapVia", req.BootstrapVia, where, ways, ways[0])
+}
+
+func parseAllowList(problems *problem.List, path string, typed leaf.List[string]) leaf.List[netip.Prefix] {
+	for i, entry := range typed {
+		if strings.TrimSpace(entry.V) == "0.0.0.0" {
+			problems.Addf(problem.Index(path, i), "0.0.0.0 alone admits nobody; write 0.0.0.0/0 to admit everyone")
+		}
+	}
+	list := parseList(problems, path, typed, parseRange)
+	slices.SortStableFunc(list, func(a, b leaf.Value[netip.Prefix]) int {
+		switch {
+		case a.Unknown == b.Unknown:
+			return a.V.Compare(b.V)
+		case a.Unknown:
+			return 1
+		default:
+			return -1
+		}
+	})
+	return list
+}

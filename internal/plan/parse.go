@@ -1,0 +1,177 @@
+package plan
+
+import (
+	"errors"
+	"fmt"
+	"net/netip"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/problem"
+)
+
+const (
+	maxLabelLength = 63
+	maxNameLength  = 253
+	labelRule      = "use lower-case letters, digits and hyphens, with no hyphen at either end"
+)
+
+var (
+	dnsLabel    = regexp.MustCompile(`^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$`)
+	notDNSLabel = regexp.MustCompile(`[^a-z0-9]+`)
+)
+
+// ClusterName returns the typed name, or else one made from the resource's name.
+func ClusterName(problems *problem.List, typed, resourceName string) string {
+	name := strings.ToLower(strings.TrimSpace(typed))
+	if name != "" {
+		if !dnsLabel.MatchString(name) {
+			problems.Addf("clusterName", "%q cannot start a host name; %s, %d at most", typed, labelRule, maxLabelLength)
+			return "cluster"
+		}
+		return name
+	}
+	name = notDNSLabel.ReplaceAllString(strings.ToLower(resourceName), "-")
+	if name = strings.Trim(name[:min(len(name), maxLabelLength)], "-"); name == "" {
+		problems.Addf("clusterName", "no host name can be made from the resource's name %q; set clusterName", resourceName)
+		return "cluster"
+	}
+	return name
+}
+
+// parseLeaf parses a value if it is known, and reports a failure without showing a secret.
+func parseLeaf[T any](problems *problem.List, path string, typed leaf.Value[string], parse func(string) (T, error)) (leaf.Value[T], bool) {
+	var parsed T
+	if typed.Unknown {
+		return leaf.Derive(typed, parsed), true
+	}
+	parsed, err := parse(strings.TrimSpace(typed.V))
+	if err != nil {
+		problems.Addf(path, "%q %v", typed.String(), err)
+		return leaf.Value[T]{}, false
+	}
+	return leaf.Derive(typed, parsed), true
+}
+
+// parseList parses each entry, and drops blank and repeated ones.
+func parseList[T comparable](problems *problem.List, path string, typed leaf.List[string], parse func(string) (T, error)) leaf.List[T] {
+	if tooLong(problems, path, len(typed)) {
+		return nil
+	}
+	var list leaf.List[T]
+	for i, entry := range typed {
+		if !entry.Unknown && strings.TrimSpace(entry.V) == "" {
+			continue
+		}
+		value, ok := parseLeaf(problems, problem.Index(path, i), entry, parse)
+		if ok && (value.Unknown || !slices.Contains(list.Known(), value.V)) {
+			list = append(list, value)
+		}
+	}
+	return list
+}
+
+func tooLong(problems *problem.List, path string, entries int) bool {
+	if entries > MaxListEntries {
+		problems.Addf(path, "it has %d entries and the limit is %d; merge or remove some", entries, MaxListEntries)
+	}
+	return entries > MaxListEntries
+}
+
+// ParseAddress reads one host's address. A prefix length after it, as `ip addr` prints, is ignored.
+func ParseAddress(text string) (netip.Addr, error) {
+	addr, err := netip.ParseAddr(strings.Trim(text, "[]"))
+	if prefix, prefixErr := netip.ParsePrefix(text); prefixErr == nil {
+		addr, err = prefix.Addr(), nil
+	}
+	if err != nil || addr.Zone() != "" {
+		return netip.Addr{}, errors.New("is not an IP address; write one like 10.5.0.11")
+	}
+	if addr = addr.Unmap(); !addr.IsGlobalUnicast() {
+		return netip.Addr{}, errors.New("is not an address that other machines can reach; use one on the node network")
+	}
+	return addr, nil
+}
+
+// parseRange reads a CIDR, or a bare address as a range of one.
+func parseRange(text string) (netip.Prefix, error) {
+	if addr, err := netip.ParseAddr(text); err == nil && addr.Zone() == "" {
+		return netip.PrefixFrom(addr.Unmap(), addr.Unmap().BitLen()), nil
+	}
+	prefix, err := netip.ParsePrefix(text)
+	if err != nil || prefix.Addr().Is4In6() {
+		return netip.Prefix{}, errors.New("is not a CIDR or an address; write one like 198.51.100.0/24, one to an entry")
+	}
+	return prefix.Masked(), nil
+}
+
+func parseDNSName(text string) (string, error) {
+	name := strings.TrimSuffix(strings.ToLower(text), ".")
+	if _, err := netip.ParseAddr(name); err == nil {
+		return "", errors.New("is an address, not a name; write a name like api.example.com")
+	}
+	valid := len(name) <= maxNameLength
+	for label := range strings.SplitSeq(name, ".") {
+		valid = valid && dnsLabel.MatchString(label)
+	}
+	if !valid {
+		return "", errors.New("is not a DNS name; write one like api.example.com, with no scheme, port or path")
+	}
+	return name, nil
+}
+
+func parseSAN(text string) (string, error) {
+	if addr, err := netip.ParseAddr(text); err == nil && addr.Zone() == "" {
+		return addr.Unmap().String(), nil
+	}
+	rest, wildcard := strings.CutPrefix(text, "*.")
+	name, err := parseDNSName(rest)
+	if err != nil {
+		return "", errors.New("is not an address or a DNS name; write one like api.example.com, with no scheme, port or path")
+	}
+	if wildcard {
+		name = "*." + name
+	}
+	return name, nil
+}
+
+// parseChoice matches a word in any case. A blank or wrong one gives the fallback.
+func parseChoice[T ~string](problems *problem.List, path, typed, where string, choices []T, fallback T) T {
+	word := strings.TrimSpace(typed)
+	if word == "" {
+		return fallback
+	}
+	names := make([]string, len(choices))
+	for i, choice := range choices {
+		if strings.EqualFold(word, string(choice)) {
+			return choice
+		}
+		names[i] = string(choice)
+	}
+	problems.Addf(path, "%q is not offered%s; use %s", typed, where, strings.Join(names, " or "))
+	return fallback
+}
+
+func parsePatches(problems *problem.List, path string, typed leaf.List[string]) []Patch {
+	if tooLong(problems, path, len(typed)) {
+		return nil
+	}
+	var patches []Patch
+	for i, text := range typed {
+		if len(text.V) > MaxPatchBytes {
+			problems.Addf(problem.Index(path, i), "it is %d bytes and the limit is %d; install large manifests through Kubernetes", len(text.V), MaxPatchBytes)
+			continue
+		}
+		patches = append(patches, Patch{Path: problem.Index(path, i), Text: text})
+	}
+	return patches
+}
+
+func plural(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
