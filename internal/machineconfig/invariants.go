@@ -40,7 +40,9 @@ var invariants = []invariant{
 	{"cluster.clusterName", "set clusterName", nil,
 		same(func(c config.Provider) string { return c.Cluster().Name() })},
 	{"cluster.controlPlane", "set endpoint", nil,
-		same(func(c config.Provider) *v1alpha1.ControlPlaneConfig { return c.RawV1Alpha1().ClusterConfig.ControlPlane })},
+		same(func(c config.Provider) *v1alpha1.ControlPlaneConfig {
+			return c.RawV1Alpha1().ClusterConfig.ControlPlane
+		})},
 	{"cluster.network.podSubnets", "set network.podCidrs", nil,
 		same(func(c config.Provider) []string { return c.Cluster().Network().PodCIDRs() })},
 	{"cluster.network.serviceSubnets", "set network.serviceCidrs", nil,

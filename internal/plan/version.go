@@ -29,7 +29,9 @@ var kubernetesSupport = map[uint64]minorRange{
 type Contract uint64
 
 // ContractFor returns the contract of a cluster created on a Talos version.
-func ContractFor(talos semver.Version) Contract { return Contract(min(talos.Minor, NewestContractMinor)) }
+func ContractFor(talos semver.Version) Contract {
+	return Contract(min(talos.Minor, NewestContractMinor))
+}
 
 func (c Contract) String() string { return fmt.Sprintf("v1.%d", uint64(c)) }
 
