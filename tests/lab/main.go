@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/hatalos/pulumi-hatalos/tests/lab/fabric"
+	"github.com/hatalos/pulumi-hatalos/tests/lab/factory"
 	"github.com/hatalos/pulumi-hatalos/tests/lab/tools"
 )
 
@@ -175,7 +176,8 @@ func launch() (int, error) {
 	return runIsolated()
 }
 
-// settleIn drops the user's environment, with its proxies and cloud credentials, and starts the fabric.
+// settleIn drops the user's environment, with its proxies and cloud credentials, and starts the fabric and the
+// Image Factory.
 func settleIn() (err error) {
 	for _, entry := range os.Environ() {
 		name, _, _ := strings.Cut(entry, "=")
@@ -187,8 +189,15 @@ func settleIn() (err error) {
 	if err != nil {
 		return err
 	}
-	currentFabric, err = fabric.New()
-	return err
+	if currentFabric, err = fabric.New(); err != nil {
+		return err
+	}
+	certificate, err := factory.Serve(currentFabric)
+	if err != nil {
+		return err
+	}
+	trusted := filepath.Join(current.Scratch, "ca.pem")
+	return errors.Join(os.WriteFile(trusted, certificate, 0o600), os.Setenv("SSL_CERT_FILE", trusted))
 }
 
 // linkTools puts the tools at the front of PATH.

@@ -1,0 +1,96 @@
+package lab
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/hatalos/pulumi-hatalos/tests/lab/fabric"
+)
+
+const clientLimit = 5 * time.Minute
+
+// Cluster runs the real kubectl and talosctl. An error holds what the client printed.
+type Cluster struct {
+	// Kubeconfig and Talosconfig are paths.
+	Kubeconfig, Talosconfig string
+
+	from *fabric.Namespace
+}
+
+// From returns clients that run on another host than the operator's.
+func (c Cluster) From(host *fabric.Namespace) *Cluster {
+	c.from = host
+	return &c
+}
+
+// Kubectl returns kubectl's standard output. Requests time out after 10 s, unless args say otherwise.
+func (c Cluster) Kubectl(args ...string) (string, error) {
+	return c.run(clientLimit, "kubectl", append([]string{"--kubeconfig", c.Kubeconfig, "--request-timeout=10s"}, args...))
+}
+
+// Talosctl returns talosctl's standard output.
+func (c Cluster) Talosctl(args ...string) (string, error) {
+	return c.TalosctlWithin(clientLimit, args...)
+}
+
+// TalosctlWithin is [Cluster.Talosctl] for a call that may meet silence.
+func (c Cluster) TalosctlWithin(limit time.Duration, args ...string) (string, error) {
+	return c.run(limit, "talosctl", append([]string{"--talosconfig", c.Talosconfig}, args...))
+}
+
+// MustKubectl is [Cluster.Kubectl] for a call that must succeed.
+func (c Cluster) MustKubectl(t T, args ...string) string {
+	t.Helper()
+	out, err := c.Kubectl(args...)
+	require.NoError(t, err)
+	return out
+}
+
+// MustTalosctl is [Cluster.Talosctl] for a call that must succeed.
+func (c Cluster) MustTalosctl(t T, args ...string) string {
+	t.Helper()
+	out, err := c.Talosctl(args...)
+	require.NoError(t, err)
+	return out
+}
+
+// NodeNames returns the names of the Kubernetes nodes, sorted.
+func (c Cluster) NodeNames(t T) []string {
+	t.Helper()
+	return strings.Fields(c.MustKubectl(t, "get", "nodes", "-o", "jsonpath={.items[*].metadata.name}"))
+}
+
+// EtcdMembers returns the hostnames of etcd's members as one control plane sees them, sorted.
+func (c Cluster) EtcdMembers(t T, node string) []string {
+	t.Helper()
+	const hostnameColumn = 2
+	var names []string
+	for _, row := range strings.Split(strings.TrimSpace(c.MustTalosctl(t, "-n", node, "etcd", "members")), "\n")[1:] {
+		names = append(names, strings.Fields(row)[hostnameColumn])
+	}
+	slices.Sort(names)
+	return names
+}
+
+func (c Cluster) run(limit time.Duration, name string, args []string) (string, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), limit)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, name, args...)
+	if c.from != nil {
+		cmd = c.from.Command(ctx, name, args...)
+	}
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		err = fmt.Errorf("%s %s: %w\n%s%s", name, strings.Join(args[2:], " "), err, out, &stderr)
+	}
+	return string(out), err
+}
