@@ -106,3 +106,20 @@ func (m *MetalMachine) WaitForTalosAPI(t T) {
 		return conn.Close()
 	})
 }
+
+// HolderOf returns the one machine that has an address, such as a VIP, on one of its links.
+func HolderOf(t T, address netip.Addr, machines []*MetalMachine) *MetalMachine {
+	t.Helper()
+	var holders []*MetalMachine
+	for _, m := range machines {
+		if ns := m.Namespace(); ns != nil {
+			out, err := ns.Command(t.Context(), "ip", "-oneline", "address", "show", "to", address.String()).Output()
+			require.NoError(t, err)
+			if len(out) > 0 {
+				holders = append(holders, m)
+			}
+		}
+	}
+	require.Len(t, holders, 1, "machines that hold %s", address)
+	return holders[0]
+}

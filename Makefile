@@ -1,0 +1,60 @@
+.DEFAULT_GOAL := help
+.PHONY: help build generate test test-lab test-devstack lint demo demo-openstack demo-aws clean
+
+# RUN selects tests, as `go test -run` does. It reaches the shell as a variable, so that $ and | need no quoting.
+override RUN := $(value RUN)
+export RUN
+# Suites spend much of their time waiting, so two run side by side.
+SUITES_AT_ONCE ?= 2
+
+FILES = git ls-files --cached --others --exclude-standard
+# Modules that only pin a tool's version have no code to check.
+GO_MODULES = $(shell for mod in $$($(FILES) '*go.mod'); do dir=$$(dirname $$mod); \
+	[ -z "$$($(FILES) "$$dir/*.go")" ] || echo $$dir; done)
+PYTHON_FILES = $(shell $(FILES) '*.py')
+WORKFLOWS = $(wildcard .github/workflows/*.yml)
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-15s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+build: ## Build the plugin, bin/pulumi-resource-hatalos
+	go build -o bin/pulumi-resource-hatalos .
+
+generate: ## Generate schema.json from the Go types
+	go generate ./...
+
+test: ## Run the tests that need no lab
+	go test -run "$$RUN" ./...
+	cd tests && go test -short -run "$$RUN" ./...
+
+test-lab: ## Run the lab's tests; RUN=regexp selects some
+	cd tests && go test -v -count=1 -timeout=60m -p=$(SUITES_AT_ONCE) -run "$$RUN" ./...
+
+test-devstack: ## Run the OpenStack tests against the cloud that OS_CLOUD names
+	@[ -n "$$OS_CLOUD" ] || { echo "Set OS_CLOUD to an entry of your clouds.yaml." >&2; exit 1; }
+	cd tests && HATALOS_REAL_CLOUD=1 go test -v -count=1 -timeout=4h -run "$$RUN" ./octavia
+
+lint: ## Run go vet, golangci-lint, ruff, mypy, shellcheck and actionlint
+	@for tool in golangci-lint ruff mypy shellcheck actionlint; do command -v $$tool >/dev/null || \
+		{ echo "$$tool is not on PATH; .ci/run names the conda-forge packages to install." >&2; exit 1; }; done
+	@failed=; for module in $(GO_MODULES); do echo "go vet and golangci-lint in $$module"; \
+		(cd $$module && go vet ./... && golangci-lint run ./...) || failed=1; done; [ -z "$$failed" ]
+	$(if $(PYTHON_FILES),ruff check $(PYTHON_FILES))
+	$(if $(PYTHON_FILES),mypy --strict --ignore-missing-imports --allow-subclassing-any $(PYTHON_FILES))
+	shellcheck .ci/run $$($(FILES) '*.sh')
+	$(if $(WORKFLOWS),actionlint $(WORKFLOWS))
+
+demo: ## Build a cluster on an L2 VIP in the lab, and kill a control plane
+	@echo "Compiling the demo. The first run also builds Pulumi and etcd, which takes some minutes."
+	@cd tests && go run ./cmd/demo
+
+demo-openstack: ## The same on OpenStack with Octavia
+	@echo "Compiling the demo. The first run also installs OpenStack, which takes some minutes."
+	@cd tests && go run ./cmd/demo-openstack
+
+demo-aws: ## The same on an emulated AWS
+	@echo "Compiling the demo. The first run also builds the AWS plugin, which takes some minutes."
+	@cd tests && go run ./cmd/demo-aws
+
+clean: ## Remove what was built in this checkout, and the lab's logs
+	rm -rf bin
