@@ -23,6 +23,8 @@ type Addresses struct {
 	Internal pulumi.StringOutput
 	// External is for people. It is Internal when the endpoint is not public.
 	External pulumi.StringOutput
+	// TalosInternal and TalosExternal are set only where the Talos API has balancers of its own.
+	TalosInternal, TalosExternal pulumi.StringInput
 }
 
 // Member is a control plane behind an endpoint.
