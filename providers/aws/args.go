@@ -1,0 +1,42 @@
+package aws
+
+import "github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+// Args are the settings of a cluster or an endpoint on AWS. The region and the credentials are the AWS provider's.
+// With none of these set, a cluster gets a new VPC over three zones and the official Talos AMI.
+type Args struct {
+	// Zones are up to three availability zones for the new VPC, such as eu-west-1a. By default they are those that
+	// pools name, and then the region's first. They cannot change later.
+	Zones []string `pulumi:"zones"`
+	// NatGateways says how private nodes of the new VPC reach the internet. The default is perZone.
+	NatGateways NatGateways `pulumi:"natGateways"`
+
+	// VpcID is an existing VPC to use instead of a new one. An ApiEndpointPair on its own requires it.
+	VpcID pulumi.StringInput `pulumi:"vpcId"`
+	// PrivateSubnetIDs are subnets of the existing VPC, one a zone, for private nodes and the internal load balancer.
+	// They need a route to a NAT gateway. They cannot change later.
+	PrivateSubnetIDs pulumi.StringArrayInput `pulumi:"privateSubnetIds"`
+	// PublicSubnetIDs are subnets of the existing VPC, one a zone, for public nodes and the internet-facing load
+	// balancer. They need a route to an internet gateway. They cannot change later.
+	PublicSubnetIDs pulumi.StringArrayInput `pulumi:"publicSubnetIds"`
+
+	// Ami is the id of a Talos AMI of talosVersion for new instances, instead of the official one. A pool's image
+	// overrides it.
+	Ami pulumi.StringInput `pulumi:"ami"`
+	// KmsKeyArn is the key that encrypts the disks, instead of the account's default for EBS. It cannot change later.
+	KmsKeyArn pulumi.StringInput `pulumi:"kmsKeyArn"`
+
+	// MemberSecurityGroupID is for an ApiEndpointPair on its own: a security group of your control planes, to which
+	// it adds rules that admit the load balancers. Without it, admit the VPC's range on 6443 and 50000 yourself.
+	MemberSecurityGroupID pulumi.StringInput `pulumi:"memberSecurityGroupId"`
+}
+
+// NatGateways is the number of NAT gateways in a new VPC. There are none while every node is public.
+type NatGateways string
+
+const (
+	// NatPerZone gives each zone its own gateway, so that the loss of one zone leaves the others online.
+	NatPerZone NatGateways = "perZone"
+	// NatSingle shares one gateway between all zones, which costs less.
+	NatSingle NatGateways = "single"
+)

@@ -1,0 +1,90 @@
+package aws
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws/ec2"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/plan"
+	"github.com/hatalos/pulumi-hatalos/providers"
+)
+
+// talosAMIOwner is the account of Sidero Labs. Anyone can publish an AMI under the same name.
+const talosAMIOwner = "540036508848"
+
+// minMemoryMiB is what Talos needs for each role.
+var minMemoryMiB = map[plan.Role]int{plan.ControlPlane: 2048, plan.Worker: 1024}
+
+// findImages checks each pool's instance type and chooses its AMI.
+func (b *backend) findImages(in *providers.Inputs, cluster *plan.Cluster) {
+	b.images = map[string]leaf.Value[string]{}
+	official := map[string]leaf.Value[string]{"": {Unknown: true}}
+	for _, pool := range cluster.Pools {
+		checkID(in, pool.Path+".image", pool.Image, "ami-")
+		arch := b.readArchitecture(in, pool)
+		switch {
+		case leaf.Given(pool.Image):
+			b.images[pool.Path] = pool.Image
+		case leaf.Given(b.ami):
+			b.images[pool.Path] = b.ami
+		default:
+			if _, asked := official[arch]; !asked {
+				official[arch] = b.findOfficialAMI(in, cluster, arch)
+			}
+			b.images[pool.Path] = official[arch]
+		}
+	}
+}
+
+// readArchitecture returns Talos's name for the architecture of a pool's instance type, or "" if it is not known.
+func (b *backend) readArchitecture(in *providers.Inputs, pool *plan.Pool) string {
+	path := pool.Path + ".size"
+	if pool.Size.V == "" || !b.region.known() {
+		return ""
+	}
+	found, err := ec2.GetInstanceType(in.Ctx, &ec2.GetInstanceTypeArgs{InstanceType: pool.Size.V}, pulumi.Parent(in.Parent))
+	if err != nil {
+		in.Addf(path, "%q was not found among the instance types of %s; use one such as m6i.large: %v",
+			pool.Size, b.region.name, err)
+		return ""
+	}
+	if need := minMemoryMiB[pool.Role]; found.MemorySize < need {
+		in.Addf(path, "%s has %d MiB of memory, and Talos needs %d in this role; use a larger type",
+			pool.Size, found.MemorySize, need)
+	}
+	switch {
+	case slices.Contains(found.SupportedArchitectures, "x86_64"):
+		return "amd64"
+	case slices.Contains(found.SupportedArchitectures, "arm64"):
+		return "arm64"
+	}
+	in.Addf(path, "Talos does not run on %s; use an x86_64 or arm64 type", pool.Size)
+	return ""
+}
+
+// findOfficialAMI asks for one exact name, so that a new release changes nothing.
+func (b *backend) findOfficialAMI(in *providers.Inputs, cluster *plan.Cluster, arch string) leaf.Value[string] {
+	if cluster.Talos.Major == 0 {
+		return leaf.Value[string]{Unknown: true} // talosVersion has been refused.
+	}
+	name := fmt.Sprintf("talos-v%s-%s-%s", cluster.Talos, b.region.name, arch)
+	found, err := ec2.GetAmiIds(in.Ctx, &ec2.GetAmiIdsArgs{
+		Owners:  []string{talosAMIOwner},
+		Filters: []ec2.GetAmiIdsFilter{{Name: "name", Values: []string{name}}},
+		// AWS deprecates every public AMI after two years, and it still boots.
+		IncludeDeprecated: pulumi.BoolRef(true),
+	}, pulumi.Parent(in.Parent))
+	switch {
+	case err != nil:
+		in.Addf("talosVersion", "the AMI %s cannot be looked up; allow ec2:DescribeImages, or set aws.ami: %v", name, err)
+	case len(found.Ids) == 0:
+		in.Addf("talosVersion", "Sidero Labs (account %s) has no AMI named %s; "+
+			"use a version that is published in this region, or set aws.ami", talosAMIOwner, name)
+	default:
+		return leaf.Of(found.Ids[0])
+	}
+	return leaf.Value[string]{Unknown: true}
+}

@@ -1,0 +1,162 @@
+package aws
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws/ec2"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/plan"
+	"github.com/hatalos/pulumi-hatalos/providers"
+)
+
+const defaultDiskGB = 50
+
+// reservation is what a node keeps when its instance goes.
+type reservation struct {
+	nic *ec2.NetworkInterface
+	// wayOut must exist before the instance, which pulls images as it boots.
+	wayOut []pulumi.Resource
+}
+
+// isPublic reports whether a pool's nodes live in the public subnets, each with an elastic address.
+func isPublic(cluster *plan.Cluster, pool *plan.Pool) bool {
+	dialledDirectly := cluster.Endpoint.Public && cluster.Endpoint.BootstrapVia == plan.Direct
+	return pool.Public || pool.Role == plan.ControlPlane && dialledDirectly
+}
+
+func (s *site) tierOf(pool *plan.Pool) tier {
+	if isPublic(s.cluster, pool) {
+		return s.public
+	}
+	return s.private
+}
+
+// subnetFor chooses where a new node goes. A node that exists stays where it is.
+func (s *site) subnetFor(node plan.Node) pulumi.StringOutput {
+	own := s.tierOf(node.Pool)
+	if zone := node.Zone(nil); zone != "" {
+		return own.inZone(node.Pool.Path+".zones", zone)
+	}
+	turn := node.Number - 1
+	if node.Pool.Role == plan.ControlPlane {
+		// Counting across pools keeps three pools of one out of a single zone.
+		turn = slices.IndexFunc(s.cluster.Nodes, func(other plan.Node) bool { return other.Key == node.Key })
+	}
+	return own.subnets[turn%len(own.subnets)].id
+}
+
+func (s *site) nodeOptions(node plan.Node, more ...pulumi.ResourceOption) []pulumi.ResourceOption {
+	if node.Pool.Role == plan.ControlPlane {
+		return s.scope.Protected(more...)
+	}
+	return s.scope.Options(more...)
+}
+
+func (s *site) Reserve(node plan.Node) (providers.Slot, error) {
+	tags := tagsFor(s.scope, node.Hostname, node.Pool.Tags)
+	nic, err := ec2.NewNetworkInterface(s.scope.Ctx, s.scope.Child(node.Key, "interface"), &ec2.NetworkInterfaceArgs{
+		SubnetId:       s.subnetFor(node),
+		SecurityGroups: pulumi.StringArray{s.roleGroups[node.Pool.Role], s.nodeGroup},
+		Tags:           tags,
+	}, s.nodeOptions(node, keep("subnetId"))...)
+	if err != nil {
+		return providers.Slot{}, err
+	}
+	slot := providers.Slot{Address: nic.PrivateIp}
+	if s.cluster.CloudController {
+		slot.PlatformName = nic.PrivateDnsName
+	}
+	wayOut := append(slices.Clone(s.tierOf(node.Pool).routing), s.egress)
+
+	if isPublic(s.cluster, node.Pool) {
+		address, err := ec2.NewEip(s.scope.Ctx, s.scope.Child(node.Key, "address"), &ec2.EipArgs{
+			Domain:           pulumi.String("vpc"),
+			NetworkInterface: nic.ID(),
+			Tags:             tags,
+		}, s.nodeOptions(node, pulumi.DependsOn(s.public.routing))...)
+		if err != nil {
+			return providers.Slot{}, err
+		}
+		slot.PublicAddress = address.PublicIp
+		wayOut = append(wayOut, address)
+	}
+	s.reserved[node.Key] = reservation{nic: nic, wayOut: wayOut}
+	return slot, nil
+}
+
+func (s *site) Boot(node plan.Node, config pulumi.StringOutput) (providers.Machine, error) {
+	pool, reserved := node.Pool, s.reserved[node.Key]
+	userData := config.ApplyT(func(config string) (string, error) {
+		return providers.UserData(node.Hostname, config, userDataLimit)
+	})
+	disk := ec2.InstanceRootBlockDeviceArgs{
+		VolumeType:          pulumi.String("gp3"),
+		VolumeSize:          pulumi.Int(diskGB(pool)),
+		Encrypted:           pulumi.Bool(true),
+		DeleteOnTermination: pulumi.Bool(true),
+		Tags:                tagsFor(s.scope, node.Hostname, pool.Tags),
+	}
+	if leaf.Given(s.backend.kmsKey) {
+		disk.KmsKeyId = providers.StringOutput(s.backend.kmsKey)
+	}
+	args := &ec2.InstanceArgs{
+		Ami:            providers.StringOutput(s.backend.images[pool.Path]),
+		InstanceType:   providers.StringOutput(pool.Size),
+		UserDataBase64: pulumi.ToSecret(userData).(pulumi.StringOutput),
+		NetworkInterfaces: ec2.InstanceNetworkInterfaceArray{ec2.InstanceNetworkInterfaceArgs{
+			DeviceIndex: pulumi.Int(0), NetworkInterfaceId: reserved.nic.ID(), DeleteOnTermination: pulumi.Bool(false),
+		}},
+		RootBlockDevice: disk,
+		// A control plane's user data holds the cluster's keys. One hop keeps it from pods outside the host's network.
+		MetadataOptions: ec2.InstanceMetadataOptionsArgs{
+			HttpEndpoint: pulumi.String("enabled"), HttpTokens: pulumi.String("required"), HttpPutResponseHopLimit: pulumi.Int(1),
+		},
+		Tags: s.ownedTags(node.Hostname, pool.Tags),
+	}
+	if profile, ok := s.profiles[pool.Role]; ok {
+		args.IamInstanceProfile = profile
+	}
+	instance, err := ec2.NewInstance(s.scope.Ctx, s.scope.Child(node.Key), args, s.nodeOptions(node,
+		pulumi.DependsOn(reserved.wayOut),
+		keep("ami", "userDataBase64", "instanceType", "rootBlockDevice.volumeSize", "rootBlockDevice.kmsKeyId"),
+		// An interface serves one instance at a time.
+		pulumi.DeleteBeforeReplace(true),
+		pulumi.AdditionalSecretOutputs([]string{"userData", "userDataBase64"}),
+	)...)
+	if err != nil {
+		return providers.Machine{}, err
+	}
+	return providers.Machine{
+		ID:        instance.ID().ToStringOutput(),
+		Resources: append(slices.Clone(s.rules), instance),
+		Shape:     s.shape(node, instance),
+	}, nil
+}
+
+func diskGB(pool *plan.Pool) int { return cmp.Or(pool.DiskGB, defaultDiskGB) }
+
+func (s *site) shape(node plan.Node, instance *ec2.Instance) []providers.Trait {
+	pool := node.Pool
+	public := isPublic(s.cluster, pool)
+	builtPublic := pulumi.All(s.tierOf(pool).ids(), s.reserved[node.Key].nic.SubnetId).ApplyT(func(all []any) string {
+		inWantedTier := slices.Contains(all[0].([]string), all[1].(string))
+		return strconv.FormatBool(inWantedTier == public)
+	}).(pulumi.StringOutput)
+
+	shape := []providers.Trait{
+		{Property: "size", Want: pool.Size, Built: instance.InstanceType},
+		{
+			Property: "diskGb", Want: leaf.Of(strconv.Itoa(diskGB(pool))),
+			Built: instance.RootBlockDevice.VolumeSize().Elem().ApplyT(strconv.Itoa).(pulumi.StringOutput),
+		},
+		{Property: "public", Want: leaf.Of(strconv.FormatBool(public)), Built: builtPublic},
+	}
+	if zone := node.Zone(nil); zone != "" {
+		shape = append(shape, providers.Trait{Property: "zones", Want: leaf.Of(zone), Built: instance.AvailabilityZone})
+	}
+	return shape
+}

@@ -1,0 +1,68 @@
+package aws
+
+import (
+	"slices"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/hatalos/pulumi-hatalos/internal/plan"
+	"github.com/hatalos/pulumi-hatalos/providers"
+)
+
+// site is a cluster's network, firewalls and roles.
+type site struct {
+	network
+	backend *backend
+	scope   providers.Scope
+	cluster *plan.Cluster
+
+	roleGroups map[plan.Role]pulumi.StringOutput
+	// nodeGroup is on every node, and the one group that the cloud controller may edit.
+	nodeGroup pulumi.StringOutput
+	// profiles is empty without the cloud controller.
+	profiles map[plan.Role]pulumi.StringInput
+	// rules are the firewall rules between nodes, and egress the one that lets them out.
+	rules  []pulumi.Resource
+	egress pulumi.Resource
+
+	reserved map[string]reservation
+}
+
+func (b *backend) NewSite(scope providers.Scope, cluster *plan.Cluster, _ providers.ImageSource) (providers.Site, error) {
+	s := &site{backend: b, scope: scope, cluster: cluster, reserved: map[string]reservation{}}
+	steps := []func() error{s.newVPC, s.newGroups, s.newSubnets, s.newRoutes, s.newProfiles}
+	if b.existing != nil {
+		s.network = *b.existing.network()
+		steps = []func() error{s.newGroups, s.newProfiles}
+	}
+	for _, step := range steps {
+		if err := step(); err != nil {
+			return nil, err
+		}
+	}
+	return s, nil
+}
+
+func (s *site) IDs() providers.IDs {
+	return providers.IDs{
+		Network:                   s.id,
+		Subnets:                   slices.Concat(s.private.ids(), s.public.ids()),
+		ControlPlaneSecurityGroup: s.roleGroups[plan.ControlPlane],
+		WorkerSecurityGroup:       s.roleGroups[plan.Worker],
+	}
+}
+
+// seed tells this cluster's names from those of every other in the account.
+func (s *site) seed() pulumi.StringOutput { return s.roleGroups[plan.ControlPlane] }
+
+// ownedTags is tagsFor with the tag by which the cloud controller knows its cluster's resources.
+func (s *site) ownedTags(name string, more ...map[string]string) pulumi.StringMapInput {
+	if !s.cluster.CloudController {
+		return tagsFor(s.scope, name, more...)
+	}
+	return accountWideName(s.scope.Label, "k8s", s.seed(), clusterIDLimit).ApplyT(func(id string) map[string]string {
+		tags := mergeTags(s.scope, name, more...)
+		tags[clusterTagPrefix+id] = "owned"
+		return tags
+	}).(pulumi.StringMapOutput)
+}
