@@ -1,0 +1,106 @@
+package controlplane
+
+import (
+	"context"
+	"errors"
+	"log"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	certificatesv1 "k8s.io/api/certificates/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/hatalos/pulumi-hatalos/tests/lab/node/internal/host"
+	"github.com/hatalos/pulumi-hatalos/tests/lab/node/internal/kube"
+	"github.com/hatalos/pulumi-hatalos/tests/lab/node/internal/pki"
+)
+
+// controllers stands in for the parts of kube-controller-manager that a cluster without pods still needs. Every
+// control plane runs them, with no election: each write is conditional or repeatable.
+type controllers struct {
+	client *kube.Client
+	ca     *pki.Authority
+	log    *log.Logger
+	// watchingSince is when this controller last regained the API. No node is blamed for silence before that.
+	watchingSince time.Time
+}
+
+func runControllers(ctx context.Context, h *host.Host, logger *log.Logger) {
+	cfg := h.State().Config
+	c := &controllers{client: kube.AsAdmin(kube.ForComponents(cfg), cfg).Connect(ctx), ca: cfg.Cluster().IssuingCA(), log: logger}
+	loops := host.NewGroup(ctx)
+	defer loops.Stop()
+	loops.Go(forEach(c, kube.CSRPath, c.signKubeletRequest))
+	loops.Go(forEach(c, "/api/v1/namespaces", c.createDefaultAccount))
+	for _, kind := range []string{"daemonsets", "deployments"} {
+		loops.Go(forEach(c, "/apis/apps/v1/"+kind, func(ctx context.Context, w *workload) error { return c.observe(ctx, kind, w) }))
+	}
+	loops.Go(c.monitorNodes)
+	<-ctx.Done()
+}
+
+func forEach[T any, P kube.Object[T]](c *controllers, path string, act func(context.Context, P) error) func(context.Context) {
+	return func(ctx context.Context) {
+		kube.Loop[T, P]{Collection: kube.Collection{Path: path}, Log: c.log, Act: func(objects []P) (err error) {
+			for _, one := range objects {
+				err = errors.Join(err, act(ctx, one))
+			}
+			return err
+		}}.Run(ctx, c.client)
+	}
+}
+
+// signKubeletRequest approves and signs a joining kubelet's request for a client certificate.
+func (c *controllers) signKubeletRequest(ctx context.Context, original *certificatesv1.CertificateSigningRequest) error {
+	if len(original.Status.Certificate) > 0 || original.Spec.SignerName != certificatesv1.KubeAPIServerClientKubeletSignerName ||
+		!slices.Contains(original.Spec.Groups, "system:bootstrappers:nodes") {
+		return nil
+	}
+	csr := original.DeepCopy()
+	request, err := pki.ParseRequest(csr.Spec.Request)
+	if err != nil || !strings.HasPrefix(request.Subject.CommonName, "system:node:") {
+		return err
+	}
+	if len(csr.Status.Conditions) == 0 {
+		csr.Status.Conditions = []certificatesv1.CertificateSigningRequestCondition{
+			{Type: certificatesv1.CertificateApproved, Status: corev1.ConditionTrue, Reason: "AutoApproved"},
+		}
+		return kube.Ignore(http.StatusConflict, c.client.Update(ctx, kube.CSRPath+"/"+csr.Name+"/approval", csr))
+	}
+	if csr.Status.Conditions[0].Type != certificatesv1.CertificateApproved {
+		return nil
+	}
+	if csr.Status.Certificate, err = pki.Sign(c.ca, request, pki.Client, pki.Year); err != nil {
+		return err
+	}
+	return kube.Ignore(http.StatusConflict, c.client.Update(ctx, kube.CSRPath+"/"+csr.Name+"/status", csr))
+}
+
+// createDefaultAccount gives a namespace the service account without which it admits no pod.
+func (c *controllers) createDefaultAccount(ctx context.Context, namespace *corev1.Namespace) error {
+	if namespace.DeletionTimestamp != nil {
+		return nil
+	}
+	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: "default"}}
+	return kube.Ignore(http.StatusConflict, c.client.Create(ctx, "/api/v1/namespaces/"+namespace.Name+"/serviceaccounts", account))
+}
+
+type workload struct {
+	metav1.ObjectMeta `json:"metadata"`
+
+	Status struct {
+		ObservedGeneration int64 `json:"observedGeneration"`
+	} `json:"status"`
+}
+
+// observe acknowledges a workload's spec. Its pod counts stay at zero, which is the truth.
+func (c *controllers) observe(ctx context.Context, kind string, w *workload) error {
+	if w.Status.ObservedGeneration == w.Generation {
+		return nil
+	}
+	path := "/apis/apps/v1/namespaces/" + w.Namespace + "/" + kind + "/" + w.Name + "/status"
+	return kube.Ignore(http.StatusNotFound, c.client.Patch(ctx, path, object{"status": object{"observedGeneration": w.Generation}}))
+}

@@ -1,0 +1,67 @@
+package host
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"os/exec"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// stopGrace is far shorter than in Talos: etcd and kube-apiserver do their useful last acts at once, then linger
+// for open watches.
+const stopGrace = 1500 * time.Millisecond
+
+// Exec runs a program until it exits or ctx ends.
+func Exec(ctx context.Context, path string, args []string, output io.Writer) error {
+	cmd := exec.CommandContext(ctx, path, args...)
+	// Many machines share few cores, so trade memory for less garbage collection.
+	cmd.Env = []string{"GOGC=300", "GOMAXPROCS=2"}
+	cmd.Stdout, cmd.Stderr = output, output
+	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
+	cmd.WaitDelay = stopGrace
+	return cmd.Run()
+}
+
+// Flags are a program's long options, without their dashes.
+type Flags map[string]string
+
+// FlagRules say how a config's extraArgs combine with the flags that Talos sets. Other flags are overwritten.
+type FlagRules struct {
+	// Denied flags cannot be set, and Additive ones are comma-separated lists that grow.
+	Denied, Additive []string
+}
+
+// Merge adds a config's extraArgs.
+func (f Flags) Merge(extra map[string]string, rules FlagRules) error {
+	for name, value := range extra {
+		switch {
+		case slices.Contains(rules.Denied, name):
+			return fmt.Errorf("extra arg %q is not allowed", name)
+		case slices.Contains(rules.Additive, name) && f[name] != "":
+			items := strings.Split(f[name], ",")
+			for item := range strings.SplitSeq(value, ",") {
+				if item = strings.TrimSpace(item); item != "" && !slices.Contains(items, item) {
+					items = append(items, item)
+				}
+			}
+			f[name] = strings.Join(items, ",")
+		default:
+			f[name] = value
+		}
+	}
+	return nil
+}
+
+// Args renders the flags in a stable order.
+func (f Flags) Args() []string {
+	args := make([]string, 0, len(f))
+	for _, name := range slices.Sorted(maps.Keys(f)) {
+		args = append(args, "--"+name+"="+f[name])
+	}
+	return args
+}
