@@ -1,0 +1,42 @@
+package api
+
+import "context"
+
+// Server is a Nova server.
+type Server struct {
+	Object
+	Status string `json:"status"`
+	// Task is what Nova is doing to the server, if anything.
+	Task string `json:"OS-EXT-STS:task_state"`
+	// Host is a hash that is the same for servers on the same hypervisor.
+	Host        string `json:"hostId"`
+	Image       Ref    `json:"image"`
+	ConfigDrive string `json:"config_drive"`
+	// UserData is shown only to an administrator.
+	UserData []byte `json:"OS-EXT-SRV-ATTR:user_data"`
+}
+
+// Ref names another resource.
+type Ref struct {
+	ID string `json:"id"`
+}
+
+// Servers lists the project's servers.
+func (c *Client) Servers(ctx context.Context) ([]Server, error) {
+	return list[Server](ctx, c.compute, "servers/detail", "servers")
+}
+
+// ServersOfAllProjects is for administrators.
+func (c *Client) ServersOfAllProjects(ctx context.Context) ([]Server, error) {
+	return list[Server](ctx, c.compute, "servers/detail?all_tenants=true", "servers")
+}
+
+// ServerGroups lists the project's server groups.
+func (c *Client) ServerGroups(ctx context.Context) ([]Object, error) {
+	return list[Object](ctx, c.compute, "os-server-groups", "server_groups")
+}
+
+// Images lists the images that the user can see.
+func (c *Client) Images(ctx context.Context) ([]Object, error) {
+	return list[Object](ctx, c.image, "images?limit=1000", "images")
+}

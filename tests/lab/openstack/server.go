@@ -1,0 +1,110 @@
+package openstack
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/netip"
+	"slices"
+
+	"github.com/hatalos/pulumi-hatalos/tests/lab/fabric"
+	"github.com/hatalos/pulumi-hatalos/tests/lab/machine"
+	"github.com/hatalos/pulumi-hatalos/tests/lab/openstack/api"
+)
+
+// bootSectorBytes is more than enough of an image to tell what it is.
+const bootSectorBytes = 4096
+
+// server is a Nova server.
+type server struct {
+	// machine is nil if the image is not Talos, as with an amphora.
+	machine  *fabric.Machine
+	imageID  string
+	on       bool
+	external []netip.Addr
+}
+
+func (w *wiring) syncServers(ctx context.Context, inv *inventory) error {
+	err := prune(w.servers, inv.servers, (*server).erase)
+	for _, described := range inv.servers {
+		s := w.servers[described.ID]
+		if s != nil && s.imageID != described.Image.ID { // Nova has rebuilt it.
+			err = errors.Join(err, s.erase())
+			delete(w.servers, described.ID)
+		}
+		if w.servers[described.ID] == nil && described.Status == "ACTIVE" {
+			err = errors.Join(err, w.build(ctx, inv, described))
+		}
+		if s := w.servers[described.ID]; s != nil && s.machine != nil {
+			err = errors.Join(err, s.follow(described.Status == "ACTIVE", inv.metadataAddresses(described)))
+		}
+	}
+	return err
+}
+
+func (w *wiring) build(ctx context.Context, inv *inventory, described api.Server) error {
+	var nics []fabric.NIC
+	for i, port := range inv.portsOf(described.ID) {
+		nic, ok := w.card(inv, port, fmt.Sprintf("eth%d", i))
+		if !ok {
+			return nil
+		}
+		nics = append(nics, nic)
+	}
+	if len(nics) == 0 {
+		return nil
+	}
+	disk, err := w.admin.ImageData(ctx, described.Image.ID, bootSectorBytes)
+	if err != nil {
+		return fmt.Errorf("the image of %s: %w", described.Name, err)
+	}
+	s := &server{imageID: described.Image.ID}
+	w.servers[described.ID] = s
+	image, err := machine.ParseDiskImage(disk)
+	if err != nil {
+		w.log.Printf("server %s does not boot Talos: %v", described.Name, err)
+		return nil
+	}
+	w.log.Printf("server %s boots Talos %s at %v", described.Name, image.Version, nics[0].Addresses)
+	s.machine = w.lab.NewMachine(described.Name+"-"+described.ID[:8], machine.Spec{
+		Platform: machine.OpenStack,
+		Image:    image,
+		UserData: described.UserData,
+		Hostname: described.Name + ".novalocal",
+	}, nics...)
+	return nil
+}
+
+// metadataAddresses returns the floating IPs that Talos can learn of: none, if it boots from a config drive.
+func (inv *inventory) metadataAddresses(described api.Server) []netip.Addr {
+	var addresses []netip.Addr
+	for _, floating := range inv.floatingIPs {
+		if port, _ := byID(inv.ports, floating.PortID); port.DeviceID == described.ID && described.ConfigDrive == "" {
+			addresses = append(addresses, floating.Address)
+		}
+	}
+	return addresses
+}
+
+func (s *server) follow(on bool, external []netip.Addr) error {
+	if !slices.Equal(external, s.external) {
+		s.external = external
+		if err := s.machine.Update(func(spec *machine.Spec) { spec.ExternalAddresses = external }); err != nil {
+			return err
+		}
+	}
+	if on == s.on {
+		return nil
+	}
+	if s.on = on; on {
+		return s.machine.Start()
+	}
+	return s.machine.PowerOff()
+}
+
+func (s *server) erase() error {
+	if s.machine == nil {
+		return nil
+	}
+	return s.machine.Wipe()
+}

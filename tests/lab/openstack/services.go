@@ -1,0 +1,99 @@
+package openstack
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/hatalos/pulumi-hatalos/tests/lab/tools"
+)
+
+// python is Debian's, which alone sees Debian's OpenStack packages.
+const python = "/usr/bin/python3"
+
+// Plugin is the real OpenStack provider behind Pulumi's bridge.
+var Plugin = tools.Module{Name: "pulumi-resource-openstack", Dir: "tests/lab/tools/openstack", Package: "."}
+
+// Services is the services' databases, migrated and seeded. Each cloud starts from a copy.
+var Services tools.Tool = template{}
+
+type template struct{}
+
+func (template) Command() string { return "openstack-services" }
+
+func (t template) Provide(ctx context.Context) (string, error) {
+	source, err := servicesDir()
+	if err != nil {
+		return "", err
+	}
+	versions, err := installedVersions(ctx, source)
+	if err != nil {
+		return "", err
+	}
+	code, codeErr := tools.ContentKey(filepath.Join(source, "oslab"))
+	config, configErr := tools.ContentKey(filepath.Join(source, "conf"))
+	if err := errors.Join(codeErr, configErr); err != nil {
+		return "", err
+	}
+	return tools.Cached(ctx, t.Command(), versions+code+config, func(dir string) error {
+		tools.Sayf("setting up OpenStack's databases in %s; this happens once and takes about a minute", dir)
+		// The lab does not exist yet, so the services get namespaces of their own.
+		args := []string{"--net", "--pid", "--fork", "--kill-child"}
+		if os.Geteuid() != 0 {
+			args = append(args, "--map-root-user")
+		}
+		const script = `PATH=$PATH:/usr/sbin:/sbin ip link set lo up && exec "$@"`
+		args = append(args, "sh", "-c", script, "sh", python, "-B", "-m", "oslab", "prepare", dir)
+		return tools.Run(ctx, source, "unshare", args...)
+	})
+}
+
+func servicesDir() (string, error) {
+	root, err := tools.Root()
+	return filepath.Join(root, "tests", "lab", "openstack", "services"), err
+}
+
+// installedVersions describes the Debian packages that the services come from, and fails if one is missing.
+func installedVersions(ctx context.Context, source string) (string, error) {
+	list, err := os.ReadFile(filepath.Join(source, "packages.txt"))
+	if err != nil {
+		return "", err
+	}
+	packages := strings.Fields(string(list))
+	args := append([]string{"--show", "--showformat=${db:Status-Status}:${Version}\n"}, packages...)
+	versions, err := exec.CommandContext(ctx, "dpkg-query", args...).Output()
+	if err != nil || strings.Count("\n"+string(versions), "\ninstalled:") != len(packages) {
+		return "", fmt.Errorf("the lab's OpenStack comes from the packages of Debian 12 (600 MB). Install them with:\n"+
+			"sudo apt-get install --no-install-recommends %s", strings.Join(packages, " "))
+	}
+	return string(versions), nil
+}
+
+// startServices runs the services from a copy of the template in root, and returns once all of them answer.
+func startServices(template, root string) (stop func() error, err error) {
+	source, err := servicesDir()
+	if err != nil {
+		return nil, err
+	}
+	if err := os.CopyFS(filepath.Join(root, "data"), os.DirFS(filepath.Join(template, "data"))); err != nil {
+		return nil, err
+	}
+	var stderr strings.Builder
+	cmd := exec.Command(python, "-B", "-m", "oslab", "run", root)
+	cmd.Dir, cmd.Stderr = source, &stderr
+	stdin, stdinErr := cmd.StdinPipe()
+	stdout, stdoutErr := cmd.StdoutPipe()
+	if err := errors.Join(stdinErr, stdoutErr, cmd.Start()); err != nil {
+		return nil, err
+	}
+	stop = func() error { return errors.Join(stdin.Close(), cmd.Wait()) }
+	if _, err := bufio.NewReader(stdout).ReadString('\n'); err != nil {
+		return nil, fmt.Errorf("starting OpenStack: %w\n%s", stop(), &stderr)
+	}
+	return stop, nil
+}
