@@ -63,7 +63,6 @@ func NewKubernetes(authorities pki.Authorities, urls ...string) (*Kubernetes, er
 		return nil, err
 	}
 	return &Kubernetes{urls: urls, http: &http.Client{Transport: &http.Transport{
-		Proxy:               http.ProxyFromEnvironment,
 		DialContext:         (&net.Dialer{Timeout: kubeConnectTimeout}).DialContext,
 		TLSClientConfig:     config,
 		TLSHandshakeTimeout: kubeConnectTimeout,

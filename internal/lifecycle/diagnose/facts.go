@@ -1,0 +1,123 @@
+package diagnose
+
+import (
+	"slices"
+	"time"
+
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/cluster"
+	"github.com/hatalos/pulumi-hatalos/internal/plan"
+)
+
+// facts is what one look at a cluster found. Where a question got no answer, a field's zero value
+// blames nobody.
+type facts struct {
+	at     time.Time
+	access cluster.Access
+	upto   Link
+	// nodes has every control plane, and the workers concerned.
+	nodes nodeSet
+	// endpointErr is the outcome of asking Access.KubernetesURL for /readyz.
+	endpointErr error
+	// kubeNodes is meaningful only if kubeListed.
+	kubeNodes  []cluster.KubeNode
+	kubeListed bool
+}
+
+type nodeFacts struct {
+	cluster.Node
+	concerned bool
+	// err is why the Talos API did not answer. The rest is then empty.
+	err error
+
+	clockUnsynced bool
+	timeServers   []string
+	etcd, kubelet service
+	// leaderless and etcdAlarms come from the member's own status, which is fresher than its health.
+	leaderless bool
+	etcdAlarms []string
+	// pods holds the control plane's static pods by component, such as kube-apiserver.
+	pods map[string]pod
+	// prismDown says that KubePrism, the node's own balancer, reaches no API server.
+	prismDown bool
+	// warnings are Talos's own diagnostics.
+	warnings []string
+}
+
+// service is a Talos service. Its state is empty if the node has not got as far as loading it.
+type service struct {
+	state   string
+	healthy bool
+	// event is the last thing that happened to it, and log its last lines if it is unwell.
+	event string
+	log   []string
+}
+
+func (s service) running() bool { return s.state == "Running" }
+func (s service) up() bool      { return s.running() && s.healthy }
+
+func (s service) String() string {
+	if s.state == "" {
+		return "not started"
+	}
+	return s.state + " (" + s.event + ")"
+}
+
+// pod is a static pod's one container.
+type pod struct {
+	// current says that the pod was started from the manifest that the node has now. The kubelet and
+	// Talos both poll, so a repaired pod's predecessor is reported for up to 35 seconds.
+	current bool
+	// runningSince is zero unless it runs.
+	runningSince time.Time
+	restarts     int
+	// waiting is the kubelet's reason and message, such as ImagePullBackOff.
+	waiting string
+	crash   *crash
+}
+
+// crash is the container's last exit.
+type crash struct {
+	exitCode int
+	reason   string
+	// lasted is negative if unknown, as after a power cut.
+	lasted time.Duration
+	log    []string
+}
+
+func (n *nodeFacts) isControlPlane() bool { return n.Role == plan.ControlPlane }
+func (n *nodeFacts) isWorker() bool       { return !n.isControlPlane() }
+func (n *nodeFacts) isConcerned() bool    { return n.concerned }
+func (n *nodeFacts) answers() bool        { return n.err == nil }
+func (n *nodeFacts) etcdWorks() bool      { return n.etcd.up() && !n.leaderless }
+
+func (n *nodeFacts) String() string { return n.Name + " (" + n.Address.String() + ")" }
+
+type nodeSet []*nodeFacts
+
+func (s nodeSet) where(keep func(*nodeFacts) bool) nodeSet {
+	return s.except(func(n *nodeFacts) bool { return !keep(n) })
+}
+
+func (s nodeSet) except(drop func(*nodeFacts) bool) nodeSet {
+	return slices.DeleteFunc(slices.Clone(s), drop)
+}
+
+func (s nodeSet) any(holds func(*nodeFacts) bool) bool { return slices.ContainsFunc(s, holds) }
+
+// String names the nodes for a sentence.
+func (s nodeSet) String() string {
+	names := make([]string, len(s))
+	for i, n := range s {
+		names[i] = n.String()
+	}
+	return listed(names)
+}
+
+// each gives a line of evidence for each of the first nodes.
+func (s nodeSet) each(describe func(*nodeFacts) string) []string {
+	var lines []string
+	for _, n := range s[:min(len(s), maxListed)] {
+		lines = append(lines, n.Name+": "+describe(n))
+	}
+	return lines
+}
