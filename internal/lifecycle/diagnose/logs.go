@@ -18,7 +18,7 @@ var (
 	// badSetting matches the complaints that only another config can cure.
 	badSetting = regexp.MustCompile(`unknown (shorthand )?flag|flag provided but not defined|invalid argument ".*" for|` +
 		`invalid (boolean )?value ".*" for|unrecognized feature gate|cannot set feature gate|` +
-		`admission-plugins plugin ".*" is unknown`)
+		`admission-plugins plugin \S+ is unknown`)
 	fatalLine = regexp.MustCompile(`^(?i:error|panic|fatal error): |^F\d{4} |"command failed"|"level":"(fatal|panic)"`)
 	errorLine = regexp.MustCompile(`^E\d{4} |"level":"error"|"err":`)
 	// passingTrouble matches exits that a healthy start can have: etcd is not ready or is still a
