@@ -165,6 +165,6 @@ func (f facts) uninitialized() []*Finding {
 		Summary:  fmt.Sprintf("no cloud controller has adopted %s, so ordinary pods cannot run there", tainted),
 		Evidence: []string{"the taint " + cluster.UninitializedTaint + " is still set"},
 		Fix: "install the cloud's controller manager, or read its log if it is installed. Without one, remove the config patch " +
-			"that enables cluster.externalCloudProvider, and the taint with `kubectl taint`.",
+			"that gives the kubelet --cloud-provider=external, and the taint with `kubectl taint`.",
 	}}
 }
