@@ -38,7 +38,7 @@ func (c *controllers) monitorNodes(ctx context.Context) {
 			}
 			for _, old := range known {
 				if !slices.ContainsFunc(nodes, func(node *corev1.Node) bool { return node.Name == old.Name }) {
-					err = errors.Join(err, c.deletePodsOn(ctx, old.Name))
+					err = errors.Join(err, c.eachPodOn(ctx, old.Name, c.deletePod))
 				}
 			}
 			if err == nil {
@@ -72,7 +72,7 @@ func (c *controllers) tend(ctx context.Context, node *corev1.Node, silent bool) 
 			condition.Status, condition.LastTransitionTime = corev1.ConditionUnknown, metav1.Now()
 			condition.Reason, condition.Message = "NodeStatusUnknown", "Kubelet stopped posting node status."
 		}
-		return c.client.Update(ctx, path+"/status", node)
+		return errors.Join(c.eachPodOn(ctx, node.Name, c.markNotReady), c.client.Update(ctx, path+"/status", node))
 	}
 	changed := false
 	for key, wanted := range map[string]bool{
@@ -95,11 +95,24 @@ func (c *controllers) tend(ctx context.Context, node *corev1.Node, silent bool) 
 	return c.client.Update(ctx, path, node)
 }
 
-func (c *controllers) deletePodsOn(ctx context.Context, node string) error {
+func (c *controllers) markNotReady(ctx context.Context, pod *corev1.Pod) error {
+	for i, condition := range pod.Status.Conditions {
+		if condition.Type == corev1.PodReady {
+			pod.Status.Conditions[i].Status = corev1.ConditionFalse
+		}
+	}
+	return c.client.Update(ctx, kube.PodPath(pod)+"/status", pod)
+}
+
+func (c *controllers) deletePod(ctx context.Context, pod *corev1.Pod) error {
+	return c.client.Delete(ctx, kube.PodPath(pod), pod.ObjectMeta)
+}
+
+func (c *controllers) eachPodOn(ctx context.Context, node string, act func(context.Context, *corev1.Pod) error) error {
 	var pods corev1.PodList
 	err := c.client.Get(ctx, kube.PodsOn(node).URL(), &pods)
 	for _, pod := range pods.Items {
-		err = errors.Join(err, c.client.Delete(ctx, kube.PodPath(&pod), pod.ObjectMeta))
+		err = errors.Join(err, act(ctx, &pod))
 	}
 	return err
 }

@@ -26,10 +26,7 @@ func (s *Service) Local(ctx context.Context) (*clientv3.Client, error) {
 
 // Cluster returns a client of every control plane that the node knows of.
 func (s *Service) Cluster(ctx context.Context) (*clientv3.Client, error) {
-	return s.connectHosts(ctx, s.host.State().ControlPlanes())
-}
-
-func (s *Service) connectHosts(ctx context.Context, hosts []string) (*clientv3.Client, error) {
+	hosts := s.host.State().ControlPlanes()
 	if len(hosts) == 0 {
 		return nil, errors.New("no controlplane endpoints discovered yet")
 	}

@@ -3,7 +3,6 @@ package kubelet
 import (
 	"context"
 	"errors"
-	"maps"
 	"net/http"
 
 	corev1 "k8s.io/api/core/v1"
@@ -33,10 +32,10 @@ func (k *kubelet) syncPods(ctx context.Context) {
 				case pod.DeletionTimestamp != nil, isMirror && static == nil:
 					err = errors.Join(err, k.client.Delete(ctx, kube.PodPath(pod), pod.ObjectMeta))
 				case isMirror:
-					err = errors.Join(err, k.updateMirror(ctx, pod, static.Status))
+					err = errors.Join(err, k.updateMirror(ctx, pod, static))
 				}
 			}
-			for static := range maps.Values(unmirrored) {
+			for _, static := range unmirrored {
 				if state.Node != nil {
 					err = errors.Join(err, k.createMirror(ctx, static, state.Node))
 				}
@@ -52,8 +51,9 @@ func (k *kubelet) createMirror(ctx context.Context, static *corev1.Pod, node *co
 	return kube.Ignore(http.StatusConflict, k.client.Create(ctx, "/api/v1/namespaces/"+mirror.Namespace+"/pods", mirror))
 }
 
-func (k *kubelet) updateMirror(ctx context.Context, mirror *corev1.Pod, status corev1.PodStatus) error {
-	if equality.Semantic.DeepEqual(mirror.Status.ContainerStatuses, status.ContainerStatuses) {
+func (k *kubelet) updateMirror(ctx context.Context, mirror, static *corev1.Pod) error {
+	status := static.Status
+	if kube.PodReady(mirror) == kube.PodReady(static) && equality.Semantic.DeepEqual(mirror.Status.ContainerStatuses, status.ContainerStatuses) {
 		return nil
 	}
 	mirror = mirror.DeepCopy()

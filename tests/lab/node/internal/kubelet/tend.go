@@ -7,7 +7,6 @@ import (
 	"log"
 	"maps"
 	"net/http"
-	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -17,6 +16,7 @@ import (
 	"github.com/siderolabs/talos/pkg/machinery/resources/k8s"
 	"github.com/siderolabs/talos/pkg/machinery/resources/runtime"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/hatalos/pulumi-hatalos/tests/lab/machine"
@@ -80,7 +80,7 @@ func TendNode(ctx context.Context, h *host.Host) {
 					return nil
 				}
 				node := nodes[0].DeepCopy()
-				if marksOf(h.State(), h.Image).apply(node); reflect.DeepEqual(node, nodes[0]) {
+				if marksOf(h.State(), h.Image).apply(node); equality.Semantic.DeepEqual(node, nodes[0]) {
 					return nil
 				}
 				return kube.Ignore(http.StatusConflict, updater.Update(ctx, nodesPath+"/"+node.Name, node))
@@ -105,9 +105,11 @@ func publishNode(h *host.Host, nodes []*corev1.Node) {
 }
 
 func (m marks) apply(node *corev1.Node) {
-	if node.Labels == nil || node.Annotations == nil {
-		node.Labels = host.With(node.Labels, corev1.LabelHostname, node.Name)
-		node.Annotations = host.With(node.Annotations, constants.AnnotationOwnedLabels, "")
+	if node.Labels == nil {
+		node.Labels = map[string]string{}
+	}
+	if node.Annotations == nil {
+		node.Annotations = map[string]string{}
 	}
 	applyOwned(node, constants.AnnotationOwnedLabels, node.Labels, m.Labels)
 	applyOwned(node, constants.AnnotationOwnedAnnotations, node.Annotations, m.Annotations)

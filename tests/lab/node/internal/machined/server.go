@@ -13,6 +13,7 @@ import (
 	"github.com/siderolabs/talos/pkg/machinery/api/cluster"
 	machineapi "github.com/siderolabs/talos/pkg/machinery/api/machine"
 	"github.com/siderolabs/talos/pkg/machinery/api/storage"
+	clientconfig "github.com/siderolabs/talos/pkg/machinery/client/config"
 	"github.com/siderolabs/talos/pkg/machinery/resources/block"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
@@ -25,6 +26,7 @@ import (
 	"github.com/hatalos/pulumi-hatalos/tests/lab/node/internal/etcd"
 	"github.com/hatalos/pulumi-hatalos/tests/lab/node/internal/health"
 	"github.com/hatalos/pulumi-hatalos/tests/lab/node/internal/host"
+	"github.com/hatalos/pulumi-hatalos/tests/lab/node/internal/pki"
 )
 
 // Power starts the sequences that end a boot. Each returns at once, with the actor id that its events will carry.
@@ -92,6 +94,23 @@ func (s *Server) ImagePull(_ context.Context, in *machineapi.ImagePullRequest) (
 		return nil, status.Errorf(codes.NotFound, "error pulling image: %s", err)
 	}
 	return &machineapi.ImagePullResponse{Messages: []*machineapi.ImagePull{{}}}, nil
+}
+
+// GenerateClientConfiguration issues a talosconfig with the given roles.
+func (s *Server) GenerateClientConfiguration(_ context.Context, in *machineapi.GenerateClientConfigurationRequest) (*machineapi.GenerateClientConfigurationResponse, error) {
+	state := s.Host.State()
+	if !state.IsControlPlane() {
+		return nil, status.Error(codes.FailedPrecondition, "client configuration (talosconfig) can't be generated on worker nodes")
+	}
+	ca := state.Config.Machine().Security().IssuingCA()
+	pair, err := pki.Leaf{Organization: in.Roles, Usage: pki.Client, Lifetime: in.CrtTtl.AsDuration()}.Issue(ca)
+	if err != nil {
+		return nil, err
+	}
+	talosconfig, err := clientconfig.NewConfig(state.Config.Cluster().Name(), nil, ca.Crt, &pki.Authority{Crt: pair.Crt, Key: pair.Key}).Bytes()
+	return &machineapi.GenerateClientConfigurationResponse{Messages: []*machineapi.GenerateClientConfiguration{{
+		Ca: ca.Crt, Crt: pair.Crt, Key: pair.Key, Talosconfig: talosconfig,
+	}}}, err
 }
 
 type disks struct {
