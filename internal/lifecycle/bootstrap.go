@@ -1,0 +1,154 @@
+package lifecycle
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	machineapi "github.com/siderolabs/talos/pkg/machinery/api/machine"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/cluster"
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/diagnose"
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/liveconfig"
+)
+
+// Bootstrap starts etcd on one control plane, once all have said that they have none. If one has,
+// it changes nothing and returns false: a live cluster is Rollout's to change, one node at a time.
+func Bootstrap(ctx context.Context, request BootstrapRequest, reporter cluster.Reporter) (started bool, err error) {
+	if len(request.ControlPlanes) == 0 {
+		return false, errors.New("there is no control plane to bootstrap")
+	}
+	f, err := newFleet(request.Access, request.ControlPlanes, request.Timeout, reporter)
+	if err != nil {
+		return false, err
+	}
+	defer f.talos.Close()
+	b := bootstrap{fleet: f, snapshot: request.Snapshot}
+	for _, node := range request.ControlPlanes {
+		b.machines = append(b.machines, &machine{Node: node})
+	}
+
+	holder, err := b.prepare(ctx)
+	if err != nil {
+		return false, err
+	}
+	if holder != nil {
+		return false, b.acceptExisting(ctx, holder)
+	}
+	// A node that was told to bootstrap looks empty until it has pulled etcd's image. A run that
+	// follows a killed one must therefore pick the same node, however the pools are ordered.
+	chosen := slices.MinFunc(b.machines, func(a, b *machine) int { return strings.Compare(a.Name, b.Name) })
+	if started, err = b.start(ctx, chosen); err != nil {
+		return false, err
+	}
+	return started, b.awaitEtcd(ctx, chosen)
+}
+
+type bootstrap struct {
+	*fleet
+	machines []*machine
+	snapshot string
+}
+
+// prepare returns a control plane with etcd data, or nil once all are empty and hold today's config.
+func (b bootstrap) prepare(ctx context.Context) (holder *machine, err error) {
+	configured := map[*machine]int{}
+	for {
+		var outdated []*machine
+		err := diagnose.Wait(ctx, b.goal(diagnose.Clock, "the control planes to be ready for etcd"), func(ctx context.Context) error {
+			b.lookAtAll(ctx, b.machines)
+			var unready []error
+			for _, m := range b.machines {
+				switch {
+				case m.report != nil && m.report.Etcd.HasData:
+					holder = m
+				case m.blank || m.report != nil && len(liveconfig.Changes(m.report.Config, m.today)) > 0:
+					outdated = append(outdated, m)
+				case m.report == nil:
+					unready = append(unready, fmt.Errorf("%s (%s): %w", m, m.Address, m.trouble))
+				case !m.report.Etcd.Empty:
+					unready = append(unready, fmt.Errorf("%s (%s): it is not ready to start etcd", m, m.Address))
+				}
+			}
+			if holder != nil || len(outdated) > 0 {
+				return nil
+			}
+			return errors.Join(unready...)
+		})
+		if err != nil || holder != nil || len(outdated) == 0 {
+			return holder, err
+		}
+		for _, m := range outdated {
+			if configured[m]++; configured[m] > maxRepeats {
+				return nil, errNotInstalled(m)
+			}
+		}
+		if err := each(outdated, parallelCalls, func(m *machine) error { return b.configure(ctx, m) }); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func (b bootstrap) configure(ctx context.Context, m *machine) error {
+	if m.blank {
+		return b.giveFirstConfig(ctx, m, nil)
+	}
+	text, err := m.today.Text(nil)
+	if err != nil {
+		return err
+	}
+	reboot, err := b.needsReboot(ctx, m, text)
+	if err != nil {
+		return err
+	}
+	return b.applyConfig(ctx, m, text, reboot)
+}
+
+// acceptExisting waits for etcd only when a restore was asked for, which must not pass for done
+// while the cluster is still lost.
+func (b bootstrap) acceptExisting(ctx context.Context, holder *machine) error {
+	if b.snapshot == "" {
+		return nil
+	}
+	if err := b.awaitEtcd(ctx, holder); err != nil {
+		return fmt.Errorf("%s was not restored, since %s still has etcd data; to restore, first wipe or replace every control plane: %w",
+			b.snapshot, holder, err)
+	}
+	b.warn("%s was not restored by this deployment: etcd is already running on %s", b.snapshot, holder)
+	return nil
+}
+
+func (b bootstrap) start(ctx context.Context, m *machine) (started bool, err error) {
+	api, restore := b.talos.Node(m.Address), b.snapshot != ""
+	if restore {
+		if err := checkSnapshot(b.snapshot); err != nil {
+			return false, fmt.Errorf("recovery.snapshot: %w", err)
+		}
+		err := diagnose.Wait(ctx, b.goal(diagnose.Clock, m.String()+" to receive "+b.snapshot, m), func(ctx context.Context) error {
+			return uploadSnapshot(ctx, api, b.snapshot, b.timeout)
+		})
+		if err != nil {
+			return false, err
+		}
+	}
+	err = diagnose.Wait(ctx, b.goal(diagnose.Clock, m.String()+" to bootstrap etcd", m), func(ctx context.Context) error {
+		_, err := api.Bootstrap(ctx, &machineapi.BootstrapRequest{RecoverEtcd: restore}, cluster.CallTimeout(b.timeout))
+		if status.Code(err) == codes.AlreadyExists {
+			return nil
+		}
+		// A call that got no answer may have worked.
+		started = started || err == nil || transient(err)
+		return err
+	})
+	return started, err
+}
+
+func (b bootstrap) awaitEtcd(ctx context.Context, m *machine) error {
+	return diagnose.Wait(ctx, b.goal(diagnose.Etcd, "etcd to start on "+m.String(), m), func(ctx context.Context) error {
+		return b.etcdVotes(ctx, m)
+	})
+}

@@ -1,0 +1,133 @@
+package lifecycle
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/cluster"
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/liveconfig"
+	"github.com/hatalos/pulumi-hatalos/internal/plan"
+)
+
+const (
+	describedNodes = 8
+	describedPaths = 12
+)
+
+// Describe says how the nodes will change, one line for each group with the same change. It is empty
+// when none will. It names config paths and never their values, and dials nothing.
+func Describe(old, want RolloutRequest) string {
+	var changes []string
+	groups := map[string][]string{}
+	add := func(node cluster.Node, change string) {
+		if groups[change] == nil {
+			changes = append(changes, change)
+		}
+		groups[change] = append(groups[change], (&machine{Node: node}).String())
+	}
+
+	unmatched := slices.Clone(old.Nodes)
+	for _, node := range want.Nodes {
+		i := slices.IndexFunc(unmatched, func(before cluster.Node) bool {
+			return before.Address == node.Address || !node.Address.IsValid() && before.Name == node.Name
+		})
+		if i < 0 {
+			add(node, "join as a "+roleName(node.Role))
+			continue
+		}
+		if steps := describeNode(old, want, unmatched[i], node); len(steps) > 0 {
+			add(node, strings.Join(steps, "; "))
+		}
+		unmatched = slices.Delete(unmatched, i, i+1)
+	}
+	for _, node := range unmatched {
+		add(node, describeLeave(node.Role, want.Disposal))
+	}
+
+	lines := make([]string, len(changes))
+	for i, change := range changes {
+		lines[i] = listFew(groups[change], describedNodes) + ": " + change
+	}
+	return strings.Join(lines, "\n")
+}
+
+func roleName(role plan.Role) string {
+	if role == plan.ControlPlane {
+		return "control plane"
+	}
+	return "worker"
+}
+
+func describeLeave(role plan.Role, disposal Disposal) string {
+	steps := "drain, "
+	if role == plan.ControlPlane {
+		steps += "leave etcd, "
+	}
+	return "leave (" + steps + "delete the Node, " + map[Disposal]string{
+		ShutDown: "delete the machine", Reset: "wipe the machine", Keep: "keep the machine as it is",
+	}[disposal] + ")"
+}
+
+func describeNode(old, want RolloutRequest, before, after cluster.Node) []string {
+	if before.MachineID != "" && after.MachineID != before.MachineID {
+		return []string{"join again as a new machine"}
+	}
+	pace := "one at a time"
+	if after.Role == plan.Worker && want.WorkerBatchSize > 1 {
+		pace = fmt.Sprintf("%d at a time", want.WorkerBatchSize)
+	}
+	var steps []string
+	// explained has the config paths that a step already accounts for.
+	var explained []string
+	switch {
+	case old.TalosVersion != want.TalosVersion:
+		steps = append(steps, fmt.Sprintf("upgrade Talos %s to %s (drain and reboot, %s)", old.TalosVersion, want.TalosVersion, pace))
+	case old.Installer.Schematic != want.Installer.Schematic && !want.Installer.KeepSchematic:
+		steps = append(steps, fmt.Sprintf("upgrade Talos to other extensions (drain and reboot, %s)", pace))
+	}
+	if len(steps) > 0 {
+		explained = append(explained, "machine.install.image")
+	}
+	if old.KubernetesVersion != want.KubernetesVersion {
+		steps = append(steps, fmt.Sprintf("upgrade Kubernetes %s to %s (no reboot)", old.KubernetesVersion, want.KubernetesVersion))
+		for _, component := range liveconfig.UpgradeOrder {
+			explained = append(explained, component.Path())
+		}
+	}
+	if step := describeConfig(before, after, explained, pace); step != "" {
+		steps = append(steps, step)
+	}
+	if !maps.Equal(before.Labels, after.Labels) || !slices.Equal(before.Taints, after.Taints) {
+		steps = append(steps, "update the Node's labels and taints")
+	}
+	return steps
+}
+
+func describeConfig(before, after cluster.Node, explained []string, pace string) string {
+	const unknown = "the config may change, in ways that are not known until the deployment"
+	var paths []string
+	if before.Config != after.Config {
+		from, err := liveconfig.Parse(before.Config)
+		if err != nil {
+			return unknown
+		}
+		to, err := liveconfig.Parse(after.Config)
+		if err != nil {
+			return unknown
+		}
+		paths = slices.DeleteFunc(liveconfig.Changes(from, to), func(path string) bool { return slices.Contains(explained, path) })
+	}
+	if before.FloatingVIP != after.FloatingVIP {
+		paths = append(paths, "the VIP")
+	}
+	switch {
+	case len(paths) == 0:
+		return ""
+	case liveconfig.NeedsReboot(paths):
+		return fmt.Sprintf("change %s (drain and reboot, %s)", listFew(paths, describedPaths), pace)
+	default:
+		return fmt.Sprintf("change %s (live)", listFew(paths, describedPaths))
+	}
+}

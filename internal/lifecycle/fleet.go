@@ -1,0 +1,179 @@
+package lifecycle
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/cluster"
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/diagnose"
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/liveconfig"
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/probe"
+	"github.com/hatalos/pulumi-hatalos/internal/machineconfig"
+	"github.com/hatalos/pulumi-hatalos/internal/plan"
+)
+
+const (
+	// parallelCalls bounds how many nodes are read, or briefly written, at once.
+	parallelCalls = 32
+	// namesShown bounds a list of nodes in a message.
+	namesShown = 5
+)
+
+// fleet is what Bootstrap and Rollout share: the way to the wanted nodes, and to the user.
+type fleet struct {
+	access   cluster.Access
+	nodes    []cluster.Node
+	timeout  time.Duration
+	talos    *cluster.Talos
+	reporter cluster.Reporter
+	warned   sync.Map
+}
+
+func newFleet(access cluster.Access, nodes []cluster.Node, timeout cluster.Duration, reporter cluster.Reporter) (*fleet, error) {
+	talos, err := cluster.NewTalos(access)
+	if err != nil {
+		return nil, err
+	}
+	return &fleet{access: access, nodes: nodes, timeout: time.Duration(timeout), talos: talos, reporter: reporter}, nil
+}
+
+// goal describes a wait on some machines, which needs the links of the chain up to a given one.
+func (f *fleet) goal(upto diagnose.Link, what string, concerned ...*machine) diagnose.Goal {
+	goal := diagnose.Goal{What: what, Timeout: f.timeout, Access: f.access, Nodes: f.nodes, Upto: upto, Reporter: f.reporter}
+	for _, m := range concerned {
+		goal.Concerned = append(goal.Concerned, m.Node)
+	}
+	return goal
+}
+
+// warn says each thing once a run.
+func (f *fleet) warn(format string, args ...any) {
+	message := fmt.Sprintf(format, args...)
+	if _, repeated := f.warned.LoadOrStore(message, true); !repeated {
+		f.reporter.Warn(message)
+	}
+}
+
+// machine is a node and the last look at it. One goroutine at a time uses it.
+type machine struct {
+	cluster.Node
+	looked time.Time
+	// report is nil, and trouble says why, unless the machine answered as a node of this cluster.
+	report  *probe.Report
+	trouble error
+	// blank says that the machine is in maintenance mode.
+	blank bool
+	// today is the wanted config, with the VIP on link. It is set once a wanted machine has answered.
+	today *liveconfig.Config
+	link  string
+}
+
+func (m *machine) controlPlane() bool { return m.Role == plan.ControlPlane }
+
+// look reads the machine anew.
+func (f *fleet) look(ctx context.Context, m *machine) {
+	api := f.talos.Node(m.Address)
+	m.report, m.trouble = probe.Read(ctx, api)
+	// Behind a proxy, such an error is about the proxy.
+	if m.blank = f.access.Metal && errors.Is(m.trouble, cluster.ErrMaintenance); m.blank {
+		api = f.talos.Maintenance(m.Address)
+	}
+	if m.Config != "" && (m.report != nil || m.blank) {
+		if err := m.prepareConfig(ctx, api); err != nil {
+			m.report, m.blank, m.trouble = nil, false, err
+		}
+	}
+	m.looked = time.Now()
+}
+
+func (m *machine) prepareConfig(ctx context.Context, api cluster.Machine) (err error) {
+	text, link := m.Config, ""
+	if m.FloatingVIP.IsValid() {
+		if link, err = probe.Link(ctx, api, m.Address); err != nil {
+			return err
+		}
+	}
+	if m.today != nil && link == m.link {
+		return nil
+	}
+	if link != "" {
+		if text, err = machineconfig.WithVIP(text, m.FloatingVIP, link); err != nil {
+			return err
+		}
+	}
+	m.link = link
+	m.today, err = liveconfig.Parse(text)
+	return err
+}
+
+func (f *fleet) lookAtAll(ctx context.Context, machines []*machine) {
+	_ = each(machines, parallelCalls, func(m *machine) error {
+		f.look(ctx, m)
+		return nil
+	})
+}
+
+// each works on some machines at once. One's failure does not interrupt the others, which might be
+// left half changed.
+func each(machines []*machine, limit int, work func(*machine) error) error {
+	var group errgroup.Group
+	group.SetLimit(limit)
+	failures := make([]error, len(machines))
+	for i, m := range machines {
+		group.Go(func() error {
+			failures[i] = work(m)
+			return nil
+		})
+	}
+	_ = group.Wait()
+	return joinFew(failures)
+}
+
+func joinFew(failures []error) error {
+	var shown []error
+	count := 0
+	for _, err := range failures {
+		if err != nil {
+			if count++; count <= namesShown {
+				shown = append(shown, err)
+			}
+		}
+	}
+	if count > namesShown {
+		shown = append(shown, fmt.Errorf("and %d more", count-namesShown))
+	}
+	return errors.Join(shown...)
+}
+
+func (m *machine) String() string { return cmp.Or(m.Name, m.Address.String()) }
+
+func names(machines []*machine) string {
+	all := make([]string, len(machines))
+	for i, m := range machines {
+		all[i] = m.String()
+	}
+	return listFew(all, namesShown)
+}
+
+func listFew(items []string, limit int) string {
+	if len(items) > limit {
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:limit], ", "), len(items)-limit)
+	}
+	return strings.Join(items, ", ")
+}
+
+func pause(ctx context.Context, duration time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(duration):
+		return nil
+	}
+}

@@ -1,0 +1,86 @@
+package lifecycle
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/cosi-project/runtime/pkg/safe"
+	"github.com/siderolabs/talos/pkg/machinery/resources/k8s"
+
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/cluster"
+	"github.com/hatalos/pulumi-hatalos/internal/plan"
+)
+
+// manifestAnnotation holds the digest of the manifest that an object was last brought to.
+const manifestAnnotation = plan.LabelPrefix + "manifest"
+
+// syncedManifests are those whose versions follow Talos's or Kubernetes's. Talos creates their
+// objects, and never updates them.
+var syncedManifests = []string{"05-flannel", "10-kube-proxy", "11-core-dns", "11-core-dns-svc"}
+
+// syncManifests is the last step of talosctl upgrade-k8s. An object is written only when its
+// manifest has changed, so an edit by hand lasts until then.
+func (r *rollout) syncManifests(ctx context.Context, s *survey) error {
+	return r.callKubernetes(ctx, "kube-proxy and CoreDNS to be updated", func(ctx context.Context) error {
+		manifests, err := safe.StateListAll[*k8s.Manifest](ctx, r.talos.Node(s.voter.Address).COSI)
+		if err != nil {
+			return err
+		}
+		for manifest := range manifests.All() {
+			if !slices.Contains(syncedManifests, manifest.Metadata().ID()) {
+				continue
+			}
+			for _, item := range manifest.TypedSpec().Items {
+				if err := r.syncObject(ctx, item.Object); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	})
+}
+
+type kubeObject struct {
+	APIVersion string               `json:"apiVersion"`
+	Kind       string               `json:"kind"`
+	Metadata   cluster.KubeMetadata `json:"metadata"`
+}
+
+func (r *rollout) syncObject(ctx context.Context, object map[string]any) error {
+	text, err := json.Marshal(object)
+	if err != nil {
+		return err
+	}
+	var wanted, live kubeObject
+	if err := json.Unmarshal(text, &wanted); err != nil {
+		return err
+	}
+	digest := fmt.Sprintf("%x", sha256.Sum256(text))
+	if err := r.kube.Get(ctx, wanted.path(), &live); unlessGone(err) != nil || live.Metadata.Annotations[manifestAnnotation] == digest {
+		return err
+	}
+	annotations := map[string]string{manifestAnnotation: digest}
+	maps.Copy(annotations, wanted.Metadata.Annotations)
+	wanted.Metadata.Annotations = annotations
+	object["metadata"] = wanted.Metadata
+	return r.kube.Apply(ctx, wanted.path(), object, nil)
+}
+
+// path holds for the kinds in syncedManifests, whose plurals are all regular.
+func (o kubeObject) path() string {
+	prefix := "/apis"
+	if !strings.Contains(o.APIVersion, "/") {
+		prefix = "/api"
+	}
+	scope := ""
+	if o.Metadata.Namespace != "" && !strings.HasPrefix(o.Kind, "Cluster") {
+		scope = "namespaces/" + o.Metadata.Namespace
+	}
+	return path.Join(prefix, o.APIVersion, scope, strings.ToLower(o.Kind)+"s", o.Metadata.Name)
+}

@@ -1,0 +1,140 @@
+package planner
+
+import (
+	"slices"
+
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/liveconfig"
+)
+
+// A rule returns a step, or nil to pass. One that returns Wait holds back all that follow it.
+type rule func(State) *Step
+
+// rules are in order of urgency. Repairs come before any rule that waits.
+var rules = []rule{
+	repairControlPlane,
+	requireQuorum,
+	tidy,
+	evictDeadMember,
+	removeDeadNodes,
+	joinWorkers,
+	repairWorkers,
+	revive,
+	// A new control plane may be unable to join until the others have today's config.
+	configureControlPlaneLive,
+	removeNamesakeMember,
+	joinControlPlane,
+	removeControlPlane,
+	// The config comes first since an upgrade may need it, as for a registry mirror.
+	configureControlPlane,
+	upgradeControlPlane,
+	removeWorkers,
+	configureWorkers,
+	upgradeWorkers,
+	advanceKubernetes,
+	awaitHealth,
+}
+
+// Next returns the step to take.
+func Next(s State) Step {
+	for _, rule := range rules {
+		if step := rule(s); step != nil {
+			return *step
+		}
+	}
+	return Step{Action: Done}
+}
+
+func tidy(s State) *Step {
+	return do(Tidy, s.where(func(n Node) bool { return n.Intent == Wanted && n.Untidy }))
+}
+
+func revive(s State) *Step {
+	return do(Revive, first(1, s.where(func(n Node) bool { return n.ready() && n.Stalled })))
+}
+
+// removeDeadNodes clears away departing nodes that do no work, so that they block nothing.
+func removeDeadNodes(s State) *Step {
+	if !s.Kubernetes {
+		return nil
+	}
+	dead := s.where(func(n Node) bool { return n.Intent == Departing && n.Health == Down && n.Membership == NoMember })
+	if i := slices.IndexFunc(dead, func(n Node) bool { return n.ControlPlane }); i >= 0 {
+		dead = dead[i : i+1]
+	}
+	return do(Remove, dead)
+}
+
+func advanceKubernetes(s State) *Step {
+	for _, component := range liveconfig.UpgradeOrder {
+		behind := func(n Node) bool { return slices.Contains(n.Behind, component) }
+		if !slices.ContainsFunc(s.Nodes, func(n Node) bool { return n.ready() && behind(n) }) {
+			continue
+		}
+		// Nothing may get ahead of an API server, and a control plane that does not serve may hide one.
+		// Only a new API server can be the cure for that.
+		blockers := s.where(func(n Node) bool {
+			return n.wantedControlPlane() && n.Health < Serving && (component != liveconfig.APIServer || !behind(n))
+		})
+		if len(blockers) > 0 || !s.Kubernetes {
+			return s.waitFor(blockers)
+		}
+		step := s.changeControlPlane(Advance, behind, never)
+		if step == nil {
+			step = s.changeWorkers(Advance, behind, never)
+		}
+		if step.Action == Advance {
+			step.Component = component
+		}
+		return step
+	}
+	return nil
+}
+
+func awaitHealth(s State) *Step {
+	return do(Wait, s.where(func(n Node) bool { return n.Intent == Wanted && n.Health < Healthy }))
+}
+
+// waitFor waits for the nodes, or if there are none, for what else can be at fault: the control planes.
+func (s State) waitFor(nodes []Node) *Step {
+	if len(nodes) == 0 {
+		nodes = s.where(func(n Node) bool { return n.wantedControlPlane() })
+	}
+	return &Step{Action: Wait, Nodes: nodes}
+}
+
+func (s State) where(keep func(Node) bool) []Node {
+	var nodes []Node
+	for _, n := range s.Nodes {
+		if keep(n) {
+			nodes = append(nodes, n)
+		}
+	}
+	return nodes
+}
+
+// do returns nil when there is no node to act on.
+func do(action Action, nodes []Node) *Step {
+	if len(nodes) == 0 {
+		return nil
+	}
+	return &Step{Action: action, Nodes: nodes}
+}
+
+func first(count int, nodes []Node) []Node { return nodes[:max(0, min(count, len(nodes)))] }
+
+func worstFirst(nodes []Node) []Node {
+	slices.SortStableFunc(nodes, func(a, b Node) int { return int(a.Health - b.Health) })
+	return nodes
+}
+
+func (n Node) wantedControlPlane() bool { return n.Intent == Wanted && n.ControlPlane }
+
+// ready says that the node is wanted and can be told what to do.
+func (n Node) ready() bool { return n.Intent == Wanted && n.Presence == Present }
+
+// needsConfig leaves a refused config for after the upgrade, since the new Talos may know its settings.
+func needsConfig(n Node) bool  { return n.Config != Unchanged && (n.Config != Refused || !n.Upgrade) }
+func needsReboot(n Node) bool  { return n.Config == Reboot }
+func needsUpgrade(n Node) bool { return n.Upgrade }
+func always(Node) bool         { return true }
+func never(Node) bool          { return false }

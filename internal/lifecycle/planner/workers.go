@@ -1,0 +1,76 @@
+package planner
+
+import "slices"
+
+// widestLiveBatch bounds how many workers take a change without a reboot at once.
+const widestLiveBatch = 32
+
+// joinWorkers has no gate: a control plane's health may depend on pods that need a worker.
+func joinWorkers(s State) *Step {
+	return do(Join, s.where(func(n Node) bool { return n.wantedWorker() && n.Presence == Blank && !n.Namesake }))
+}
+
+func repairWorkers(s State) *Step {
+	broken := s.where(func(n Node) bool { return n.ready() && !n.ControlPlane && n.Health == Down && needsConfig(n) })
+	if slices.ContainsFunc(broken, needsReboot) {
+		broken = first(s.WorkerBatchSize, broken)
+	}
+	return do(Configure, broken)
+}
+
+// removeWorkers waits for new workers, so that the evicted pods have somewhere to go.
+func removeWorkers(s State) *Step {
+	departing := s.where(func(n Node) bool { return n.Intent == Departing })
+	if len(departing) == 0 {
+		return nil
+	}
+	if !s.Kubernetes {
+		return s.waitFor(nil)
+	}
+	namesakes := s.where(func(n Node) bool { return n.Intent == Departing && n.Namesake })
+	if len(namesakes) > 0 {
+		return do(Remove, first(s.WorkerBatchSize, namesakes))
+	}
+	if unready := s.where(func(n Node) bool { return n.wantedWorker() && n.Health < Healthy }); len(unready) > 0 {
+		return s.waitFor(unready)
+	}
+	return do(Remove, first(s.WorkerBatchSize, departing))
+}
+
+func configureWorkers(s State) *Step { return s.changeWorkers(Configure, needsConfig, needsReboot) }
+
+func upgradeWorkers(s State) *Step {
+	step := s.changeWorkers(Upgrade, needsUpgrade, always)
+	if step != nil && !s.Kubernetes {
+		return s.waitFor(nil)
+	}
+	return step
+}
+
+// changeWorkers picks a batch. Workers that are down count against its size, so running a failed
+// rollout again breaks no more of them.
+func (s State) changeWorkers(action Action, needs, reboots func(Node) bool) *Step {
+	pending := s.where(func(n Node) bool { return n.ready() && !n.ControlPlane && needs(n) })
+	if len(pending) == 0 {
+		return nil
+	}
+	if ailing := slices.DeleteFunc(slices.Clone(pending), func(n Node) bool { return n.Health > Down }); len(ailing) > 0 {
+		return do(action, first(s.WorkerBatchSize, ailing))
+	}
+	down := s.where(func(n Node) bool { return n.wantedWorker() && n.Health == Down && (n.Registered || !s.Kubernetes) })
+	if len(down) >= s.WorkerBatchSize {
+		return s.waitFor(down)
+	}
+	if len(down) == 0 && !slices.ContainsFunc(pending, reboots) {
+		// A change that needs no reboot spreads faster as it proves itself on the pool.
+		pool := pending[0].Pool
+		proven := s.where(func(n Node) bool { return n.wantedWorker() && n.Pool == pool && n.Health == Healthy && !needs(n) })
+		if len(proven) > s.WorkerBatchSize {
+			ofPool := slices.DeleteFunc(pending, func(n Node) bool { return n.Pool != pool })
+			return do(action, first(max(s.WorkerBatchSize, min(len(proven), widestLiveBatch)), ofPool))
+		}
+	}
+	return do(action, first(s.WorkerBatchSize-len(down), pending))
+}
+
+func (n Node) wantedWorker() bool { return n.Intent == Wanted && !n.ControlPlane }

@@ -1,0 +1,119 @@
+package probe
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	machineapi "github.com/siderolabs/talos/pkg/machinery/api/machine"
+	"github.com/siderolabs/talos/pkg/machinery/constants"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/types/known/emptypb"
+
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/cluster"
+)
+
+// etcdTimeout is short because Talos holds a call until its etcd answers.
+const etcdTimeout = 5 * time.Second
+
+// Etcd is a control plane's part in etcd. Early in a boot, it is neither Empty nor known to have data.
+type Etcd struct {
+	HasData, Empty bool
+	// Stopped says that Talos will not start etcd again before a reboot.
+	Stopped bool
+	// Trouble says why the member does not vote. It is nil when the member does.
+	Trouble error
+	// ID, Members and Alarms are set when it votes.
+	ID      uint64
+	Members []Member
+	Alarms  []string
+}
+
+// Voting reports whether the member is part of a quorum.
+func (e Etcd) Voting() bool { return len(e.Members) > 0 }
+
+// Lists reports whether the member list has an id.
+func (e Etcd) Lists(id uint64) bool {
+	return slices.ContainsFunc(e.Members, func(m Member) bool { return m.ID == id })
+}
+
+// Member is an entry of etcd's member list.
+type Member struct {
+	ID uint64
+	// Name is empty until the member has started.
+	Name      string
+	Addresses []netip.Addr
+	Learner   bool
+}
+
+func readEtcd(ctx context.Context, m cluster.Machine, serviceState string) (Etcd, error) {
+	e := Etcd{Stopped: serviceState == "Finished" || serviceState == "Failed"}
+	e.Trouble = fmt.Errorf("etcd is %s", strings.ToLower(serviceState))
+	switch {
+	case serviceState == "Running":
+		e.HasData = true
+		e.Trouble = e.readMembers(ctx, m)
+	case serviceState == "Preparing" || serviceState == "Waiting" || e.Stopped:
+		var err error
+		if e.HasData, err = hasEtcdData(ctx, m); err != nil {
+			return e, err
+		}
+		// While the service is Waiting, its volume may not be mounted yet.
+		e.Empty = !e.HasData && serviceState != "Waiting"
+	}
+	return e, nil
+}
+
+func (e *Etcd) readMembers(ctx context.Context, m cluster.Machine) error {
+	reply, err := m.EtcdStatus(ctx, &emptypb.Empty{}, cluster.CallTimeout(etcdTimeout))
+	if err != nil {
+		return fmt.Errorf("etcd does not answer: %s", status.Convert(err).Message())
+	}
+	self := only(reply.GetMessages()).GetMemberStatus()
+	if self.GetIsLearner() {
+		return errors.New("etcd is still a learner")
+	}
+	if self.GetLeader() == 0 {
+		return errors.New("etcd has no leader")
+	}
+	list, err := m.EtcdMemberList(ctx, &machineapi.EtcdMemberListRequest{QueryLocal: true}, cluster.CallTimeout(etcdTimeout))
+	if err != nil {
+		return fmt.Errorf("etcd does not list its members: %s", status.Convert(err).Message())
+	}
+	e.ID, e.Alarms = self.GetMemberId(), self.GetErrors()
+	for _, listed := range only(list.GetMessages()).GetMembers() {
+		member := Member{ID: listed.GetId(), Name: listed.GetHostname(), Learner: listed.GetIsLearner()}
+		for _, peer := range listed.GetPeerUrls() {
+			if parsed, err := url.Parse(peer); err == nil {
+				if address, err := netip.ParseAddr(parsed.Hostname()); err == nil {
+					member.Addresses = append(member.Addresses, address)
+				}
+			}
+		}
+		e.Members = append(e.Members, member)
+	}
+	return nil
+}
+
+func hasEtcdData(ctx context.Context, m cluster.Machine) (bool, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	stream, err := m.List(ctx, &machineapi.ListRequest{Root: constants.EtcdDataPath})
+	for err == nil {
+		var entry *machineapi.FileInfo
+		if entry, err = stream.Recv(); err == nil && entry.GetRelativeName() != "." {
+			return true, nil
+		}
+	}
+	// Talos gives a missing directory no status code of its own.
+	if errors.Is(err, io.EOF) || strings.Contains(err.Error(), "no such file or directory") {
+		return false, nil
+	}
+	return false, fmt.Errorf("listing %s: %w", constants.EtcdDataPath, err)
+}

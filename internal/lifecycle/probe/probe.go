@@ -1,0 +1,185 @@
+// Package probe reads, through the Talos API, what a rollout must know about one machine. It changes nothing.
+package probe
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/netip"
+	"strings"
+
+	"github.com/blang/semver"
+	"github.com/cosi-project/runtime/pkg/safe"
+	"github.com/cosi-project/runtime/pkg/state"
+	machineapi "github.com/siderolabs/talos/pkg/machinery/api/machine"
+	"github.com/siderolabs/talos/pkg/machinery/resources/config"
+	"github.com/siderolabs/talos/pkg/machinery/resources/k8s"
+	"github.com/siderolabs/talos/pkg/machinery/resources/network"
+	"github.com/siderolabs/talos/pkg/machinery/resources/runtime"
+	"google.golang.org/protobuf/types/known/emptypb"
+
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/cluster"
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/liveconfig"
+)
+
+// Report is what a node of the cluster says about itself.
+type Report struct {
+	BootID string
+	// Booted says that the boot sequence has finished.
+	Booted bool
+	// Name is that of its Kubernetes Node, once it has one.
+	Name  string
+	Talos semver.Version
+	// Schematic is empty for an image that did not come from an Image Factory.
+	Schematic     string
+	HasExtensions bool
+	Config        *liveconfig.Config
+	KubeletUp     bool
+	// Etcd and Pods are set on a control plane.
+	Etcd Etcd
+	Pods []StaticPod
+}
+
+// Read fails unless the machine gives every answer and is not on its way down, so that a report is never a guess.
+func Read(ctx context.Context, m cluster.Machine) (*Report, error) {
+	status, err := safe.StateGetByID[*runtime.MachineStatus](ctx, m.COSI, runtime.MachineStatusID)
+	if err != nil {
+		return nil, err
+	}
+	stage := status.TypedSpec().Stage
+	if stage != runtime.MachineStageRunning && stage != runtime.MachineStageBooting {
+		return nil, fmt.Errorf("the machine is %s", stage)
+	}
+	r := &Report{Booted: stage == runtime.MachineStageRunning}
+	if r.BootID, err = BootID(ctx, m); err != nil {
+		return nil, err
+	}
+	for _, read := range []func(context.Context, cluster.Machine) error{r.readConfig, r.readImage, r.readServices, r.readPods} {
+		if err := read(ctx, m); err != nil {
+			return nil, err
+		}
+	}
+	return r, nil
+}
+
+// BootID returns an id that changes at every boot.
+func BootID(ctx context.Context, m cluster.Machine) (string, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	stream, err := m.Read(ctx, &machineapi.ReadRequest{Path: "/proc/sys/kernel/random/boot_id"})
+	if err != nil {
+		return "", err
+	}
+	var id strings.Builder
+	if err := Receive(&id, stream); err != nil {
+		return "", err
+	}
+	return strings.TrimSpace(id.String()), nil
+}
+
+// Receive copies a stream of bytes from a node.
+func Receive(to io.Writer, stream machineapi.MachineService_ReadClient) error {
+	for {
+		data, err := stream.Recv()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		if failure := data.GetMetadata().GetError(); failure != "" {
+			return errors.New(failure)
+		}
+		if _, err := to.Write(data.GetBytes()); err != nil {
+			return err
+		}
+	}
+}
+
+// Link returns the name of the link that holds an address. It works in maintenance mode too.
+func Link(ctx context.Context, m cluster.Machine, address netip.Addr) (string, error) {
+	addresses, err := safe.StateListAll[*network.AddressStatus](ctx, m.COSI)
+	if err != nil {
+		return "", err
+	}
+	for held := range addresses.All() {
+		if held.TypedSpec().Address.Addr() == address {
+			return held.TypedSpec().LinkName, nil
+		}
+	}
+	return "", fmt.Errorf("no link holds %s, so there is none to put the VIP on; give the machine's mac", address)
+}
+
+func (r *Report) readConfig(ctx context.Context, m cluster.Machine) error {
+	active, err := safe.StateGetByID[*config.MachineConfig](ctx, m.COSI, config.ActiveID)
+	if err != nil {
+		// A parser's error goes on to quote the config.
+		first, _, _ := strings.Cut(err.Error(), "\n")
+		return fmt.Errorf("reading the machine config: %s", first)
+	}
+	if r.Config, err = liveconfig.From(active.Provider()); err != nil {
+		return err
+	}
+	name, err := safe.StateGetByID[*k8s.Nodename](ctx, m.COSI, k8s.NodenameID)
+	if err == nil {
+		r.Name = name.TypedSpec().Nodename
+	}
+	return unlessNotFound(err)
+}
+
+func (r *Report) readImage(ctx context.Context, m cluster.Machine) error {
+	reply, err := m.Version(ctx, &emptypb.Empty{})
+	if err != nil {
+		return err
+	}
+	if r.Talos, err = semver.ParseTolerant(only(reply.GetMessages()).GetVersion().GetTag()); err != nil {
+		return fmt.Errorf("reading the Talos version: %w", err)
+	}
+	extensions, err := safe.StateListAll[*runtime.ExtensionStatus](ctx, m.COSI)
+	if err != nil {
+		return err
+	}
+	for extension := range extensions.All() {
+		// The factory records an image's schematic as an extension.
+		if about := extension.TypedSpec().Metadata; about.Name == "schematic" {
+			r.Schematic = about.Version
+		} else {
+			r.HasExtensions = true
+		}
+	}
+	return nil
+}
+
+func (r *Report) readServices(ctx context.Context, m cluster.Machine) error {
+	reply, err := m.ServiceList(ctx, &emptypb.Empty{})
+	if err != nil {
+		return err
+	}
+	for _, service := range only(reply.GetMessages()).GetServices() {
+		switch service.GetId() {
+		case "kubelet":
+			r.KubeletUp = service.GetState() == "Running" && service.GetHealth().GetHealthy()
+		case "etcd":
+			if r.Etcd, err = readEtcd(ctx, m, service.GetState()); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// only returns the message of a reply from one node. Protobuf's getters accept the nil for none.
+func only[T any](messages []*T) *T {
+	if len(messages) == 0 {
+		return nil
+	}
+	return messages[0]
+}
+
+func unlessNotFound(err error) error {
+	if err != nil && state.IsNotFoundError(err) {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,68 @@
+package lifecycle
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/liveconfig"
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/planner"
+)
+
+// Preview compares one program with the last. These checks compare it with what the nodes run, which
+// differs after a failed rollout or a change made by hand.
+
+func (r *rollout) checkLiveState(s *survey) error {
+	for _, rec := range r.records[:len(r.want.Nodes)] {
+		if rec.report != nil && rec.report.Config.ControlPlane() != rec.controlPlane() {
+			return fmt.Errorf("the machine at %s is to become the %s %s, but it runs in the other role; "+
+				"remove it from the program with metal.resetOnRemoval set, deploy, and then add it again", rec.Address, rec.Role, rec)
+		}
+	}
+	return r.checkKubernetesStep(s)
+}
+
+func (r *rollout) checkKubernetesStep(s *survey) error {
+	wanted, known := liveconfig.Image(r.want.KubernetesVersion).Version()
+	oldest, newest := uint64(math.MaxUint64), uint64(0)
+	for _, planned := range s.state.Nodes {
+		if !planned.ControlPlane || planned.Intent == planner.Stranger || planned.Health < planner.Serving {
+			continue
+		}
+		if running, named := s.nodes[planned.Address].report.Config.Image(liveconfig.APIServer).Version(); named {
+			oldest, newest = min(oldest, running.Minor), max(newest, running.Minor)
+		}
+	}
+	switch {
+	case !known || newest == 0:
+		return nil
+	case wanted.Minor < newest:
+		return fmt.Errorf("kubernetesVersion: an API server already runs Kubernetes 1.%d, and Kubernetes does not support going back to %s; "+
+			"use a 1.%d release", newest, wanted, newest)
+	// Once the cluster is on the wanted minor version, a machine born from old user data just catches up.
+	case wanted.Minor > newest && wanted.Minor > oldest+1:
+		return fmt.Errorf("kubernetesVersion: an API server still runs Kubernetes 1.%d, so %s skips a minor version; go to 1.%d first",
+			oldest, wanted, oldest+1)
+	}
+	return nil
+}
+
+// checkUpgrades refuses before the first node is upgraded what would stop a later one.
+func (r *rollout) checkUpgrades(s *survey) error {
+	var refusals []error
+	for _, planned := range s.state.Nodes {
+		if !planned.Upgrade {
+			continue
+		}
+		n := s.nodes[planned.Address]
+		running := n.report.Talos
+		switch {
+		case max(running.Minor, r.talosVersion.Minor)-min(running.Minor, r.talosVersion.Minor) > 1:
+			refusals = append(refusals, fmt.Errorf("talosVersion: %s runs Talos %s, so %s skips a minor version; go one minor version at a time, "+
+				"or replace the machine with one from a newer image", n, running, r.talosVersion))
+		case r.want.Installer.KeepSchematic && n.report.Schematic == "" && n.report.HasExtensions:
+			refusals = append(refusals, fmt.Errorf("extensions: %s has extensions that did not come from an Image Factory, and an upgrade would "+
+				"drop them; list the wanted ones in extensions", n))
+		}
+	}
+	return joinFew(refusals)
+}

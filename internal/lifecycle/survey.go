@@ -1,0 +1,256 @@
+package lifecycle
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/netip"
+	"slices"
+	"time"
+
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/cluster"
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/liveconfig"
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/planner"
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/probe"
+)
+
+const (
+	// A look at a machine is reused for a while where a new one is slow or there are hundreds to make.
+	troubledLookLife = 20 * time.Second
+	healthyLookLife  = 5 * time.Minute
+	// stallPeriod is how long a running kubelet may go without a Node. It registers only as it starts.
+	stallPeriod = 30 * time.Second
+)
+
+// survey is the cluster at one moment.
+type survey struct {
+	state planner.State
+	nodes map[netip.Addr]*sighting
+	// voter is a working etcd member, a wanted one if possible. It is nil without quorum.
+	voter *record
+	view  kubeView
+	// running has the images that the etcd members' configs name.
+	running map[liveconfig.Component][]liveconfig.Image
+}
+
+// sighting is one node in a survey.
+type sighting struct {
+	*record
+	planned planner.Node
+	// why says what keeps the node from being healthy, and ailing for how long it has been as it is.
+	why    error
+	ailing time.Duration
+	member *probe.Member
+	// object is its Kubernetes Node. leftovers are Nodes of its earlier names or machines.
+	object    *cluster.KubeNode
+	leftovers []string
+	// held has the images that it keeps until their turn in the Kubernetes upgrade.
+	held images
+}
+
+func (r *rollout) survey(ctx context.Context) (*survey, error) {
+	s := &survey{nodes: map[netip.Addr]*sighting{}, running: map[liveconfig.Component][]liveconfig.Image{}}
+	r.refresh(ctx, r.records)
+	if err := s.findVoter(r.records); err != nil {
+		return nil, cluster.Permanent(err)
+	}
+	if s.view.err = errors.New("etcd has no quorum"); s.voter != nil {
+		s.view = r.viewKubernetes(ctx, r.records, r.kube.Nodes)
+	}
+
+	known := len(r.records)
+	r.discover(s)
+	r.refresh(ctx, r.records[known:])
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+
+	for _, rec := range r.records {
+		s.nodes[rec.Address] = &sighting{record: rec}
+	}
+	r.matchMembers(s)
+	r.matchObjects(s)
+	s.state = planner.State{Quorum: s.voter != nil, Kubernetes: s.view.err == nil, WorkerBatchSize: max(1, r.want.WorkerBatchSize)}
+	for _, rec := range r.records {
+		n := s.nodes[rec.Address]
+		if gone := rec.intent != planner.Wanted && n.member == nil && (rec.removed || rec.intent == planner.Stranger); gone {
+			continue
+		}
+		r.assess(s, n)
+		s.state.Nodes = append(s.state.Nodes, n.planned)
+		if n.planned.Membership == planner.Voter && rec.report != nil {
+			for _, component := range liveconfig.UpgradeOrder {
+				s.running[component] = append(s.running[component], rec.report.Config.Image(component))
+			}
+		}
+	}
+	return s, cluster.Permanent(r.checkLiveState(s))
+}
+
+// refresh looks again at every control plane that answers, and at the others when they are due.
+func (r *rollout) refresh(ctx context.Context, records []*record) {
+	var due []*machine
+	for _, rec := range records {
+		life := troubledLookLife
+		switch {
+		case rec.removed:
+			continue
+		case rec.stale || rec.controlPlane() && (rec.report != nil || rec.blank):
+			life = 0
+		case rec.report != nil && rec.report.Booted && rec.report.KubeletUp:
+			life = healthyLookLife
+		}
+		if time.Since(rec.looked) >= life {
+			due, rec.stale = append(due, &rec.machine), false
+		}
+	}
+	r.lookAtAll(ctx, due)
+}
+
+func (s *survey) findVoter(records []*record) error {
+	for _, rec := range records {
+		if rec.removed || rec.report == nil || !rec.report.Etcd.Voting() {
+			continue
+		}
+		if s.voter == nil {
+			s.voter = rec
+		}
+		shared := slices.ContainsFunc(rec.report.Etcd.Members, func(m probe.Member) bool { return s.voter.report.Etcd.Lists(m.ID) })
+		if !shared {
+			return fmt.Errorf("%s and %s are in different etcd clusters, so nothing more is changed; decide which has the data to keep, "+
+				"and wipe the other's members with `talosctl reset --graceful=false --reboot --system-labels-to-wipe EPHEMERAL`", s.voter, rec)
+		}
+	}
+	return nil
+}
+
+func (s *survey) members() []probe.Member {
+	if s.voter == nil {
+		return nil
+	}
+	return s.voter.report.Etcd.Members
+}
+
+// assess fills in what the planner needs to know.
+func (r *rollout) assess(s *survey, n *sighting) {
+	p := &n.planned
+	*p = planner.Node{
+		Address: n.Address, ControlPlane: n.controlPlane(), Pool: n.Pool, Intent: n.intent,
+		Registered: n.object != nil, Empty: n.blank, Namesake: r.hasNamesake(n),
+	}
+	if n.member != nil {
+		if p.Membership = planner.Voter; n.member.Learner {
+			p.Membership = planner.Learner
+		}
+	}
+	p.Health, n.why = r.grade(&n.machine, n.object, s.view)
+	n.ailing = r.lasted(n.Address, "health", p.Health)
+	if n.blank {
+		p.Presence = planner.Blank
+	}
+	if n.report != nil {
+		p.Presence, p.Empty = planner.Present, n.report.Etcd.Empty || !n.report.Config.ControlPlane()
+	}
+	if n.intent != planner.Wanted {
+		return
+	}
+	p.Untidy = len(n.leftovers) > 0 || n.object != nil && tidyPatch(n.Node, *n.object, p.Health == planner.Healthy) != nil
+	if n.report == nil {
+		return
+	}
+	p.Upgrade = r.needsUpgrade(n.report)
+	n.compareConfig()
+
+	unregistered := s.view.err == nil && n.report.KubeletUp && n.object == nil && !p.Namesake
+	forgotten := r.lasted(n.Address, "unregistered", unregistered) > stallPeriod && unregistered
+	p.Stalled = !n.revived && (forgotten || n.leftEtcd())
+}
+
+func (n *sighting) leftEtcd() bool {
+	return n.member == nil && n.report.Etcd.Stopped && n.report.Etcd.Empty
+}
+
+// compareConfig sets apart the components that must wait for their turn from the rest of the change.
+func (n *sighting) compareConfig() {
+	live := n.report.Config
+	changes := liveconfig.Changes(live, n.today)
+	n.held = images{}
+	for _, component := range liveconfig.UpgradeOrder {
+		now, next := live.Image(component), n.today.Image(component)
+		if !now.OlderThan(next) || !n.controlPlane() && component != liveconfig.Kubelet {
+			continue
+		}
+		// A patch release has no order to keep, and may be what repairs the node.
+		from, _ := now.Version()
+		to, _ := next.Version()
+		if n.planned.Health < planner.Healthy && from.Minor == to.Minor {
+			continue
+		}
+		n.held[component] = now
+		n.planned.Behind = append(n.planned.Behind, component)
+		changes = slices.DeleteFunc(changes, func(path string) bool { return path == component.Path() })
+	}
+	switch {
+	case len(changes) == 0:
+	case n.verdict != planner.Unchanged:
+		n.planned.Config = n.verdict
+	case liveconfig.NeedsReboot(changes):
+		n.planned.Config = planner.Reboot
+	default:
+		n.planned.Config = planner.Live
+	}
+}
+
+// lasted returns for how long a property of a node has been seen with this value.
+func (r *rollout) lasted(address netip.Addr, property string, value any) time.Duration {
+	type seen struct {
+		value any
+		since time.Time
+	}
+	key := address.String() + " " + property
+	stored, _ := r.since.Load(key)
+	if last, known := stored.(seen); known && last.value == value {
+		return time.Since(last.since)
+	}
+	r.since.Store(key, seen{value, time.Now()})
+	return 0
+}
+
+// inDoubt reports whether the step rests on a fault that has not lasted long enough to be believed.
+func (s *survey) inDoubt(step planner.Step) bool {
+	if step.Action == planner.Join || step.Action == planner.Tidy {
+		return false
+	}
+	return slices.ContainsFunc(step.Nodes, func(n planner.Node) bool {
+		return n.Health < planner.Healthy && s.nodes[n.Address].ailing < doubtPeriod
+	})
+}
+
+// markStale makes the next survey look at the step's nodes.
+func (s *survey) markStale(step planner.Step) {
+	for _, n := range step.Nodes {
+		s.nodes[n.Address].stale = true
+	}
+}
+
+func (s *survey) machines(step planner.Step) []*machine {
+	machines := make([]*machine, len(step.Nodes))
+	for i, n := range step.Nodes {
+		machines[i] = &s.nodes[n.Address].machine
+	}
+	return machines
+}
+
+// troubles says why a step waits.
+func (s *survey) troubles(step planner.Step) error {
+	var troubles []error
+	for _, planned := range step.Nodes {
+		if n := s.nodes[planned.Address]; n.why != nil {
+			troubles = append(troubles, fmt.Errorf("%s (%s): %w", n, n.Address, n.why))
+		}
+	}
+	if len(troubles) == 0 {
+		return fmt.Errorf("etcd has %d members, and would lose quorum while one of them is changed", len(s.members()))
+	}
+	return joinFew(troubles)
+}

@@ -1,0 +1,65 @@
+package lifecycle
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	machineapi "github.com/siderolabs/talos/pkg/machinery/api/machine"
+	"google.golang.org/grpc/status"
+
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/cluster"
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/planner"
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/probe"
+	"github.com/hatalos/pulumi-hatalos/internal/machineconfig"
+)
+
+func (r *rollout) needsUpgrade(report *probe.Report) bool {
+	return !report.Talos.EQ(r.talosVersion) || schematicOf(report) != r.wantedSchematic(report)
+}
+
+func schematicOf(report *probe.Report) string {
+	return cmp.Or(report.Schematic, machineconfig.EmptySchematic)
+}
+
+func (r *rollout) wantedSchematic(report *probe.Report) string {
+	if r.want.Installer.KeepSchematic {
+		return schematicOf(report)
+	}
+	return r.want.Installer.Schematic
+}
+
+// upgrade installs the wanted Talos on a node.
+func (r *rollout) upgrade(ctx context.Context, s *survey, n *sighting) error {
+	request := &machineapi.UpgradeRequest{
+		Image:    fmt.Sprintf("%s/%s:v%s", r.want.Installer.Repository, r.wantedSchematic(n.report), r.talosVersion),
+		Preserve: true,
+		// Talos refuses while any member is down, even when it is this one.
+		Force: n.controlPlane() && n.planned.Health == planner.Down,
+	}
+	if err := r.relieve(ctx, s, n); err != nil {
+		return err
+	}
+	err := r.restart(ctx, &n.machine, "upgrade to Talos v"+r.talosVersion.String(), func(ctx context.Context) error {
+		_, err := r.talos.Node(n.Address).Upgrade(ctx, request, cluster.CallTimeout(r.timeout))
+		if message := status.Convert(err).Message(); err != nil && strings.Contains(message, "installer image") {
+			return cluster.Permanent(fmt.Errorf("%s; check talosVersion and extensions, and that the node can reach the registry", message))
+		}
+		return err
+	})
+	if cluster.IsPermanent(err) {
+		r.uncordon(ctx, n)
+	}
+	if err != nil {
+		return err
+	}
+	if r.needsUpgrade(n.report) {
+		r.uncordon(ctx, n)
+		return fmt.Errorf("%s came back on Talos v%s after installing %s: the new system did not install or did not boot, and Talos went back "+
+			"to the old one. The nodes after it were not changed. See the machine's console, and set talosVersion to a version that works",
+			n, n.report.Talos, request.GetImage())
+	}
+	n.verdict = planner.Unchanged
+	return r.settle(ctx, n, "its upgrade to Talos v"+r.talosVersion.String())
+}
