@@ -142,7 +142,7 @@ func (k *Kubernetes) do(ctx context.Context, method, path, contentType string, b
 		index := (first + attempt) % len(k.urls)
 		reply, sent, err := k.send(ctx, method, strings.TrimSuffix(k.urls[index], "/")+path, contentType, payload)
 		if err == nil {
-			k.preferred.Store(int32(index)) //nolint:gosec // There are a handful of URLs.
+			k.preferred.Store(int32(index))
 			if out == nil {
 				return nil
 			}

@@ -15,14 +15,14 @@ import (
 )
 
 func TestExcerptFindsTheLineThatMatters(t *testing.T) {
-	usage := "Usage:\n  kube-apiserver [flags]\n\nGeneric flags:\n\n" +
-		strings.Repeat("      --some-flag string\n                Error: an invalid argument \"x\" for this is ignored.\n", 200)
+	flags := strings.Repeat("      --some-flag string\n                Error: an invalid argument \"x\" for this is ignored.\n", 200)
+	usage := "Usage:\n  kube-apiserver [flags]\n\nGeneric flags:\n\n" + flags
 	chatter := strings.Repeat("I0101 00:00:01.0 1 controller.go:1] Shutting down\n", 50)
 	const failed = `E0101 00:00:00.1 1 run.go:72] "command failed" err="[enable-admission-plugins plugin \"Foo\" is unknown]"`
 	for name, c := range map[string]struct{ log, want string }{
 		"before the usage":      {unknownFlag + "\n" + usage, unknownFlag},
 		"after the usage":       {usage + "\n" + unknownFlag + "\n", unknownFlag},
-		"after a cut-off usage": {usage[strings.Index(usage, "      --"):] + unknownFlag, unknownFlag},
+		"after a cut-off usage": {flags + unknownFlag, unknownFlag},
 		"before other lines":    {failed + "\n" + chatter, failed},
 		"a panic":               {"panic: boom\n\ngoroutine 1 [running]:\n" + strings.Repeat("main.f()\n\t/f.go:1\n", 20), "panic: boom"},
 	} {

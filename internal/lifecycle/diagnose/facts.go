@@ -37,6 +37,8 @@ type nodeFacts struct {
 	etcdAlarms []string
 	// pods holds the control plane's static pods by component, such as kube-apiserver.
 	pods map[string]pod
+	// kubeletUnsigned says that the kubelet's serving certificate awaits approval. Talos then cannot read pods.
+	kubeletUnsigned bool
 	// prismDown says that KubePrism, the node's own balancer, reaches no API server.
 	prismDown bool
 	// warnings are Talos's own diagnostics.

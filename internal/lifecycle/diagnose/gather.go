@@ -115,6 +115,7 @@ func (n *nodeFacts) ask(ctx context.Context, m cluster.Machine, upto Link) {
 	if warnings, err := safe.StateListAll[*runtime.Diagnostic](ctx, m.COSI); err == nil {
 		for warning := range warnings.All() {
 			spec := warning.TypedSpec()
+			n.kubeletUnsigned = n.kubeletUnsigned || warning.Metadata().ID() == "kubelet-csr"
 			n.warnings = append(n.warnings, strings.Join(append([]string{spec.Message}, spec.Details...), "; "))
 		}
 	}

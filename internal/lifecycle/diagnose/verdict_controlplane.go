@@ -114,10 +114,12 @@ func (p pod) patience(component string) time.Duration {
 	return 0
 }
 
-// serves reports whether the node's kube-apiserver runs.
+// serves reports whether the node's kube-apiserver runs. Where pods cannot be read, it is given the benefit of the doubt.
 func (f facts) serves(n *nodeFacts) bool {
-	p, exists := n.pods[k8s.APIServerID]
-	return exists && !p.failing(f.at)
+	if p, exists := n.pods[k8s.APIServerID]; exists {
+		return !p.failing(f.at)
+	}
+	return n.kubeletUnsigned
 }
 
 func (f facts) staticPods(controlPlanes nodeSet) []*Finding {
@@ -130,7 +132,7 @@ func (f facts) staticPods(controlPlanes nodeSet) []*Finding {
 
 	absent := nodes.where(func(n *nodeFacts) bool {
 		p := n.pods[k8s.APIServerID]
-		return n.pods != nil && p.crash == nil && p.runningSince.IsZero()
+		return n.pods != nil && p.crash == nil && !f.serves(n)
 	})
 	if len(absent) > 0 {
 		finding := &Finding{

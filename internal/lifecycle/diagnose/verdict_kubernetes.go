@@ -93,22 +93,21 @@ func (f facts) kubeNode(n *nodeFacts) *cluster.KubeNode {
 func (f facts) kubelets() []*Finding {
 	var findings []*Finding
 	nodes := f.nodes.where(func(n *nodeFacts) bool { return n.concerned && n.answers() && !n.clockUnsynced })
-	blame := func(matches func(*nodeFacts) bool, summary, fix string, describe func(*nodeFacts) string) *Finding {
+	blame := func(matches func(*nodeFacts) bool, summary, fix string, describe func(*nodeFacts) string) {
 		matched := nodes.where(matches)
 		if nodes = nodes.except(matches); len(matched) == 0 {
-			return nil
+			return
 		}
 		finding := &Finding{Link: Kubelet, Summary: fmt.Sprintf(summary, matched), Evidence: matched.each(describe), Fix: fix}
 		finding.Evidence = append(finding.Evidence, matched[0].warnings...)
+		if !matched[0].kubelet.up() {
+			finding.Evidence = append(finding.Evidence, excerpt(matched[0].kubelet.log)...)
+		}
 		findings = append(findings, finding)
-		return finding
 	}
 
-	stopped := nodes.except(func(n *nodeFacts) bool { return n.kubelet.up() })
-	if finding := blame(func(n *nodeFacts) bool { return !n.kubelet.up() }, "the kubelet is not running on %s", kubeletFix,
-		func(n *nodeFacts) string { return "the kubelet is " + n.kubelet.String() }); finding != nil {
-		finding.Evidence = append(finding.Evidence, excerpt(stopped[0].kubelet.log)...)
-	}
+	blame(func(n *nodeFacts) bool { return !n.kubelet.up() }, "the kubelet is not running on %s", kubeletFix,
+		func(n *nodeFacts) string { return "the kubelet is " + n.kubelet.String() })
 	if !f.kubeListed {
 		return findings
 	}
@@ -122,16 +121,19 @@ func (f facts) kubelets() []*Finding {
 	blame(func(n *nodeFacts) bool { return f.kubeNode(n).Metadata.Name != n.Name }, "an unexpected Node name was registered by %s",
 		"remove the config patch that changes the hostname or the kubelet's name for it.",
 		func(n *nodeFacts) string { return "its Node is called " + f.kubeNode(n).Metadata.Name })
-	blame(func(n *nodeFacts) bool {
-		return !f.kubeNode(n).Ready() && !f.kubeNode(n).HasTaint(cluster.UninitializedTaint)
-	},
-		"Kubernetes does not count %s as Ready",
+	blame(f.notReady, "Kubernetes does not count %s as Ready",
 		"see `kubectl describe node`. A network plugin that is not ready means that the CNI is missing, or its pods do not start.",
 		func(n *nodeFacts) string {
 			condition := f.kubeNode(n).ReadyCondition()
 			return condition.Reason + ": " + condition.Message
 		})
 	return findings
+}
+
+// notReady leaves out a node that waits for a cloud controller, which its CNI may be waiting for too.
+func (f facts) notReady(n *nodeFacts) bool {
+	node := f.kubeNode(n)
+	return !node.Ready() && !node.HasTaint(cluster.UninitializedTaint)
 }
 
 // cutOff trusts the kubelet's log only while the Node is missing or silent, since old lines stay in it.

@@ -216,6 +216,9 @@ func TestVerdictOnCrashes(t *testing.T) {
 			recovered.runningSince = f.at.Add(-time.Minute)
 			f.setAPIServer(recovered, 0)
 		}},
+		{name: "pods that Talos cannot read until a CSR is approved", spoil: func(f *facts) {
+			f.nodes[0].pods, f.nodes[0].kubeletUnsigned = map[string]pod{}, true
+		}},
 		{
 			name:  "the scheduler",
 			spoil: func(f *facts) { f.nodes[0].pods["kube-scheduler"] = looping(1, 0, "Error: unknown flag: --x") },
@@ -288,8 +291,8 @@ func TestVerdictOnKubernetes(t *testing.T) {
 func TestPersistenceStartsOverWhenAFindingClears(t *testing.T) {
 	found, start := []*Finding{{Summary: "x", Patience: time.Minute}}, time.Now()
 	var p Persistence
-	p.Observe(start, found)
-	p.Observe(start.Add(time.Second), nil)
+	assert.Nil(t, p.Observe(start, found))
+	assert.Nil(t, p.Observe(start.Add(time.Second), nil))
 	assert.Nil(t, p.Observe(start.Add(time.Minute), found))
 	assert.NotNil(t, p.Observe(start.Add(2*time.Minute), found))
 }

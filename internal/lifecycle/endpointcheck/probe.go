@@ -56,7 +56,7 @@ func (c checker) probe(ctx context.Context, t target, address netip.Addr) outcom
 	defer conn.Close()
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
 
-	o.chain = conn.(*tls.Conn).ConnectionState().PeerCertificates //nolint:forcetypeassert,errcheck // A tls.Dialer promises it.
+	o.chain = conn.(*tls.Conn).ConnectionState().PeerCertificates
 	if t.alias != "" {
 		if o.err = o.chain[0].VerifyHostname(t.alias); o.err != nil {
 			return o
