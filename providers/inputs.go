@@ -8,6 +8,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/internals"
 
 	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/plugin"
 	"github.com/hatalos/pulumi-hatalos/internal/problem"
 )
 
@@ -24,6 +25,8 @@ type Inputs struct {
 	Tags map[string]string
 	// Sources are the resources that the settled inputs came from.
 	Sources []pulumi.Resource
+	// Undecoded are the problems of inputs that the plugin could not put into their Go form.
+	Undecoded []problem.Problem
 }
 
 // Text settles a string and keeps every byte of it. A nil input is the empty string.
@@ -89,7 +92,7 @@ func settle[T any](in *Inputs, path string, output pulumi.Output) leaf.Value[T] 
 func StringOutput[T any](value leaf.Value[T]) pulumi.StringOutput {
 	output := pulumi.String(fmt.Sprint(value.V)).ToStringOutput()
 	if value.Unknown {
-		output = pulumi.UnsafeUnknownOutput(nil).ApplyT(func(any) string { return "" }).(pulumi.StringOutput)
+		output = plugin.Unknown()
 	}
 	if value.Secret {
 		output = pulumi.ToSecret(output).(pulumi.StringOutput)

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"net/netip"
+	"slices"
 	"time"
 
 	"github.com/blang/semver"
@@ -43,6 +44,16 @@ func (c *Cluster) ControlPlanes() []Node {
 		n++
 	}
 	return c.Nodes[:n]
+}
+
+// Unknown reports whether an input that goes into the nodes' configs is still unknown.
+func (c *Cluster) Unknown() bool {
+	unknownPatch := func(patch Patch) bool { return patch.Text.Unknown }
+	return c.Network.Nodes.Unknown() || c.Network.Pods.Unknown() || c.Network.Services.Unknown() ||
+		c.Endpoint.VIP.Unknown || c.Endpoint.DNSName.Unknown || c.Endpoint.ExtraSANs.Unknown() ||
+		slices.ContainsFunc(c.Patches, unknownPatch) ||
+		slices.ContainsFunc(c.Pools, func(pool *Pool) bool { return slices.ContainsFunc(pool.Patches, unknownPatch) }) ||
+		slices.ContainsFunc(c.Nodes, func(node Node) bool { return node.Machine != nil && node.Machine.Address.Unknown })
 }
 
 // Role is a node's job in the cluster.

@@ -1,0 +1,60 @@
+package components
+
+import "github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+// EndpointArgs say how the Kubernetes and Talos APIs are made highly available.
+type EndpointArgs struct {
+	// Kind defaults to octavia on OpenStack, nlb on AWS and vip on metal. It cannot change.
+	Kind EndpointKind `pulumi:"kind"`
+	// VIP is the internal address of kinds vip and octavia. Metal requires it; OpenStack can pick one. It cannot change.
+	VIP pulumi.StringInput `pulumi:"vip"`
+	// DNSName is a name that you manage. For kind dns it is the endpoint; for the others it is the kubeconfig's server.
+	DNSName pulumi.StringInput `pulumi:"dnsName"`
+	// ExtraSANs are more names and addresses for the certificates of both APIs.
+	ExtraSANs pulumi.StringArrayInput `pulumi:"extraSans"`
+	// Public gives the endpoint an address outside the node network. It defaults to true on a cloud.
+	Public *bool `pulumi:"public"`
+	// KubernetesPort is the endpoint's port for the Kubernetes API. It defaults to 6443, and cannot change.
+	KubernetesPort int `pulumi:"kubernetesPort"`
+	// OctaviaProvider is amphora, the default, or ovn. It cannot change.
+	OctaviaProvider string `pulumi:"octaviaProvider"`
+	// BootstrapVia is the way to the Talos API. It defaults to handover for a public Octavia endpoint,
+	// loadBalancer for other balancers, and direct without one.
+	BootstrapVia BootstrapVia `pulumi:"bootstrapVia"`
+}
+
+// AccessArgs say who may connect. The machine that runs Pulumi must be in both lists. Nodes need no entry.
+type AccessArgs struct {
+	// KubernetesCIDRs are the ranges or addresses that may reach the Kubernetes API.
+	KubernetesCIDRs pulumi.StringArrayInput `pulumi:"kubernetesCidrs"`
+	// TalosCIDRs are the ranges or addresses that may reach the Talos API.
+	TalosCIDRs pulumi.StringArrayInput `pulumi:"talosCidrs"`
+}
+
+// EndpointKind is a way to make the APIs highly available.
+type EndpointKind string
+
+const (
+	// EndpointKindOctavia is an OpenStack load balancer.
+	EndpointKindOctavia EndpointKind = "octavia"
+	// EndpointKindNLB is a pair of AWS Network Load Balancers.
+	EndpointKindNLB EndpointKind = "nlb"
+	// EndpointKindELB is a set of AWS Classic Load Balancers.
+	EndpointKindELB EndpointKind = "elb"
+	// EndpointKindVIP is an address that the control planes share on one layer 2 network.
+	EndpointKindVIP EndpointKind = "vip"
+	// EndpointKindDNS is a name that you point at the control planes.
+	EndpointKindDNS EndpointKind = "dns"
+)
+
+// BootstrapVia is a way to the Talos API.
+type BootstrapVia string
+
+const (
+	// BootstrapViaHandover lends the floating IP to the first control plane, and moves it to the balancer after the bootstrap.
+	BootstrapViaHandover BootstrapVia = "handover"
+	// BootstrapViaLoadBalancer goes through the balancer from the start.
+	BootstrapViaLoadBalancer BootstrapVia = "loadBalancer"
+	// BootstrapViaDirect goes to an address of each control plane's own.
+	BootstrapViaDirect BootstrapVia = "direct"
+)

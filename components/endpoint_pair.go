@@ -1,0 +1,129 @@
+package components
+
+import (
+	"strings"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/plan"
+	"github.com/hatalos/pulumi-hatalos/internal/problem"
+	"github.com/hatalos/pulumi-hatalos/providers"
+)
+
+// ApiEndpointPairArgs are the inputs of an endpoint over machines of your own.
+type ApiEndpointPairArgs struct { //nolint:revive,staticcheck // spelt as the token is
+	// ClusterName starts the names that the cloud shows. It defaults to the resource's name.
+	ClusterName string `pulumi:"clusterName"`
+	// Metal serves machines outside a cloud. Give exactly one platform.
+	Metal *MetalArgs `pulumi:"metal"`
+	// Members are the control planes.
+	Members []MemberArgs `pulumi:"members" schema:"required"`
+	// Endpoint says how the two APIs are made highly available.
+	Endpoint *EndpointArgs `pulumi:"endpoint"`
+	// Access says who may connect to the two APIs. A public endpoint requires it.
+	Access *AccessArgs `pulumi:"access"`
+	// VIPLink names the link that carries a VIP. The default suits machines with one physical link and DHCP.
+	VIPLink string `pulumi:"vipLink"`
+	// Tags go on every cloud resource that takes them.
+	Tags map[string]string `pulumi:"tags"`
+	// DeletionProtection refuses to delete the addresses.
+	DeletionProtection bool `pulumi:"deletionProtection"`
+}
+
+// MemberArgs are a control plane behind an endpoint.
+type MemberArgs struct {
+	// Name names the member's resources, so that editing the list touches no other member.
+	Name string `pulumi:"name" schema:"required"`
+	// Address is the machine's own, on the node network.
+	Address pulumi.StringInput `pulumi:"address" schema:"required"`
+	// PublicAddress is where people reach the machine's Talos API when bootstrapVia is direct.
+	PublicAddress pulumi.StringInput `pulumi:"publicAddress"`
+	// MachineID is the EC2 instance's id, which kind elb requires.
+	MachineID pulumi.StringInput `pulumi:"machineId"`
+}
+
+// ApiEndpointPair is the Kubernetes and Talos endpoint of a cluster whose machines you run yourself.
+// Each API has its own pool, an internal address for nodes and an external one for people.
+type ApiEndpointPair struct { //nolint:revive,staticcheck // spelt as the token is
+	pulumi.ResourceState
+
+	// Endpoints are the addresses of the two APIs, for nodes and for people.
+	Endpoints EndpointsOutput `pulumi:"endpoints"`
+	// CertSANs are the names and addresses that the certificates of both APIs must hold.
+	CertSANs pulumi.StringArrayOutput `pulumi:"certSans"`
+	// ConfigPatch is the Talos config patch that the control planes need.
+	ConfigPatch pulumi.StringOutput `pulumi:"configPatch"`
+	// WorkerConfigPatch is the Talos config patch that the workers need.
+	WorkerConfigPatch pulumi.StringOutput `pulumi:"workerConfigPatch"`
+}
+
+// NewApiEndpointPair checks the inputs, and registers the endpoint's resources.
+//
+//nolint:revive,staticcheck // spelt as the token is
+func NewApiEndpointPair(ctx *pulumi.Context, name string, args *ApiEndpointPairArgs, opts ...pulumi.ResourceOption) (*ApiEndpointPair, error) {
+	component, given := &ApiEndpointPair{}, orZero(args)
+	in, err := begin(ctx, ApiEndpointPairToken, name, component, opts)
+	if err != nil {
+		return nil, err
+	}
+	in.Tags = given.Tags
+	backend, platform := platforms{metal: given.Metal}.choose(in)
+	label := plan.ClusterName(&in.List, given.ClusterName, name)
+	endpoint := plan.BuildLoneEndpoint(&in.List, endpointRequest(in, orZero(given.Endpoint), orZero(given.Access)), platform)
+	members := checkMembers(in, given.Members, endpoint)
+	if backend != nil {
+		backend.CheckEndpoint(in, endpoint, members)
+	}
+	if err := conclude(in); err != nil {
+		return nil, err
+	}
+
+	scope := providers.Scope{Ctx: ctx, Parent: component, Name: name, Label: label, Tags: in.Tags, After: in.Sources, Protect: given.DeletionProtection}
+	network, err := backend.ExistingNetwork(scope)
+	if err != nil {
+		return nil, err
+	}
+	pair, err := reserveEndpointPair(component, scope, network, endpoint, strings.TrimSpace(given.VIPLink))
+	if err != nil {
+		return nil, err
+	}
+	if _, err := pair.serve(members); err != nil {
+		return nil, err
+	}
+	if _, err := pair.publish(nil); err != nil {
+		return nil, err
+	}
+	return component, nil
+}
+
+// checkMembers does not wait for an address that is an output: in a Go program it may belong to a
+// machine that boots with this endpoint's patch. Such an address is checked when it is known.
+func checkMembers(in *providers.Inputs, args []MemberArgs, endpoint plan.Endpoint) []providers.Member {
+	requests := make([]plan.MemberRequest, len(args))
+	for i, member := range args {
+		literal, isLiteral := member.Address.(pulumi.String)
+		requests[i] = plan.MemberRequest{Name: member.Name, Address: leaf.Value[string]{V: string(literal), Unknown: !isLiteral && member.Address != nil}}
+	}
+	keys := plan.CheckMembers(&in.List, requests, endpoint)
+
+	members := make([]providers.Member, len(keys))
+	for i, key := range keys {
+		path := problem.Index("members", i)
+		members[i] = providers.Member{Key: key, Path: path, Address: addressOutput(path+".address", args[i].Address), MachineID: args[i].MachineID}
+		if args[i].PublicAddress != nil {
+			members[i].PublicAddress = addressOutput(path+".publicAddress", args[i].PublicAddress)
+		}
+	}
+	return members
+}
+
+func addressOutput(path string, input pulumi.StringInput) pulumi.StringOutput {
+	return orEmpty(input).ApplyT(func(text string) (string, error) {
+		address, err := plan.ParseAddress(strings.TrimSpace(text))
+		if err != nil {
+			return "", &problem.Error{Problems: []problem.Problem{{Path: path, Reason: "it " + err.Error()}}}
+		}
+		return address.String(), nil
+	}).(pulumi.StringOutput)
+}

@@ -1,0 +1,105 @@
+package components
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumix"
+
+	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/pki"
+	"github.com/hatalos/pulumi-hatalos/internal/plan"
+	"github.com/hatalos/pulumi-hatalos/internal/resources"
+	"github.com/hatalos/pulumi-hatalos/providers"
+)
+
+type guard struct {
+	pulumi.CustomResourceState
+
+	Contract pulumi.StringOutput `pulumi:"contract"`
+	Revision pulumi.IntOutput    `pulumi:"revision"`
+}
+
+// guardChanges registers Guard, and makes every later resource wait for its consent.
+func (b *builder) guardChanges() error {
+	frozen := pulumi.Map{}
+	for _, setting := range slices.Concat(frozenSettings(b.plan), b.frozen) {
+		frozen[setting.Path] = properties(resources.FrozenSetting{Why: setting.Why, Secret: setting.Value.Secret},
+			pulumi.Map{"value": providers.StringOutput(setting.Value)})
+	}
+	fingerprint := pulumix.Cast[pulumi.StringOutput](pulumix.Apply(b.secrets, pki.Fingerprint))
+	inputs := properties(resources.GuardInputs{
+		Versions:      plan.Versions{Talos: b.plan.Talos, Kubernetes: b.plan.Kubernetes},
+		Endpoint:      resources.GuardedEndpoint{Kind: b.plan.Endpoint.Kind, Public: b.plan.Endpoint.Public, BootstrapVia: b.plan.Endpoint.BootstrapVia},
+		Protected:     b.protect,
+		PatchProblems: b.patchProblems,
+	}, pulumi.Map{
+		"frozen":  frozen,
+		"nodes":   guardedNodes(b.plan),
+		"secrets": properties(resources.SecretsIdentity{Supplied: leaf.Given(b.suppliedSecrets)}, pulumi.Map{"fingerprint": fingerprint}),
+		// The digest is secret because a short password in a patch could be guessed from it.
+		"digest": providers.StringOutput(leaf.Value[string]{V: b.digest, Unknown: b.plan.Unknown(), Secret: true}),
+	})
+
+	b.guard = &guard{}
+	err := b.scope.Ctx.RegisterResource(resources.Guard.Token, b.scope.Child("guard"), inputs, b.guard, b.scope.Protected()...)
+	b.scope.After = []pulumi.Resource{b.guard}
+	return err
+}
+
+func frozenSettings(c *plan.Cluster) []providers.Frozen {
+	const stranded = "the nodes find each other through the endpoint, and would lose it"
+	e := c.Endpoint
+	frozen := []providers.Frozen{
+		{Path: "platform", Value: leaf.Of(c.Platform.Name), Why: "a cluster cannot move between platforms"},
+		{Path: "clusterName", Value: leaf.Of(c.Name), Why: "the nodes are named after it"},
+		{Path: "network.podCidrs", Value: joined(c.Network.Pods), Why: "the nodes and pods hold addresses from it"},
+		{Path: "network.serviceCidrs", Value: joined(c.Network.Services), Why: "the Services hold addresses from it"},
+		{Path: "addons.cloudController", Value: leaf.Of(strconv.FormatBool(c.CloudController)), Why: "it decides the Nodes' names and provider ids"},
+		{Path: "endpoint.kind", Value: leaf.Of(string(e.Kind)), Why: stranded},
+		{Path: "endpoint.kubernetesPort", Value: leaf.Of(strconv.Itoa(e.KubernetesPort)), Why: stranded},
+	}
+	if c.Platform.CreatesMachines {
+		frozen = append(frozen, providers.Frozen{Path: "network.nodeCidrs", Value: joined(c.Network.Nodes), Why: "every machine has its address from it"})
+	}
+	vip := leaf.Derive(e.VIP, "")
+	if e.VIP.V.IsValid() {
+		vip.V = e.VIP.V.String()
+	}
+	switch e.Kind {
+	case plan.Octavia:
+		frozen = append(frozen, providers.Frozen{Path: "endpoint.octaviaProvider", Value: leaf.Of(e.OctaviaProvider), Why: stranded})
+		fallthrough
+	case plan.VIP:
+		frozen = append(frozen, providers.Frozen{Path: "endpoint.vip", Value: vip, Why: stranded})
+	case plan.DNS:
+		frozen = append(frozen, providers.Frozen{Path: "endpoint.dnsName", Value: e.DNSName, Why: stranded})
+	case plan.NLB, plan.ELB:
+	}
+	return frozen
+}
+
+func joined[T interface{ String() string }](list leaf.List[T]) leaf.Value[string] {
+	var texts []string
+	for _, entry := range list.Known() {
+		texts = append(texts, entry.String())
+	}
+	return leaf.Value[string]{V: strings.Join(texts, ", "), Unknown: list.Unknown(), Secret: list.Secret()}
+}
+
+func guardedNodes(c *plan.Cluster) pulumi.Array {
+	var nodes pulumi.Array
+	for _, node := range c.Nodes {
+		guarded := resources.GuardedNode{Name: node.Hostname, Role: node.Pool.Role}
+		switch {
+		case node.Machine != nil:
+			guarded.Path = node.Machine.Path
+			nodes = append(nodes, properties(guarded, pulumi.Map{"address": providers.StringOutput(node.Machine.Address)}))
+		case node.Pool.Role == plan.ControlPlane:
+			nodes = append(nodes, properties(guarded, nil))
+		}
+	}
+	return nodes
+}

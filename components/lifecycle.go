@@ -1,0 +1,157 @@
+package components
+
+import (
+	"slices"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle"
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/cluster"
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/endpointcheck"
+	"github.com/hatalos/pulumi-hatalos/internal/machineconfig"
+	"github.com/hatalos/pulumi-hatalos/internal/plan"
+	"github.com/hatalos/pulumi-hatalos/internal/resources"
+	"github.com/hatalos/pulumi-hatalos/providers"
+)
+
+func (b *builder) bootstrap() error {
+	var members []providers.Member
+	for _, n := range b.controlPlanes() {
+		members = append(members, providers.Member{
+			Key: n.Key, Address: n.slot.Address.ToStringOutput(), PublicAddress: n.slot.PublicAddress, MachineID: n.machine.ID,
+		})
+	}
+	serving, err := b.pair.serve(members)
+	if err != nil {
+		return err
+	}
+	b.done = slices.Concat(serving, machinesOf(b.controlPlanes()))
+
+	settings := b.plan.Lifecycle
+	return b.step(resources.Bootstrap.Token, "bootstrap", properties(resources.BootstrapInputs{
+		BootstrapRequest: lifecycle.BootstrapRequest{Snapshot: settings.RestoreSnapshot, Timeout: cluster.Duration(settings.BootstrapTimeout)},
+		StartEmpty:       settings.StartEmpty,
+	}, pulumi.Map{
+		"access":        b.access(),
+		"controlPlanes": b.nodeInputs(b.controlPlanes(), true),
+	}), &plainStep{})
+}
+
+func (b *builder) publishEndpoint() error {
+	published, err := b.pair.publish(b.done)
+	b.done = slices.Concat(b.done, published, machinesOf(b.nodes))
+	return err
+}
+
+func (b *builder) rollOut() error {
+	settings, disposal := b.plan.Lifecycle, lifecycle.Keep
+	switch {
+	case b.plan.Platform.CreatesMachines:
+		disposal = lifecycle.ShutDown
+	case b.resetOnRemoval:
+		disposal = lifecycle.Reset
+	}
+	installer := lifecycle.Installer{
+		Repository:    machineconfig.InstallerRepository(b.plan),
+		KeepSchematic: len(b.plan.Extensions) == 0 && b.hasOwnImage(),
+	}
+	return b.step(resources.Rollout.Token, "rollout", properties(lifecycle.RolloutRequest{
+		TalosVersion:           b.plan.Talos.String(),
+		KubernetesVersion:      b.plan.Kubernetes.String(),
+		CloudControllerPending: b.plan.CloudController,
+		Disposal:               disposal,
+		WorkerBatchSize:        settings.WorkerBatchSize,
+		BackupDirectory:        settings.BackupDirectory,
+		NodeTimeout:            cluster.Duration(settings.NodeTimeout),
+		DrainTimeout:           cluster.Duration(settings.DrainTimeout),
+	}, pulumi.Map{
+		"access":    b.access(),
+		"nodes":     b.nodeInputs(b.nodes, true),
+		"installer": properties(installer, pulumi.Map{"schematic": b.schematic}),
+		"revision":  b.guard.Revision,
+	}), &plainStep{})
+}
+
+func (b *builder) hasOwnImage() bool {
+	return b.plan.Platform.OwnImage || slices.ContainsFunc(b.plan.Pools, func(pool *plan.Pool) bool { return leaf.Given(pool.Image) })
+}
+
+func (b *builder) checkEndpoint() error {
+	e := b.plan.Endpoint
+	urls := pulumi.StringArray{b.pair.addressURL}
+	outputs := pulumi.Map{
+		"access":     b.access(),
+		"nodes":      b.nodeInputs(b.controlPlanes(), false),
+		"talosHosts": b.pair.talosExternal,
+		"revision":   b.guard.Revision,
+		"allowLists": pulumi.Array{providers.StringArray(e.Access.Kubernetes), providers.StringArray(e.Access.Talos)},
+	}
+	if b.pair.hasOwnName() {
+		urls = append(urls, b.pair.externalURL)
+		outputs["pendingName"] = providers.StringOutput(e.DNSName)
+	}
+	outputs["kubernetesUrls"] = urls
+	return b.step(resources.EndpointCheck.Token, "endpoint-check",
+		properties(endpointcheck.Request{Timeout: cluster.Duration(b.plan.Lifecycle.EndpointCheckTimeout)}, outputs), &plainStep{})
+}
+
+func (b *builder) issueCredentials() error {
+	var credentials struct {
+		pulumi.CustomResourceState
+		Kubeconfig  pulumi.StringOutput `pulumi:"kubeconfig"`
+		Talosconfig pulumi.StringOutput `pulumi:"talosconfig"`
+	}
+	err := b.step(resources.Credentials.Token, "credentials", properties(resources.CredentialsInputs{
+		ClusterName: b.plan.Name,
+		Validity:    cluster.Duration(b.plan.Lifecycle.CredentialsValidity),
+	}, pulumi.Map{
+		"authorities":   b.authorities(),
+		"kubernetesUrl": b.pair.externalURL,
+		"talosHosts":    b.pair.talosExternal,
+		"talosNode":     b.nodes[0].slot.Address,
+	}), &credentials)
+	if err != nil {
+		return err
+	}
+	b.component.Kubeconfig, b.component.Talosconfig = secretString(typed[string](credentials.Kubeconfig)), secretString(typed[string](credentials.Talosconfig))
+	return nil
+}
+
+// access is the operator's way in. It uses the platform's addresses, since the user's DNS name may not exist yet.
+func (b *builder) access() pulumi.Map {
+	return properties(cluster.Access{
+		Kind:     b.plan.Endpoint.Kind,
+		Filtered: b.plan.Platform.CreatesMachines,
+		Metal:    !b.plan.Platform.CreatesMachines,
+	}, pulumi.Map{
+		"authorities":   b.authorities(),
+		"talosHosts":    b.pair.talosExternal,
+		"kubernetesUrl": b.pair.addressURL,
+		"internalUrl":   b.pair.internalURL,
+	})
+}
+
+func (b *builder) nodeInputs(nodes []*node, withConfig bool) pulumi.Array {
+	inputs := make(pulumi.Array, len(nodes))
+	for i, n := range nodes {
+		known := cluster.Node{Role: n.Pool.Role, Pool: n.Pool.Name}
+		outputs := pulumi.Map{"name": n.name(), "address": n.slot.Address, "machineId": n.machine.ID}
+		if withConfig {
+			known.Labels, known.Taints, outputs["config"] = n.Pool.Labels, n.Pool.Taints, n.config
+			if m := n.Machine; m != nil && m.MAC == "" && m.Link == "" && n.Pool.Role == plan.ControlPlane && b.plan.Endpoint.Kind == plan.VIP {
+				outputs["floatingVip"] = providers.StringOutput(b.plan.Endpoint.VIP)
+			}
+		}
+		inputs[i] = properties(known, outputs)
+	}
+	return inputs
+}
+
+func machinesOf(nodes []*node) []pulumi.Resource {
+	var all []pulumi.Resource
+	for _, n := range nodes {
+		all = append(all, n.machine.Resources...)
+	}
+	return all
+}

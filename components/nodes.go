@@ -1,0 +1,134 @@
+package components
+
+import (
+	"fmt"
+	"net/netip"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumix"
+	"github.com/siderolabs/talos/pkg/machinery/config/generate/secrets"
+
+	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/machineconfig"
+	"github.com/hatalos/pulumi-hatalos/internal/plan"
+	"github.com/hatalos/pulumi-hatalos/internal/problem"
+	"github.com/hatalos/pulumi-hatalos/providers"
+)
+
+// node is a planned node, with what each step has added to it.
+type node struct {
+	plan.Node
+	slot    providers.Slot
+	config  pulumi.StringOutput
+	machine providers.Machine
+}
+
+// name is that of the node's Kubernetes Node.
+func (n *node) name() pulumi.StringOutput {
+	if n.slot.PlatformName != nil {
+		return n.slot.PlatformName.ToStringOutput()
+	}
+	return pulumi.String(n.Hostname).ToStringOutput()
+}
+
+func (b *builder) controlPlanes() []*node { return b.nodes[:len(b.plan.ControlPlanes())] }
+
+// reserveAddresses comes before any config, so that certificates are right from the first boot.
+func (b *builder) reserveAddresses() error {
+	var err error
+	if b.schematic, err = newSchematic(b.scope, b.plan.Extensions, b.plan.ImageFactory); err != nil {
+		return err
+	}
+	image := providers.ImageSource{SchematicID: b.schematic}
+	if b.site, err = b.backend.NewSite(b.scope, b.plan, image); err != nil {
+		return err
+	}
+	if b.pair, err = newChildEndpointPair(b.scope, b.site, b.plan.Endpoint); err != nil {
+		return err
+	}
+	for _, planned := range b.plan.Nodes {
+		slot, err := b.site.Reserve(planned)
+		if err != nil {
+			return err
+		}
+		b.nodes = append(b.nodes, &node{Node: planned, slot: slot})
+	}
+	return nil
+}
+
+func (b *builder) renderConfigs() error {
+	// Nothing is rendered from a plan that still has unknown parts.
+	complete := providers.StringOutput(leaf.Value[string]{Unknown: b.plan.Unknown()})
+	shared := pulumix.Apply5Err(b.secrets, b.guard.Contract, b.pair.config, b.schematic, complete,
+		func(bundle *secrets.Bundle, contract string, endpoint machineconfig.Endpoint, schematic, _ string) (machineconfig.Cluster, error) {
+			cluster := machineconfig.Cluster{Plan: b.plan, Secrets: bundle, Endpoint: endpoint, Schematic: schematic}
+			err := cluster.Contract.UnmarshalText([]byte(contract))
+			return cluster, err
+		})
+	for _, n := range b.nodes {
+		n.config = secretString(pulumix.Apply2Err(shared, n.configFacts(), machineconfig.Cluster.Render))
+	}
+	return nil
+}
+
+func (n *node) configFacts() pulumix.Output[machineconfig.Node] {
+	var mtu pulumi.IntInput = pulumi.Int(0)
+	if n.slot.MTU != nil {
+		mtu = n.slot.MTU
+	}
+	return pulumix.Apply4Err(n.slot.Address.ToStringOutput(), orEmpty(n.slot.PublicAddress), orEmpty(n.slot.MAC), mtu.ToIntOutput(),
+		func(address, public, mac string, mtu int) (facts machineconfig.Node, err error) {
+			facts = machineconfig.Node{Plan: n.Node, Link: machineconfig.Link{MAC: mac, MTU: mtu}, PlatformNamed: n.slot.PlatformName != nil}
+			if n.Machine != nil {
+				facts.Link.Name = n.Machine.Link
+			}
+			if facts.Address, err = netip.ParseAddr(address); err == nil && public != "" {
+				facts.PublicAddress, err = netip.ParseAddr(public)
+			}
+			return facts, err
+		})
+}
+
+func (b *builder) bootMachines() error {
+	for _, n := range b.nodes {
+		machine, err := b.site.Boot(n.Node, n.config)
+		if err != nil {
+			return err
+		}
+		for _, trait := range machine.Shape {
+			machine.ID = n.requireTrait(machine.ID, trait)
+		}
+		n.machine = machine
+	}
+	return nil
+}
+
+// requireTrait passes a machine's id on only if the machine is what the program says. The cloud would
+// change every machine of the pool at once, so servers ignore such a change, and this refuses it.
+func (n *node) requireTrait(id pulumi.StringOutput, trait providers.Trait) pulumi.StringOutput {
+	if trait.Want.Unknown {
+		return id
+	}
+	return pulumix.Cast[pulumi.StringOutput](pulumix.Apply2Err(id, trait.Built, func(id, built string) (string, error) {
+		if built == trait.Want.V {
+			return id, nil
+		}
+		return "", &problem.Error{Problems: []problem.Problem{{
+			Path: n.Pool.Path + "." + trait.Property,
+			Reason: fmt.Sprintf("%s was built with %q, not %q, and changing it in place would take the whole pool down at once; "+
+				"set it back, or give the pool a new name in the same edit: new machines then join before the old ones leave, one at a time",
+				n.Key, leaf.Derive(trait.Want, built).String(), trait.Want.String()),
+		}}}
+	}))
+}
+
+func describeNodes(nodes []*node) NodeArrayOutput {
+	described := make(pulumix.Array[Node], len(nodes))
+	for i, n := range nodes {
+		described[i] = pulumix.Apply4(n.name(), n.slot.Address.ToStringOutput(), orEmpty(n.slot.PublicAddress), n.machine.ID,
+			func(name, address, public, id string) Node {
+				return Node{Name: name, Role: string(n.Pool.Role), Pool: n.Pool.Name, Address: address, PublicAddress: public, MachineID: id}
+			})
+	}
+	return pulumix.Cast[NodeArrayOutput](described)
+}

@@ -1,0 +1,40 @@
+package components
+
+import (
+	"strings"
+
+	"github.com/hatalos/pulumi-hatalos/internal/plan"
+	"github.com/hatalos/pulumi-hatalos/providers"
+	"github.com/hatalos/pulumi-hatalos/providers/metal"
+)
+
+// This is the one file that names the backends.
+
+type (
+	// MetalArgs are the settings for machines that wait in maintenance mode.
+	MetalArgs = metal.Args
+)
+
+// platforms is a component's choice of platform.
+type platforms struct {
+	metal *MetalArgs
+}
+
+// choose returns the one backend that was given, or nil after a problem.
+func (p platforms) choose(in *providers.Inputs) (providers.Backend, plan.Platform) {
+	var names []string
+	var backend providers.Backend
+	if p.metal != nil {
+		names, backend = append(names, "metal"), metal.New()
+	}
+
+	switch len(names) {
+	case 0:
+		in.Addf("openstack, aws or metal", "one is required; `metal: {}` and `aws: {}` are enough")
+	case 1:
+		return backend, backend.Inspect(in)
+	default:
+		in.Addf(strings.Join(names, " and "), "a cluster has one platform; keep one of them")
+	}
+	return nil, plan.Platform{}
+}

@@ -1,0 +1,86 @@
+package components
+
+import (
+	"github.com/hatalos/pulumi-hatalos/internal/plan"
+	"github.com/hatalos/pulumi-hatalos/internal/problem"
+	"github.com/hatalos/pulumi-hatalos/providers"
+)
+
+// request settles a cluster's inputs into the form that planning takes.
+func (args *HATalosClusterArgs) request(in *providers.Inputs, name string) plan.Request {
+	network, timeouts, recovery := orZero(args.Network), orZero(args.Timeouts), orZero(args.Recovery)
+	return plan.Request{
+		ResourceName:      name,
+		ClusterName:       args.ClusterName,
+		TalosVersion:      args.TalosVersion,
+		KubernetesVersion: args.KubernetesVersion,
+		ControlPlanes:     poolRequests(in, "controlPlanes", args.ControlPlanes),
+		Workers:           poolRequests(in, "workers", args.Workers),
+		NodeCIDRs:         in.Strings("network.nodeCidrs", network.NodeCIDRs),
+		PodCIDRs:          in.Strings("network.podCidrs", network.PodCIDRs),
+		ServiceCIDRs:      in.Strings("network.serviceCidrs", network.ServiceCIDRs),
+		Endpoint:          endpointRequest(in, orZero(args.Endpoint), orZero(args.Access)),
+		Patches:           in.Texts("configPatches", args.ConfigPatches),
+		Extensions:        args.Extensions,
+		ImageFactory:      args.ImageFactoryURL,
+		CloudController:   orZero(args.Addons).CloudController,
+		Lifecycle: plan.LifecycleRequest{
+			BootstrapTimeout:     timeouts.Bootstrap,
+			NodeTimeout:          timeouts.Node,
+			DrainTimeout:         timeouts.Drain,
+			EndpointCheckTimeout: timeouts.EndpointCheck,
+			CredentialsValidity:  args.CredentialsValidity,
+			WorkerBatchSize:      orZero(args.Rollout).WorkerBatchSize,
+			BackupDirectory:      orZero(args.Backup).Directory,
+			RestoreSnapshot:      recovery.Snapshot,
+			StartEmpty:           recovery.StartEmpty,
+		},
+	}
+}
+
+func poolRequests(in *providers.Inputs, listPath string, pools []PoolArgs) []plan.PoolRequest {
+	requests := make([]plan.PoolRequest, len(pools))
+	for i, pool := range pools {
+		path := problem.Index(listPath, i)
+		requests[i] = plan.PoolRequest{
+			Name:    pool.Name,
+			Count:   pool.Count,
+			Retired: pool.Retired,
+			Size:    in.String(path+".size", pool.Size),
+			Image:   in.String(path+".image", pool.Image),
+			Region:  pool.Region,
+			Zones:   pool.Zones,
+			DiskGB:  pool.DiskGB,
+			Public:  pool.Public,
+			Tags:    pool.Tags,
+			Labels:  pool.Labels,
+			Taints:  pool.Taints,
+			Patches: in.Texts(path+".configPatches", pool.ConfigPatches),
+		}
+		for j, machine := range pool.Machines {
+			requests[i].Machines = append(requests[i].Machines, plan.MachineRequest{
+				Address:     in.String(problem.Index(path+".machines", j)+".address", machine.Address),
+				Hostname:    machine.Hostname,
+				InstallDisk: machine.InstallDisk,
+				MAC:         machine.MAC,
+				Link:        machine.Link,
+			})
+		}
+	}
+	return requests
+}
+
+func endpointRequest(in *providers.Inputs, endpoint EndpointArgs, access AccessArgs) plan.EndpointRequest {
+	return plan.EndpointRequest{
+		Kind:            string(endpoint.Kind),
+		VIP:             in.String("endpoint.vip", endpoint.VIP),
+		DNSName:         in.String("endpoint.dnsName", endpoint.DNSName),
+		ExtraSANs:       in.Strings("endpoint.extraSans", endpoint.ExtraSANs),
+		Public:          endpoint.Public,
+		KubernetesPort:  endpoint.KubernetesPort,
+		OctaviaProvider: endpoint.OctaviaProvider,
+		BootstrapVia:    string(endpoint.BootstrapVia),
+		KubernetesCIDRs: in.Strings("access.kubernetesCidrs", access.KubernetesCIDRs),
+		TalosCIDRs:      in.Strings("access.talosCidrs", access.TalosCIDRs),
+	}
+}

@@ -1,0 +1,72 @@
+package machineconfig
+
+import (
+	"cmp"
+	"encoding/pem"
+	"errors"
+	"math/rand/v2"
+	"net/netip"
+
+	talosx509 "github.com/siderolabs/crypto/x509"
+	"github.com/siderolabs/talos/pkg/machinery/config/generate/secrets"
+
+	"github.com/hatalos/pulumi-hatalos/internal/plan"
+	"github.com/hatalos/pulumi-hatalos/internal/problem"
+)
+
+// Trial renders the first node of each pool with stand-ins for the secrets and addresses, which a
+// first preview does not have. That finds the patches' faults before anything is created.
+// The configs are the same for the same plan, and about as large as the real ones.
+func Trial(problems *problem.List, cluster *plan.Cluster, contract plan.Contract) map[*plan.Pool]string {
+	address := netip.MustParseAddr("192.0.2.1")
+	trial := Cluster{
+		Plan:      cluster,
+		Contract:  contract,
+		Secrets:   StandInSecrets(),
+		Endpoint:  Endpoint{URL: "https://endpoint.invalid:6443", SANs: []string{"endpoint.invalid"}},
+		Schematic: EmptySchematic,
+	}
+	if cluster.Endpoint.Kind == plan.VIP {
+		trial.Endpoint.VIP = cmp.Or(cluster.Endpoint.VIP.V, address.Next())
+	}
+
+	configs := map[*plan.Pool]string{}
+	for _, node := range cluster.Nodes {
+		if _, tried := configs[node.Pool]; tried {
+			continue
+		}
+		config, err := trial.Render(Node{Plan: node, Address: address})
+		if refusal, ok := errors.AsType[*problem.Error](err); ok {
+			for _, p := range refusal.Problems {
+				problems.Addf(p.Path, "%s", p.Reason)
+			}
+		} else if err != nil && problems.Err() == nil {
+			// Otherwise the plan is incomplete, for a reason that is reported already.
+			problems.Addf(node.Pool.Path, "%v", err)
+		}
+		configs[node.Pool] = config
+	}
+	return configs
+}
+
+// StandInSecrets returns a fixed bundle of noise, with parts as long as real ones.
+func StandInSecrets() *secrets.Bundle {
+	source := rand.NewChaCha8([32]byte{})
+	noise := func(size int) []byte {
+		bytes := make([]byte, size)
+		_, _ = source.Read(bytes) // it never fails
+		return pem.EncodeToMemory(&pem.Block{Type: "STAND-IN", Bytes: bytes})
+	}
+	authority := func() *talosx509.PEMEncodedCertificateAndKey {
+		return &talosx509.PEMEncodedCertificateAndKey{Crt: noise(380), Key: noise(120)}
+	}
+	return &secrets.Bundle{
+		Cluster:    &secrets.Cluster{ID: "stand-in", Secret: "stand-in"},
+		Secrets:    &secrets.Secrets{BootstrapToken: "standi.nstandinstandins", SecretboxEncryptionSecret: "stand-in"}, //nolint:gosec // not a secret
+		TrustdInfo: &secrets.TrustdInfo{Token: "stand-in"},
+		Certs: &secrets.Certs{
+			OS: authority(), K8s: authority(), K8sAggregator: authority(), Etcd: authority(),
+			K8sServiceAccount: &talosx509.PEMEncodedKey{Key: noise(2350)},
+		},
+	}
+}

@@ -1,0 +1,61 @@
+package pki
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/siderolabs/talos/pkg/machinery/config/generate/secrets"
+	"go.yaml.in/yaml/v4"
+)
+
+const (
+	maxBundleBytes = 256 << 10
+	bundleHint     = "pass the text of a secrets.yaml from `talosctl gen secrets`"
+)
+
+// ParseBundle reads a secrets.yaml. Its errors hold nothing of the text.
+func ParseBundle(text string) (*secrets.Bundle, error) {
+	if len(text) > maxBundleBytes {
+		return nil, fmt.Errorf("it is over %d bytes, far more than a bundle; %s", maxBundleBytes, bundleHint)
+	}
+	bundle := &secrets.Bundle{Clock: secrets.NewClock()}
+	if yaml.Unmarshal([]byte(strings.TrimPrefix(text, "\ufeff")), bundle) != nil {
+		return nil, errors.New("it is not a Talos secrets bundle; " + bundleHint + ", not the file's name")
+	}
+	if err := bundle.Validate(); err != nil {
+		return nil, fmt.Errorf("the bundle is incomplete (%s); %s", strings.Join(strings.Fields(err.Error()), " "), bundleHint)
+	}
+	return bundle, nil
+}
+
+// EncodeBundle writes a secrets.yaml.
+func EncodeBundle(bundle *secrets.Bundle) (string, error) {
+	text, err := yaml.Marshal(bundle)
+	return string(text), err
+}
+
+// AuthoritiesOf returns the CAs of a bundle's two APIs.
+func AuthoritiesOf(bundle *secrets.Bundle) Authorities {
+	return Authorities{
+		Talos:      KeyPair{Certificate: string(bundle.Certs.OS.Crt), Key: string(bundle.Certs.OS.Key)},
+		Kubernetes: KeyPair{Certificate: string(bundle.Certs.K8s.Crt), Key: string(bundle.Certs.K8s.Key)},
+	}
+}
+
+// Fingerprint identifies a bundle however its file is laid out, and reveals nothing of it.
+// It is stored, so what goes into it must never change.
+func Fingerprint(bundle *secrets.Bundle) string {
+	certs := bundle.Certs
+	hash := sha256.New()
+	for _, part := range []string{
+		bundle.Cluster.ID, bundle.Cluster.Secret, bundle.TrustdInfo.Token,
+		bundle.Secrets.BootstrapToken, bundle.Secrets.SecretboxEncryptionSecret, bundle.Secrets.AESCBCEncryptionSecret,
+		string(certs.OS.Key), string(certs.K8s.Key), string(certs.K8sAggregator.Key), string(certs.Etcd.Key), string(certs.K8sServiceAccount.Key),
+	} {
+		hash.Write([]byte(part + "\x00"))
+	}
+	return hex.EncodeToString(hash.Sum(nil))
+}

@@ -1,0 +1,133 @@
+package schema
+
+import (
+	"cmp"
+	"encoding"
+	"errors"
+	"fmt"
+	"reflect"
+	"strings"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/hatalos/pulumi-hatalos/internal/plugin"
+)
+
+// use is the part of the schema that a Go type is described for.
+type use int
+
+const (
+	componentInput use = iota
+	componentOutput
+	// customProperty belongs to a resource that only the components use, so its objects stay untyped.
+	customProperty
+)
+
+type generator struct {
+	pkg      *Package
+	comments comments
+	missing  []error
+}
+
+// Generate describes a package whose source is under root. A component's property without a doc comment is an error.
+func Generate(served plugin.Package, root string) (*Package, error) {
+	g := &generator{
+		pkg: &Package{
+			Name:        served.Name,
+			DisplayName: served.Name,
+			Description: "Highly available Talos Kubernetes clusters on OpenStack, AWS and bare metal.",
+			Keywords:    []string{"kind/component", "category/infrastructure", "talos", "kubernetes", "openstack", "aws"},
+			License:     "Apache-2.0",
+			Repository:  "https://" + modulePath,
+			Resources:   map[string]Object{},
+			Types:       map[string]Object{},
+		},
+		comments: comments{root: root, read: map[string]bool{}, docs: map[[3]string]string{}, enums: map[[2]string][]EnumValue{}},
+	}
+	for _, component := range served.Components {
+		g.pkg.components = append(g.pkg.components, component.Token)
+		object := Object{Description: g.comments.ofType(component.Outputs), IsComponent: true}
+		object.InputProperties, object.RequiredInputs = g.properties(component.Inputs, componentInput)
+		object.Properties, object.Required = g.properties(component.Outputs, componentOutput)
+		g.pkg.Resources[component.Token] = object
+	}
+	for _, custom := range served.Resources {
+		shape := custom.Shape()
+		object := Object{Description: "A step of HATalosCluster, not meant for use on its own."}
+		object.InputProperties, _ = g.properties(shape.Inputs, customProperty)
+		object.Properties, _ = g.properties(shape.Outputs, customProperty)
+		g.pkg.Resources[shape.Token] = object
+	}
+	return g.pkg, errors.Join(append(g.missing, g.comments.err)...)
+}
+
+func (g *generator) properties(t reflect.Type, as use) (properties map[string]Property, required []string) {
+	properties = map[string]Property{}
+	for i, field := range plugin.Fields(t) {
+		property := Property{Type: g.typeOf(field.Type, field.Name, as), Secret: field.Marked("secret"), position: i}
+		if as != customProperty {
+			if property.Description = g.comments.ofField(field.Owner, field.Name); property.Description == "" {
+				g.missing = append(g.missing, fmt.Errorf("%s.%s has no doc comment", t, field.Name))
+			}
+		}
+		properties[field.Property] = property
+		if as == componentOutput || field.Marked("required") {
+			required = append(required, field.Property)
+		}
+	}
+	return properties, required
+}
+
+func (g *generator) typeOf(t reflect.Type, field string, as use) Type {
+	plain := as == componentInput
+	switch {
+	case t == plugin.StringInput:
+		return Type{Type: "string"}
+	case t == plugin.StringArrayInput:
+		return Type{Type: "array", Items: &Type{Type: "string"}}
+	case t.Implements(reflect.TypeFor[pulumi.Output]()):
+		return g.typeOf(reflect.Zero(t).Interface().(pulumi.Output).ElementType(), field, as)
+	case t.Implements(reflect.TypeFor[encoding.TextMarshaler]()):
+		return Type{Type: "string"}
+	}
+
+	switch t.Kind() {
+	case reflect.Pointer:
+		return g.typeOf(t.Elem(), field, as)
+	case reflect.Slice:
+		return Type{Type: "array", Items: new(g.typeOf(t.Elem(), field, as)), Plain: plain}
+	case reflect.Map:
+		return Type{Type: "object", AdditionalProperties: new(g.typeOf(t.Elem(), field, as)), Plain: plain}
+	case reflect.Bool:
+		return Type{Type: "boolean", Plain: plain}
+	case reflect.Int:
+		return Type{Type: "integer", Plain: plain}
+	case reflect.String:
+		if as == customProperty || len(g.comments.choices(t)) == 0 {
+			return Type{Type: "string", Plain: plain}
+		}
+	default:
+		if as == customProperty {
+			return Type{Ref: "pulumi.json#/Any"}
+		}
+	}
+	return Type{Ref: typeRef + g.named(t, field, as), Plain: plain}
+}
+
+const typeRef = "#/types/"
+
+// named adds an object type or an enum, and returns its token. A backend's Args takes its field's name.
+func (g *generator) named(t reflect.Type, field string, as use) string {
+	token := g.pkg.Name + ":index:" + cmp.Or(strings.TrimSuffix(t.Name(), "Args"), field)
+	if _, described := g.pkg.Types[token]; described {
+		return token
+	}
+	g.pkg.nested = append(g.pkg.nested, token)
+	object := Object{Description: g.comments.ofType(t), Type: "string", Enum: g.comments.choices(t), isOutput: as == componentOutput}
+	if t.Kind() == reflect.Struct {
+		object.Type = "object"
+		object.Properties, object.Required = g.properties(t, as)
+	}
+	g.pkg.Types[token] = object
+	return token
+}
