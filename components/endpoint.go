@@ -112,7 +112,9 @@ func (p *endpointPair) publish(after []pulumi.Resource) ([]pulumi.Resource, erro
 }
 
 // hasOwnName reports whether the user has a name for an address that is not that name itself.
-func (p *endpointPair) hasOwnName() bool { return leaf.Given(p.plan.DNSName) && p.plan.Kind != plan.DNS }
+func (p *endpointPair) hasOwnName() bool {
+	return leaf.Given(p.plan.DNSName) && p.plan.Kind != plan.DNS
+}
 
 func (p *endpointPair) url(host pulumi.StringOutput) pulumi.StringOutput {
 	return host.ApplyT(func(host string) string {
