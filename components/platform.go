@@ -5,18 +5,22 @@ import (
 
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 	"github.com/hatalos/pulumi-hatalos/providers"
+	"github.com/hatalos/pulumi-hatalos/providers/aws"
 	"github.com/hatalos/pulumi-hatalos/providers/metal"
 )
 
 // This is the one file that names the backends.
 
 type (
+	// AWSArgs are the settings for Amazon EC2.
+	AWSArgs = aws.Args
 	// MetalArgs are the settings for machines that wait in maintenance mode.
 	MetalArgs = metal.Args
 )
 
 // platforms is a component's choice of platform.
 type platforms struct {
+	aws   *AWSArgs
 	metal *MetalArgs
 }
 
@@ -24,6 +28,9 @@ type platforms struct {
 func (p platforms) choose(in *providers.Inputs) (providers.Backend, plan.Platform) {
 	var names []string
 	var backend providers.Backend
+	if p.aws != nil {
+		names, backend = append(names, "aws"), aws.New(p.aws)
+	}
 	if p.metal != nil {
 		names, backend = append(names, "metal"), metal.New()
 	}

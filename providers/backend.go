@@ -35,7 +35,7 @@ type Frozen struct {
 type ImageSource struct {
 	SchematicID pulumi.StringOutput
 	// NewGlanceImage makes the cluster's TalosImage and returns its id in a region ("" for the provider's own).
-	NewGlanceImage func(region string) (pulumi.StringOutput, error)
+	NewGlanceImage func(region, diskFormat string) (pulumi.StringOutput, error)
 }
 
 // Network is where an endpoint can be built.

@@ -34,7 +34,7 @@ func load(text string) (configpatcher.Patch, error) {
 	}
 	patch, err := configpatcher.LoadPatch([]byte(text))
 	if err != nil {
-		return nil, fmt.Errorf("it is not a Talos config patch: %s", summarize(err))
+		return nil, fmt.Errorf("it is not a Talos config patch: %s", Summarize(err))
 	}
 	return patch, nil
 }
@@ -48,7 +48,7 @@ func parseDocuments(text string) ([]*yaml.Node, error) {
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			return documents, nil
 		} else if err != nil {
-			return nil, fmt.Errorf("it is not valid YAML or JSON: %s", summarize(err))
+			return nil, fmt.Errorf("it is not valid YAML or JSON: %s", Summarize(err))
 		}
 		if !withinLimits(&document, maxPatchDepth, &budget) {
 			return nil, fmt.Errorf("it has over %d values or %d levels once its aliases are expanded; simplify it", maxPatchNodes, maxPatchDepth)

@@ -24,8 +24,8 @@ const (
 
 var quotedScalar = regexp.MustCompile("`[^`]*`")
 
-// summarize puts a parser's error on one line, without the values that it echoes.
-func summarize(err error) string {
+// Summarize puts a parser's error on one line, without the values that it echoes.
+func Summarize(err error) string {
 	text := err.Error()
 	if before, echoed, found := strings.Cut(text, "unknown keys found during decoding:\n"); found {
 		text = before + "unknown key " + strings.Join(keyPaths(echoed), ", ") + "; check the spelling and the indentation"
@@ -63,7 +63,7 @@ func keyPaths(text string) []string {
 func messages(err error) []string {
 	var many *multierror.Error
 	if !errors.As(err, &many) {
-		return []string{summarize(err)}
+		return []string{Summarize(err)}
 	}
 	var all []string
 	for _, one := range many.Errors {

@@ -141,7 +141,7 @@ func applyText(cfg config.Provider, text string) (_ config.Provider, err error) 
 	}
 	patched, err := apply(cfg, patch)
 	if err != nil {
-		return nil, fmt.Errorf("it does not apply: %s", summarize(err))
+		return nil, fmt.Errorf("it does not apply: %s", Summarize(err))
 	}
 	// What the node reads is the text, and a merged config does not always survive the trip.
 	rendered, err := encode(patched)
@@ -149,7 +149,7 @@ func applyText(cfg config.Provider, text string) (_ config.Provider, err error) 
 		patched, err = configloader.NewFromBytes([]byte(rendered))
 	}
 	if err != nil {
-		return nil, fmt.Errorf("it leaves a config that Talos cannot read: %s", summarize(err))
+		return nil, fmt.Errorf("it leaves a config that Talos cannot read: %s", Summarize(err))
 	}
 	return patched, nil
 }

@@ -30,7 +30,7 @@ type Link struct {
 func WithVIP(rendered string, vip netip.Addr, link string) (string, error) {
 	cfg, err := configloader.NewFromBytes([]byte(rendered))
 	if err != nil {
-		return "", fmt.Errorf("reading the machine config: %s", summarize(err))
+		return "", fmt.Errorf("reading the machine config: %s", Summarize(err))
 	}
 	if cfg, err = addVIP(cfg, vip, Link{Name: link}); err != nil {
 		return "", err

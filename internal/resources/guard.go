@@ -162,6 +162,9 @@ func checkSecrets(problems *problem.List, old, next SecretsIdentity) {
 }
 
 func checkEndpoint(problems *problem.List, old, next *GuardInputs) {
+	if old.Endpoint.Public && !next.Endpoint.Public {
+		problems.Addf("endpoint.public", "turning it off would release the address in every kubeconfig and talosconfig; set it back, and narrow access instead")
+	}
 	if old.Endpoint.Public && old.Endpoint.BootstrapVia != plan.Handover && next.Endpoint.BootstrapVia == plan.Handover {
 		problems.Addf("endpoint.bootstrapVia", "handover would take the floating IP off the load balancer of a live cluster; set it back to %s", old.Endpoint.BootstrapVia)
 	}
