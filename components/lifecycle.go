@@ -2,6 +2,7 @@ package components
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
@@ -22,6 +23,8 @@ func (b *builder) bootstrap() error {
 			Key: n.Key, Address: n.slot.Address.ToStringOutput(), PublicAddress: n.slot.PublicAddress, MachineID: n.machine.ID,
 		})
 	}
+	// Bootstrap takes the first by name, which holds when pools are reordered after an interrupted run.
+	slices.SortFunc(members, func(x, y providers.Member) int { return strings.Compare(x.Key, y.Key) })
 	serving, err := b.pair.serve(members)
 	if err != nil {
 		return err
