@@ -3,7 +3,6 @@ package aws
 import (
 	"net/netip"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/hatalos/pulumi-hatalos/internal/leaf"
@@ -40,7 +39,7 @@ func (b *backend) CheckCluster(in *providers.Inputs, cluster *plan.Cluster) []pr
 		b.existing.checkEndpoint(in, cluster.Endpoint)
 		b.existing.checkCluster(in, cluster)
 	}
-	return b.frozen(cluster)
+	return b.frozen()
 }
 
 func (b *backend) CheckEndpoint(in *providers.Inputs, endpoint plan.Endpoint, members []providers.Member) {
@@ -68,7 +67,7 @@ func (b *backend) CheckEndpoint(in *providers.Inputs, endpoint plan.Endpoint, me
 	}
 }
 
-func (b *backend) frozen(cluster *plan.Cluster) []providers.Frozen {
+func (b *backend) frozen() []providers.Frozen {
 	const movesEverything = "every node and the endpoint would be replaced"
 	region := leaf.Value[string]{V: b.region.name, Unknown: !b.region.known()}
 	existing := b.existing
@@ -81,10 +80,6 @@ func (b *backend) frozen(cluster *plan.Cluster) []providers.Frozen {
 		{Path: "aws.zones", Value: joined(leaf.ListOf(b.zones...)), Why: "subnets cannot move between zones"},
 		{Path: privateSubnetsPath, Value: joined(existing.private.ids()), Why: "nodes and load balancers live in them"},
 		{Path: "aws.kmsKeyArn", Value: b.kmsKey, Why: "a disk keeps its key for life"},
-		{
-			Path: "addons.cloudController", Value: leaf.Of(strconv.FormatBool(cluster.CloudController)),
-			Why: "on AWS it decides the name of every Kubernetes Node",
-		},
 	}
 	// A private cluster can gain public subnets later.
 	if len(existing.public) > 0 {
@@ -128,9 +123,7 @@ func (b *backend) checkNewVPC(in *providers.Inputs, cluster *plan.Cluster) {
 	const path = "network.nodeCidrs"
 	for _, addresses := range cluster.Network.Nodes.Known() {
 		switch {
-		case in.Has(path):
-		case !addresses.Addr().Is4():
-			in.Addf(path, "a new VPC takes one IPv4 range; remove the IPv6 one")
+		case in.Has(path) || !addresses.Addr().Is4():
 		case addresses.Bits() < largestVPCBits || addresses.Bits() > smallestVPCBits:
 			in.Addf(path, "a new VPC's range must be from /%d to /%d, such as %s",
 				largestVPCBits, smallestVPCBits, defaultVPCRange)

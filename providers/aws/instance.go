@@ -41,12 +41,17 @@ func (s *site) subnetFor(node plan.Node) pulumi.StringOutput {
 	if zone := node.Zone(nil); zone != "" {
 		return own.inZone(node.Pool.Path+".zones", zone)
 	}
-	turn := node.Number - 1
-	if node.Pool.Role == plan.ControlPlane {
-		// Counting across pools keeps three pools of one out of a single zone.
-		turn = slices.IndexFunc(s.cluster.Nodes, func(other plan.Node) bool { return other.Key == node.Key })
+	if node.Pool.Role == plan.Worker {
+		return own.subnets[(node.Number-1)%len(own.subnets)].id
 	}
-	return own.subnets[turn%len(own.subnets)].id
+	// Quorum depends on the spread, so a control plane goes where the fewest of those before it really are.
+	return pulumi.All(own.ids(), slices.Clone(s.controlPlaneSubnets)).ApplyT(func(all []any) string {
+		held := map[string]int{}
+		for _, id := range all[1].([]string) {
+			held[id]++
+		}
+		return slices.MinFunc(all[0].([]string), func(a, b string) int { return held[a] - held[b] })
+	}).(pulumi.StringOutput)
 }
 
 func (s *site) nodeOptions(node plan.Node, more ...pulumi.ResourceOption) []pulumi.ResourceOption {
@@ -65,6 +70,9 @@ func (s *site) Reserve(node plan.Node) (providers.Slot, error) {
 	}, s.nodeOptions(node, keep("subnetId"))...)
 	if err != nil {
 		return providers.Slot{}, err
+	}
+	if node.Pool.Role == plan.ControlPlane {
+		s.controlPlaneSubnets = append(s.controlPlaneSubnets, nic.SubnetId)
 	}
 	slot := providers.Slot{Address: nic.PrivateIp}
 	if s.cluster.CloudController {

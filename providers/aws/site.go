@@ -26,10 +26,15 @@ type site struct {
 	egress pulumi.Resource
 
 	reserved map[string]reservation
+	// controlPlaneSubnets has the subnet of each control plane reserved so far.
+	controlPlaneSubnets pulumi.StringArray
 }
 
 func (b *backend) NewSite(scope providers.Scope, cluster *plan.Cluster, _ providers.ImageSource) (providers.Site, error) {
-	s := &site{backend: b, scope: scope, cluster: cluster, reserved: map[string]reservation{}}
+	s := &site{
+		backend: b, scope: scope, cluster: cluster,
+		reserved: map[string]reservation{}, controlPlaneSubnets: pulumi.StringArray{},
+	}
 	steps := []func() error{s.newVPC, s.newGroups, s.newSubnets, s.newRoutes, s.newProfiles}
 	if b.existing != nil {
 		s.network = *b.existing.network()
