@@ -46,12 +46,27 @@ func TestNodeCertificates(t *testing.T) {
 	awaitOutput(t, "ok", kubernetes)
 	assert.Len(t, events(t, m, machine.Booted), 1)
 
-	t.Run("an unknown flag", func(t *testing.T) {
-		r.mustOn(t, m, "patch", "machineconfig", "--patch", `{cluster: {apiServer: {extraArgs: {no-such-flag: "1"}}}}`)
-		awaitOutput(t, "CrashLoopBackOff", func() (string, error) { return r.on(m, "get", "staticpodstatus", "-o", "yaml") })
-		id := regexp.MustCompile(`kube-system/kube-apiserver-cp:\S+`).FindString(r.mustOn(t, m, "containers", "-k"))
-		assert.Contains(t, r.mustOn(t, m, "logs", "-k", id), "unknown flag: --no-such-flag")
-	})
+	r.mustOn(t, m, "patch", "machineconfig", "--patch", `{cluster: {apiServer: {extraArgs: {no-such-flag: "1"}}}}`)
+	assert.Contains(t, r.crashLog(t, m), "unknown flag: --no-such-flag")
+}
+
+// crashLog waits for kube-apiserver to crash-loop, and returns its log.
+func (r *rack) crashLog(t *testing.T, m *lab.MetalMachine) string {
+	t.Helper()
+	awaitOutput(t, "CrashLoopBackOff", func() (string, error) { return r.on(m, "get", "staticpodstatus", "-o", "yaml") })
+	id := regexp.MustCompile(`kube-system/kube-apiserver-cp:\S+`).FindString(r.mustOn(t, m, "containers", "-k"))
+	return r.mustOn(t, m, "logs", "-k", id)
+}
+
+// TestNodeOldTalos pairs Talos 1.9, which checks no Kubernetes version, with one that lacks a flag it passes.
+func TestNodeOldTalos(t *testing.T) {
+	t.Parallel()
+	r := newRack(t, "10.76.0.11", "--talos-version", "v1.9")
+	config := r.config(t, "controlplane", "{cluster: {externalCloudProvider: {enabled: true}}}")
+	m := r.launch(t, "10.76.0.11", "cp", config, func(spec *machine.Spec) { spec.Image.Version = "v1.9.5" })
+	m.WaitForTalosAPI(t)
+	r.mustOn(t, m, "bootstrap")
+	assert.Contains(t, r.crashLog(t, m), "unknown flag: --cloud-provider")
 }
 
 // TestNodeSplitBrain has a VIP on a link that does not exist, so the second node cannot find the first.

@@ -34,13 +34,14 @@ var kubernetesMinors = map[uint64]struct{ oldest, newest uint64 }{11: {29, 34}, 
 // newestKnownToMachinery is the last minor version of Talos 1 in machinery's compatibility tables.
 const newestKnownToMachinery = 12
 
-func minorOf(version string) uint64 {
+// Minor returns the minor version of Talos or Kubernetes, or zero if the text is no version.
+func Minor(version string) uint64 {
 	parsed, _ := semver.ParseTolerant(version)
 	return parsed.Minor
 }
 
 func checkKnownTo(image machine.Image, cfg config.Provider) error {
-	running := minorOf(image.Version)
+	running := Minor(image.Version)
 	for _, document := range cfg.Documents() {
 		for since, kinds := range kindsSince {
 			if running < since && slices.Contains(kinds, document.Kind()) {
@@ -57,7 +58,7 @@ func checkKnownTo(image machine.Image, cfg config.Provider) error {
 }
 
 func checkKubernetesVersions(image machine.Image, cfg config.Provider) error {
-	supported, checks := kubernetesMinors[minorOf(image.Version)]
+	supported, checks := kubernetesMinors[Minor(image.Version)]
 	if !checks {
 		return nil
 	}
@@ -65,9 +66,9 @@ func checkKubernetesVersions(image machine.Image, cfg config.Provider) error {
 		version, err := v1alpha1.KubernetesVersionFromImageRef(reference)
 		switch {
 		case err != nil:
-		case minorOf(version.String()) < supported.oldest:
+		case Minor(version.String()) < supported.oldest:
 			err = fmt.Errorf("version of Kubernetes %s is too old to be used with Talos %s", version, image.Version[1:])
-		case minorOf(version.String()) > supported.newest:
+		case Minor(version.String()) > supported.newest:
 			err = fmt.Errorf("version of Kubernetes %s is too new to be used with Talos %s", version, image.Version[1:])
 		default:
 			return nil
@@ -98,7 +99,7 @@ func PullInstaller(state host.State, reference string) (machine.Image, error) {
 
 // CheckUpgradePath is the installer's own check, which runs only after the node has accepted the upgrade.
 func CheckUpgradePath(from, to machine.Image) error {
-	if max(minorOf(from.Version), minorOf(to.Version)) > newestKnownToMachinery {
+	if max(Minor(from.Version), Minor(to.Version)) > newestKnownToMachinery {
 		return nil
 	}
 	running, runningErr := compatibility.ParseTalosVersion(&machineapi.VersionInfo{Tag: from.Version})

@@ -16,6 +16,7 @@ import (
 	"github.com/siderolabs/talos/pkg/machinery/resources/k8s"
 	"github.com/siderolabs/talos/pkg/machinery/resources/secrets"
 
+	"github.com/hatalos/pulumi-hatalos/tests/lab/node/internal/configs"
 	"github.com/hatalos/pulumi-hatalos/tests/lab/node/internal/host"
 	"github.com/hatalos/pulumi-hatalos/tests/lab/node/internal/kube"
 	"github.com/hatalos/pulumi-hatalos/tests/lab/node/internal/pki"
@@ -31,9 +32,9 @@ const (
 
 func apiServerFile(disk host.Disk, name string) string { return disk.RunPath("kube-apiserver", name) }
 
-// apiServerFlags are Talos's, less the audit log and --cloud-provider, which the lab's one binary does not take.
-func apiServerFlags(disk host.Disk, spec k8s.APIServerConfigSpec) (host.Flags, error) {
-	file := func(name string) string { return apiServerFile(disk, name) }
+// apiServerFlags are Talos's, less the audit log.
+func apiServerFlags(h *host.Host, spec k8s.APIServerConfigSpec) (host.Flags, error) {
+	file := func(name string) string { return apiServerFile(h.Disk, name) }
 	protected := host.Flags{
 		"authorization-config":             file(authorizationFile),
 		"client-ca-file":                   file("ca.crt"),
@@ -74,6 +75,11 @@ func apiServerFlags(disk host.Disk, spec k8s.APIServerConfigSpec) (host.Flags, e
 		"tls-min-version":                    "VersionTLS12",
 	}
 	maps.Copy(flags, protected)
+	// Kubernetes 1.33 dropped this flag, and Talos before 1.10 passes it regardless. The lab's one binary always
+	// rejects it, so it is passed only where the configured version would too.
+	if spec.CloudProvider != "" && configs.Minor(h.Image.Version) < 10 && configs.Minor(host.ImageTag(spec.Image)) >= 33 {
+		flags["cloud-provider"] = spec.CloudProvider
+	}
 	for name := range spec.ExtraArgs {
 		if name == "authorization-mode" || strings.HasPrefix(name, "authorization-webhook-") {
 			delete(flags, "authorization-config")

@@ -86,7 +86,7 @@ func staticPods(h *host.Host, cfg config.Provider) (map[string]*corev1.Pod, erro
 	managerVersion := h.Resources.Put(host.Filled(k8s.NewControllerManagerConfig(), manager))
 	schedulerVersion := h.Resources.Put(host.Filled(k8s.NewSchedulerConfig(), scheduler))
 
-	flags, err := apiServerFlags(h.Disk, apiServer)
+	flags, err := apiServerFlags(h, apiServer)
 	if err != nil {
 		return nil, err
 	}
