@@ -27,6 +27,7 @@ func hatalos() plugin.Package {
 		Components: []plugin.Component{
 			plugin.NewComponent(components.HATalosClusterToken, components.NewHATalosCluster),
 			plugin.NewComponent(components.ApiEndpointPairToken, components.NewApiEndpointPair),
+			plugin.NewComponent(components.TalosImageToken, components.NewTalosImage),
 		},
 		Resources: resources.All(),
 	}

@@ -11,6 +11,8 @@ type HATalosClusterArgs struct {
 	// ClusterName starts every host name. It defaults to the resource's name, and cannot change.
 	ClusterName string `pulumi:"clusterName"`
 
+	// OpenStack builds the cluster on OpenStack. Give exactly one platform.
+	OpenStack *OpenStackArgs `pulumi:"openstack"`
 	// AWS builds on Amazon EC2. Give exactly one platform.
 	AWS *AWSArgs `pulumi:"aws"`
 	// Metal builds on machines that wait in maintenance mode. Give exactly one platform.

@@ -32,7 +32,7 @@ type clusterSpec struct {
 // checkCluster adds every problem that can be found before anything exists.
 func checkCluster(in *providers.Inputs, name string, args HATalosClusterArgs) *clusterSpec {
 	in.Tags = args.Tags
-	backend, platform := platforms{aws: args.AWS, metal: args.Metal}.choose(in)
+	backend, platform := platforms{openstack: args.OpenStack, aws: args.AWS, metal: args.Metal}.choose(in)
 	spec := &clusterSpec{
 		plan:            plan.Build(&in.List, args.request(in, name), platform),
 		backend:         backend,

@@ -12,5 +12,6 @@ package components
 // The components' type tokens.
 const (
 	HATalosClusterToken  = "hatalos:index:HATalosCluster"
+	TalosImageToken      = "hatalos:index:TalosImage"
 	ApiEndpointPairToken = "hatalos:index:ApiEndpointPair" //nolint:revive,staticcheck // spelt as the token is
 )

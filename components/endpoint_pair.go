@@ -15,6 +15,8 @@ import (
 type ApiEndpointPairArgs struct { //nolint:revive,staticcheck // spelt as the token is
 	// ClusterName starts the names that the cloud shows. It defaults to the resource's name.
 	ClusterName string `pulumi:"clusterName"`
+	// OpenStack serves servers on an existing subnet. Give exactly one platform.
+	OpenStack *OpenStackArgs `pulumi:"openstack"`
 	// AWS serves instances in an existing VPC. Give exactly one platform.
 	AWS *AWSArgs `pulumi:"aws"`
 	// Metal serves machines outside a cloud. Give exactly one platform.
@@ -70,7 +72,7 @@ func NewApiEndpointPair(ctx *pulumi.Context, name string, args *ApiEndpointPairA
 		return nil, err
 	}
 	in.Tags = given.Tags
-	backend, platform := platforms{aws: given.AWS, metal: given.Metal}.choose(in)
+	backend, platform := platforms{openstack: given.OpenStack, aws: given.AWS, metal: given.Metal}.choose(in)
 	label := plan.ClusterName(&in.List, given.ClusterName, name)
 	endpoint := plan.BuildLoneEndpoint(&in.List, endpointRequest(in, orZero(given.Endpoint), orZero(given.Access)), platform)
 	members := checkMembers(in, given.Members, endpoint)

@@ -39,7 +39,12 @@ func (b *builder) reserveAddresses() error {
 	if b.schematic, err = newSchematic(b.scope, b.plan.Extensions, b.plan.ImageFactory); err != nil {
 		return err
 	}
-	image := providers.ImageSource{SchematicID: b.schematic}
+	image := providers.ImageSource{
+		SchematicID: b.schematic,
+		NewGlanceImage: func(region, diskFormat string) (pulumi.StringOutput, error) {
+			return newClusterImage(b.scope, b.plan, b.schematic, region, diskFormat)
+		},
+	}
 	if b.site, err = b.backend.NewSite(b.scope, b.plan, image); err != nil {
 		return err
 	}

@@ -7,11 +7,18 @@ import (
 	"github.com/hatalos/pulumi-hatalos/providers"
 	"github.com/hatalos/pulumi-hatalos/providers/aws"
 	"github.com/hatalos/pulumi-hatalos/providers/metal"
+	"github.com/hatalos/pulumi-hatalos/providers/openstack"
 )
 
-// This is the one file that names the backends.
+// This is the one file that chooses between the backends.
 
 type (
+	// OpenStackArgs are the settings for OpenStack.
+	OpenStackArgs = openstack.Args
+	// AntiAffinity says how control planes on OpenStack are spread over hypervisors.
+	AntiAffinity = openstack.AntiAffinity
+	// ImageFormat is the disk format of a Glance image.
+	ImageFormat = openstack.ImageFormat
 	// AWSArgs are the settings for Amazon EC2.
 	AWSArgs = aws.Args
 	// MetalArgs are the settings for machines that wait in maintenance mode.
@@ -20,14 +27,18 @@ type (
 
 // platforms is a component's choice of platform.
 type platforms struct {
-	aws   *AWSArgs
-	metal *MetalArgs
+	openstack *OpenStackArgs
+	aws       *AWSArgs
+	metal     *MetalArgs
 }
 
 // choose returns the one backend that was given, or nil after a problem.
 func (p platforms) choose(in *providers.Inputs) (providers.Backend, plan.Platform) {
 	var names []string
 	var backend providers.Backend
+	if p.openstack != nil {
+		names, backend = append(names, "openstack"), openstack.New(p.openstack)
+	}
 	if p.aws != nil {
 		names, backend = append(names, "aws"), aws.New(p.aws)
 	}

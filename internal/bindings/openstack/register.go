@@ -1,0 +1,55 @@
+// Package openstack registers resources of the official Pulumi OpenStack plugin by token.
+//
+// It covers only the properties that hatalos uses, each of which has the same name and type in the plugin's versions
+// 3.15.2 and 5.5.1 (but see [ServerGroupArgs]). Programs can therefore use either SDK, and need not compile one.
+package openstack
+
+import (
+	"reflect"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+)
+
+// PluginVersion is the plugin that serves resources for which the caller gives no provider.
+const PluginVersion = "5.5.1"
+
+func register[R any, P interface {
+	*R
+	pulumi.Resource
+}](ctx *pulumi.Context, token, name string, args any, opts []pulumi.ResourceOption) (*R, error) {
+	var resource R
+	opts = append([]pulumi.ResourceOption{pulumi.Version(PluginVersion)}, opts...)
+	if err := ctx.RegisterResource(token, name, properties(reflect.ValueOf(args)), P(&resource), opts...); err != nil {
+		return nil, err
+	}
+	return &resource, nil
+}
+
+func invoke[R any](ctx *pulumi.Context, token string, args any, opts []pulumi.InvokeOption) (R, error) {
+	var result R
+	opts = append([]pulumi.InvokeOption{pulumi.Version(PluginVersion)}, opts...)
+	err := ctx.Invoke(token, args, &result, opts...)
+	return result, err
+}
+
+// properties converts an args struct, whose fields are inputs or slices of further such structs. It leaves out nil
+// fields, so that the plugin's defaults apply.
+func properties(args reflect.Value) pulumi.Map {
+	converted := pulumi.Map{}
+	for field, value := range args.Fields() {
+		if value.IsNil() {
+			continue
+		}
+		key := field.Tag.Get("pulumi")
+		if input, ok := value.Interface().(pulumi.Input); ok {
+			converted[key] = input
+			continue
+		}
+		var blocks pulumi.Array
+		for _, block := range value.Seq2() {
+			blocks = append(blocks, properties(block))
+		}
+		converted[key] = blocks
+	}
+	return converted
+}

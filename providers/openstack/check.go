@@ -1,0 +1,186 @@
+package openstack
+
+import (
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/plan"
+	"github.com/hatalos/pulumi-hatalos/internal/problem"
+	"github.com/hatalos/pulumi-hatalos/providers"
+)
+
+func (b *backend) CheckCluster(in *providers.Inputs, cluster *plan.Cluster) []providers.Frozen {
+	public := cluster.Endpoint.Public || slices.ContainsFunc(cluster.Pools, func(p *plan.Pool) bool { return p.Public })
+	b.checkExternalNetwork(in, public)
+	b.checkEndpoint(in, cluster.Endpoint, cluster.Network.Nodes)
+	for _, nodes := range cluster.Network.Nodes {
+		if nodes.V.Addr().Is6() {
+			in.Addf("network.nodeCidrs", "%s is IPv6, and nodes on OpenStack have IPv4 only; give one IPv4 range", nodes)
+		}
+	}
+	if cluster.Endpoint.Kind == plan.DNS && cluster.Endpoint.Public {
+		in.Warnf("endpoint.dnsName", "nodes call this name too: it must give them the control planes' private "+
+			"addresses, or they arrive from outside and access.kubernetesCidrs shuts them out")
+	}
+	b.checkPools(in, cluster)
+	return b.frozen(cluster.Endpoint)
+}
+
+func (b *backend) CheckEndpoint(in *providers.Inputs, endpoint plan.Endpoint, _ []providers.Member) {
+	var nodes leaf.List[netip.Prefix]
+	switch {
+	case endpoint.Kind == plan.DNS:
+	case b.subnet == nil:
+		in.Addf(pathSubnet, "is required: give the subnet that the members are on")
+	default:
+		nodes = append(nodes, b.subnet.cidr)
+		b.checkExternalNetwork(in, endpoint.Public)
+	}
+	b.checkEndpoint(in, endpoint, nodes)
+
+	for _, api := range apisOf(endpoint) {
+		open := slices.ContainsFunc(api.allowed.Known(), func(p netip.Prefix) bool { return p.Bits() == 0 })
+		if !api.filteredByListener && len(api.allowed) > 0 && !open && !api.allowed.Unknown() {
+			in.Addf(api.accessPath, "cannot be enforced: on this endpoint only the members' security groups can filter "+
+				"the %s API, and those are yours. Put the list there and write 0.0.0.0/0 here, or use kind octavia with "+
+				"octaviaProvider amphora and bootstrapVia loadBalancer", api.title)
+		}
+	}
+}
+
+func (b *backend) checkNetworkSettings(in *providers.Inputs) {
+	if b.args.MTU != 0 && b.args.MTU < minimumMTU {
+		in.Addf(pathMTU, "%d is too small; give at least %d, or leave it out for the cloud's default", b.args.MTU, minimumMTU)
+	}
+	if b.subnet == nil {
+		return
+	}
+	const existing = "applies only to a network that the cluster makes; remove it, and set it on the one that subnetId names"
+	if b.args.MTU != 0 {
+		in.Addf(pathMTU, existing)
+	}
+	if len(b.nameservers) > 0 {
+		in.Addf(pathNameservers, existing)
+	}
+}
+
+func (b *backend) checkExternalNetwork(in *providers.Inputs, public bool) {
+	const choices = "`openstack network list --external` shows the choices"
+	switch {
+	case b.external == nil && b.subnet == nil:
+		in.Addf(pathExternalNetwork, "is required for the router through which nodes pull images; "+choices)
+	case b.external == nil && public:
+		in.Addf(pathExternalNetwork, "is required for floating IPs; "+choices+". Or set endpoint.public to false")
+	case b.subnet != nil && public && b.cloud(in).lacksRouter(b.subnet, b.external):
+		in.Addf(pathSubnet, "the subnet %s has no router to the external network %s, so a floating IP cannot reach it. "+
+			"Attach it to one first; if this program does that, put the RouterInterface in this component's dependsOn",
+			b.subnet.id, b.external.name)
+	}
+}
+
+func (b *backend) checkEndpoint(in *providers.Inputs, endpoint plan.Endpoint, nodes leaf.List[netip.Prefix]) {
+	for _, api := range apisOf(endpoint) {
+		for _, entry := range api.allowed {
+			if entry.V.Addr().Is6() {
+				in.Addf(api.accessPath, "%s is IPv6, and the endpoint has IPv4 only; give the IPv4 range instead", entry)
+			}
+		}
+	}
+	if leaf.Given(b.floatingIP) && (!endpoint.Public || endpoint.Kind == plan.DNS) {
+		in.Addf(pathFloatingIP, "needs a public endpoint of kind octavia or vip; remove it")
+	}
+	if leaf.Given(b.balancerFlavor) && (endpoint.Kind != plan.Octavia || endpoint.OctaviaProvider == plan.OVN) {
+		in.Addf(pathBalancerFlavor, "needs kind octavia with octaviaProvider amphora; remove it")
+	}
+	if endpoint.VIP.V.IsValid() && endpoint.VIP.V == b.gateway(nodes) {
+		in.Addf("endpoint.vip", "%s is the router's address; choose another, or leave it out", endpoint.VIP)
+	}
+}
+
+// gateway returns the router's address on the node subnet, if that is known.
+func (b *backend) gateway(nodes leaf.List[netip.Prefix]) netip.Addr {
+	if b.subnet != nil {
+		return b.subnet.gateway
+	}
+	if known := nodes.Known(); len(known) > 0 {
+		return known[0].Addr().Next()
+	}
+	return netip.Addr{}
+}
+
+func (b *backend) checkPools(in *providers.Inputs, cluster *plan.Cluster) {
+	cloud := b.cloud(in)
+	var image leaf.Value[string]
+	if leaf.Given(b.image) {
+		image = cloud.imageID(pathImage, b.image)
+		if b.args.ImageFormat != "" {
+			in.Addf(pathImageFormat, "applies only to an image that the cluster uploads; remove it, or openstack.image")
+		}
+	}
+	for _, pool := range cluster.Pools {
+		b.sizeIsID[pool] = cloud.isFlavorID(pool.Path+".size", pool.Size)
+		b.imageIDs[pool] = image
+		if leaf.Given(pool.Image) {
+			b.imageIDs[pool] = cloud.imageID(pool.Path+".image", pool.Image)
+		}
+		CheckTags(&in.List, pool.Path+".tags", pool.Tags)
+		if pool.Region != "" && pool.Region != b.region {
+			in.Addf(pool.Path+".region", "a cluster lives in one region; remove this, and set openstack.region")
+		}
+		if pool.Role == plan.ControlPlane && pool.Public && cluster.Endpoint.BootstrapVia == plan.Handover {
+			in.Addf(pool.Path+".public", "a port takes one floating IP, so a public control plane cannot borrow the "+
+				"endpoint's; set endpoint.bootstrapVia to direct or loadBalancer")
+		}
+	}
+	if leaf.Given(b.volumeType) && !slices.ContainsFunc(cluster.Pools, func(p *plan.Pool) bool { return p.DiskGB > 0 }) {
+		in.Addf(pathVolumeType, "no pool boots from a volume; set diskGb on a pool, or remove this")
+	}
+}
+
+func (b *backend) frozen(endpoint plan.Endpoint) []providers.Frozen {
+	const (
+		everything = "every server would be made anew at once"
+		balancer   = "the load balancer that the nodes depend on would be made anew"
+		address    = "every kubeconfig and certificate holds the floating IP"
+	)
+	var subnetID leaf.Value[string]
+	if b.subnet != nil {
+		subnetID = b.subnet.id
+	}
+	frozen := []providers.Frozen{
+		{Path: pathRegion, Value: leaf.Of(b.region), Why: everything},
+		{Path: pathSubnet, Value: subnetID, Why: everything},
+		{Path: pathAntiAffinity, Value: leaf.Of(string(b.antiAffinity)), Why: "a server cannot change its group"},
+	}
+	if endpoint.Kind == plan.Octavia {
+		frozen = append(frozen,
+			providers.Frozen{Path: "endpoint.octaviaProvider", Value: leaf.Of(endpoint.OctaviaProvider), Why: balancer},
+			providers.Frozen{Path: pathBalancerFlavor, Value: b.balancerFlavor, Why: balancer})
+	}
+	if endpoint.Public && b.external != nil {
+		frozen = append(frozen,
+			providers.Frozen{Path: pathExternalNetwork, Value: b.external.id, Why: address},
+			providers.Frozen{Path: pathFloatingIP, Value: b.floatingIP, Why: address})
+	}
+	return frozen
+}
+
+func checkIPv4(in *providers.Inputs, path string, value leaf.Value[string]) {
+	if address, _ := netip.ParseAddr(value.V); value.V != "" && !address.Is4() {
+		in.Addf(path, "%s is not an IPv4 address; write one such as 203.0.113.10", value)
+	}
+}
+
+// oneOf returns the choice that was typed, in any case, or the first if none was.
+func oneOf[T ~string](problems *problem.List, path string, typed T, choices ...T) T {
+	text := strings.ToLower(strings.TrimSpace(string(typed)))
+	if slices.Contains(choices, T(text)) {
+		return T(text)
+	}
+	if text != "" {
+		problems.Addf(path, "%q is not one of %v", typed, choices)
+	}
+	return choices[0]
+}

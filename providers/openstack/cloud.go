@@ -1,0 +1,171 @@
+package openstack
+
+import (
+	"net/netip"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/internals"
+
+	binding "github.com/hatalos/pulumi-hatalos/internal/bindings/openstack"
+	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/providers"
+)
+
+var uuid = regexp.MustCompile(`^(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
+
+// routerPortOwners are the owners of a plain, a distributed and a highly available router's interface.
+var routerPortOwners = []string{
+	"network:router_interface", "network:router_interface_distributed", "network:ha_router_replicated_interface",
+}
+
+// cloud looks up what the inputs name, and reports what it cannot find. What it has not found is unknown, which spares
+// the user follow-on problems. In a preview with a provider whose settings are unknown, every lookup comes back empty.
+type cloud struct {
+	in     *providers.Inputs
+	region *string
+	parent pulumi.InvokeOption
+}
+
+func (b *backend) cloud(in *providers.Inputs) cloud {
+	c := cloud{in: in, parent: pulumi.Parent(in.Parent)}
+	if b.region != "" {
+		c.region = &b.region
+	}
+	return c
+}
+
+type externalNetwork struct {
+	id, name leaf.Value[string]
+}
+
+func (c cloud) externalNetwork(given leaf.Value[string]) *externalNetwork {
+	unknown := leaf.Value[string]{Unknown: true}
+	if given.Unknown {
+		return &externalNetwork{id: unknown, name: unknown}
+	}
+	query := binding.NetworkQuery{Region: c.region, Name: &given.V, External: new(true)}
+	if uuid.MatchString(given.V) {
+		query.Name, query.ID = nil, &given.V
+	}
+	found, err := binding.LookupNetwork(c.in.Ctx, query, c.parent)
+	if err != nil {
+		c.in.Addf(pathExternalNetwork, "cannot find the external network %s; `openstack network list --external` "+
+			"shows the choices: %s", given, reason(err, given))
+	}
+	if found.ID == "" {
+		return &externalNetwork{id: unknown, name: unknown}
+	}
+	return &externalNetwork{id: leaf.Derive(given, found.ID), name: leaf.Derive(given, found.Name)}
+}
+
+type existingSubnet struct {
+	id, networkID leaf.Value[string]
+	cidr          leaf.Value[netip.Prefix]
+	gateway       netip.Addr
+	// mtu is zero while the subnet is unknown.
+	mtu    int
+	shared bool
+}
+
+func (c cloud) subnet(id leaf.Value[string]) *existingSubnet {
+	subnet := &existingSubnet{id: id}
+	subnet.networkID.Unknown, subnet.cidr.Unknown = true, true
+	if id.Unknown {
+		return subnet
+	}
+	found, err := binding.LookupSubnet(c.in.Ctx, binding.SubnetQuery{Region: c.region, ID: id.V}, c.parent)
+	if err != nil {
+		c.in.Addf(pathSubnet, "cannot find the subnet %s; `openstack subnet list` shows the ids: %s", id, reason(err, id))
+	}
+	if found.ID == "" {
+		return subnet
+	}
+	cidr, err := netip.ParsePrefix(found.CIDR)
+	if err != nil || !cidr.Addr().Is4() {
+		c.in.Addf(pathSubnet, "the subnet %s has the range %s; give an IPv4 subnet", id, found.CIDR)
+		return subnet
+	}
+	network, err := binding.LookupNetwork(c.in.Ctx, binding.NetworkQuery{Region: c.region, ID: &found.NetworkID}, c.parent)
+	if err != nil {
+		c.in.Addf(pathSubnet, "cannot read the network of the subnet %s: %s", id, reason(err, id))
+		return subnet
+	}
+	subnet.networkID, subnet.cidr = leaf.Of(found.NetworkID), leaf.Of(cidr)
+	subnet.gateway, _ = netip.ParseAddr(found.GatewayIP) // A subnet need not have one.
+	subnet.mtu, subnet.shared = network.MTU, network.Shared == "true"
+	return subnet
+}
+
+// lacksRouter reports whether it is certain that no router joins the subnet to the external network. A project cannot
+// see the routers of others, so a shared network or a failed lookup proves nothing.
+func (c cloud) lacksRouter(subnet *existingSubnet, external *externalNetwork) bool {
+	if subnet.networkID.Unknown || external.id.Unknown || subnet.shared {
+		return false
+	}
+	// The component is registered once its dependsOn exist, and the router's interface may be among those.
+	if _, err := internals.UnsafeAwaitOutput(c.in.Ctx.Context(), c.in.Parent.URN()); err != nil {
+		return false
+	}
+	for _, owner := range routerPortOwners {
+		query := binding.PortIDsQuery{Region: c.region, NetworkID: subnet.networkID.V, DeviceOwner: owner}
+		ports, err := binding.LookupPortIDs(c.in.Ctx, query, c.parent)
+		if err != nil || slices.ContainsFunc(ports.IDs, func(id string) bool { return c.mayJoin(id, subnet, external) }) {
+			return false
+		}
+	}
+	return true
+}
+
+func (c cloud) mayJoin(routerPortID string, subnet *existingSubnet, external *externalNetwork) bool {
+	port, err := binding.LookupPort(c.in.Ctx, binding.PortQuery{Region: c.region, ID: routerPortID}, c.parent)
+	if err != nil {
+		return true
+	}
+	if _, onSubnet := addressIn(subnet.cidr.V, port.Addresses); !onSubnet {
+		return false
+	}
+	router, err := binding.LookupRouter(c.in.Ctx, binding.RouterQuery{Region: c.region, ID: port.DeviceID}, c.parent)
+	return err != nil || router.ExternalNetworkID == external.id.V
+}
+
+// imageID takes a name or an id.
+func (c cloud) imageID(path string, given leaf.Value[string]) leaf.Value[string] {
+	if given.Unknown || uuid.MatchString(given.V) {
+		return given
+	}
+	found, err := binding.LookupImage(c.in.Ctx, binding.ImageQuery{Region: c.region, Name: given.V}, c.parent)
+	if err != nil {
+		c.in.Addf(path, "cannot find one image named %s; `openstack image list` shows the names and ids: %s",
+			given, reason(err, given))
+	}
+	return leaf.Value[string]{V: found.ID, Unknown: found.ID == "", Secret: given.Secret}
+}
+
+// isFlavorID reports whether a size is a flavor's id and not its name; ids need not be UUIDs. A missing flavor is only
+// a warning, because clouds retire flavors that live servers still have.
+func (c cloud) isFlavorID(path string, size leaf.Value[string]) bool {
+	if size.Unknown || size.V == "" {
+		return false
+	}
+	_, err := binding.LookupFlavor(c.in.Ctx, binding.FlavorQuery{Region: c.region, Name: &size.V}, c.parent)
+	if err == nil {
+		return false
+	}
+	if _, err := binding.LookupFlavor(c.in.Ctx, binding.FlavorQuery{Region: c.region, ID: &size.V}, c.parent); err == nil {
+		return true
+	}
+	c.in.Warnf(path, "cannot find the flavor %s, so new servers of this pool will fail; `openstack flavor list` "+
+		"shows the choices: %s", size, reason(err, size))
+	return false
+}
+
+var providerPreamble = regexp.MustCompile(`(?s)^.*errors? occurred:\s*\*\s*`)
+
+// reason returns the provider's own words on one line, without the value that was looked up if that is secret.
+func reason(err error, subject leaf.Value[string]) string {
+	text := strings.Join(strings.Fields(providerPreamble.ReplaceAllString(err.Error(), "")), " ")
+	return strings.ReplaceAll(text, subject.V, subject.String())
+}

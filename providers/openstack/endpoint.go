@@ -1,0 +1,175 @@
+package openstack
+
+import (
+	"net/netip"
+	"slices"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	binding "github.com/hatalos/pulumi-hatalos/internal/bindings/openstack"
+	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/plan"
+	"github.com/hatalos/pulumi-hatalos/providers"
+)
+
+// api is one of an endpoint's two APIs, and the way that callers reach it.
+type api struct {
+	// name is part of resources' names.
+	name, title, accessPath string
+	port, memberPort        int
+	allowed                 leaf.List[netip.Prefix]
+
+	// balanced means that the load balancer has a listener for it.
+	balanced bool
+	// filteredByListener means that every call from outside passes a listener that applies the allow-list. Otherwise
+	// control planes see their callers' addresses, and their security group applies it.
+	filteredByListener bool
+}
+
+func apisOf(spec plan.Endpoint) []api {
+	octavia := spec.Kind == plan.Octavia
+	amphora := octavia && spec.OctaviaProvider != plan.OVN
+	return []api{
+		{
+			name: "kubernetes", title: "Kubernetes", accessPath: "access.kubernetesCidrs",
+			port: spec.KubernetesPort, memberPort: plan.KubernetesPort, allowed: spec.Access.Kubernetes,
+			balanced: octavia, filteredByListener: amphora,
+		},
+		{
+			name: "talos", title: "Talos", accessPath: "access.talosCidrs",
+			port: plan.TalosPort, memberPort: plan.TalosPort, allowed: spec.Access.Talos,
+			balanced:           octavia && spec.BootstrapVia != plan.Direct,
+			filteredByListener: amphora && spec.BootstrapVia == plan.LoadBalancer,
+		},
+	}
+}
+
+// endpoint is an endpoint of any kind. Each kind leaves some parts nil.
+type endpoint struct {
+	*network
+
+	scope providers.Scope
+	spec  plan.Endpoint
+	// site is nil over the user's own machines.
+	site *site
+
+	addresses providers.Addresses
+	vipPort   *binding.Port
+	balancer  *balancer
+	// rules open the APIs on the control planes.
+	rules []pulumi.Resource
+	// associations are those of the floating IP, in order.
+	associations []pulumi.Resource
+}
+
+func (n *network) NewEndpoint(scope providers.Scope, spec plan.Endpoint) (providers.Endpoint, error) {
+	return n.newEndpoint(scope, spec, nil)
+}
+
+func (n *network) newEndpoint(scope providers.Scope, spec plan.Endpoint, cluster *site) (*endpoint, error) {
+	e := &endpoint{network: n, scope: scope, spec: spec, site: cluster}
+	if err := e.openControlPlanes(); err != nil {
+		return nil, err
+	}
+	if spec.Kind == plan.DNS {
+		e.addresses = providers.Named{Host: providers.StringOutput(spec.DNSName)}.Addresses()
+		return e, nil
+	}
+	if err := e.reserveVIP(); err != nil {
+		return nil, err
+	}
+	if err := e.reserveFloatingIP(); err != nil {
+		return nil, err
+	}
+	var err error
+	if spec.Kind == plan.Octavia {
+		e.balancer, err = e.newBalancer()
+	}
+	return e, err
+}
+
+// openControlPlanes always admits the node subnet: amphorae and health checks come from changing addresses in it.
+func (e *endpoint) openControlPlanes() error {
+	if e.site == nil {
+		return nil
+	}
+	for _, api := range apisOf(e.spec) {
+		allowed := api.allowed
+		if api.filteredByListener {
+			allowed = nil
+		}
+		rules, err := e.site.firewall.admitRanges(e.scope, api, withNodes(allowed, e.cidr))
+		if err != nil {
+			return err
+		}
+		e.rules = append(e.rules, rules...)
+	}
+	return nil
+}
+
+// reserveVIP makes a port that no server is ever attached to. Because Octavia is handed this port, the address is
+// known long before the load balancer is ready.
+func (e *endpoint) reserveVIP() (err error) {
+	e.vipPort, err = binding.NewPort(e.scope.Ctx, e.scope.Child("vip"), binding.PortArgs{
+		Region: e.regionInput(), Name: pulumi.String(e.scope.Label + "-api"), Tags: tagList(e.scope.Tags),
+		NetworkID: e.id,
+		FixedIPs:  []binding.FixedIP{{SubnetID: e.subnetID, IPAddress: optional(e.spec.VIP)}},
+	}, e.scope.Protected(pulumi.DependsOn(e.routed))...)
+	if err != nil {
+		return err
+	}
+	vip := e.addressOf(e.vipPort)
+	e.addresses = providers.Addresses{Internal: vip, External: vip}
+	return nil
+}
+
+// reserved returns what holds the endpoint's address on the node subnet.
+func (e *endpoint) reserved() []pulumi.Resource {
+	if e.vipPort == nil {
+		return nil
+	}
+	return []pulumi.Resource{e.vipPort}
+}
+
+func (e *endpoint) Addresses() providers.Addresses { return e.addresses }
+
+func (e *endpoint) Serve(members []providers.Member) ([]pulumi.Resource, error) {
+	if e.balancer != nil {
+		if err := e.balancer.addMembers(members); err != nil {
+			return nil, err
+		}
+	}
+	if e.spec.BootstrapVia == plan.Handover && e.site != nil {
+		if err := e.lendFloatingIP(members[0]); err != nil {
+			return nil, err
+		}
+		return slices.Concat(e.rules, e.associations), nil
+	}
+	if err := e.attachFloatingIP(); err != nil {
+		return nil, err
+	}
+	if e.spec.BootstrapVia == plan.Direct {
+		return e.rules, nil
+	}
+	return e.everything(), nil
+}
+
+func (e *endpoint) Publish(after []pulumi.Resource) ([]pulumi.Resource, error) {
+	if e.spec.BootstrapVia == plan.Handover && e.site != nil {
+		if err := e.settleFloatingIP(after); err != nil {
+			return nil, err
+		}
+	}
+	return e.everything(), nil
+}
+
+func (e *endpoint) everything() []pulumi.Resource {
+	return slices.Concat(e.reserved(), e.rules, e.balancerWrites(), e.associations)
+}
+
+func (e *endpoint) balancerWrites() []pulumi.Resource {
+	if e.balancer == nil {
+		return nil
+	}
+	return e.balancer.writes
+}

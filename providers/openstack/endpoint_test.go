@@ -1,0 +1,186 @@
+package openstack_test
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"github.com/stretchr/testify/require"
+
+	"github.com/hatalos/pulumi-hatalos/components"
+)
+
+const (
+	firstAssociation = "FloatingIpAssociate prod.endpoint.floating-ip-first"
+	finalAssociation = "FloatingIpAssociate prod.endpoint.floating-ip-final"
+	bootstrap        = "Bootstrap prod.bootstrap"
+	rollout          = "Rollout prod.rollout"
+	nodeRange        = "10.0.0.0/22"
+)
+
+var balancerTypes = []string{"LoadBalancer", "Listener", "Pool", "Monitor", "Member"}
+
+func withEndpoint(endpoint components.EndpointArgs) edit {
+	return func(args *components.HATalosClusterArgs) { args.Endpoint = &endpoint }
+}
+
+func TestHandoverIsAChainOfDependencies(t *testing.T) {
+	c := cluster(t, unchanged)
+	chain := []string{"Instance prod.cp-1", firstAssociation, bootstrap, finalAssociation, rollout}
+	for i := range chain[1:] {
+		require.True(t, c.waitsFor(chain[i+1], chain[i]), "%s waits for %s", chain[i+1], chain[i])
+	}
+	require.Equal(t, "prod.cp-1-port-id", c.inputs(firstAssociation)["portId"])
+	require.Equal(t, "prod.endpoint.vip-id", c.inputs(finalAssociation)["portId"])
+	for _, write := range c.names(balancerTypes...) {
+		require.True(t, c.waitsFor(finalAssociation, write), write)
+		require.False(t, c.waitsFor(bootstrap, write), write)
+	}
+}
+
+func TestEveryWayToBootstrap(t *testing.T) {
+	for _, endpoint := range []components.EndpointArgs{
+		{BootstrapVia: "handover"}, {BootstrapVia: "loadBalancer"}, {BootstrapVia: "direct"},
+	} {
+		t.Run(string(endpoint.BootstrapVia), func(t *testing.T) {
+			c := cluster(t, withEndpoint(endpoint))
+			first := c.get(firstAssociation).RegisterRPC
+			require.Equal(t, []string{"portId"}, first.GetIgnoreChanges())
+			require.True(t, first.GetRetainOnDelete())
+			require.True(t, c.waitsFor(finalAssociation, firstAssociation))
+			require.True(t, c.waitsFor(firstAssociation, "RouterInterface prod.router-ipv4"))
+			for _, server := range c.names("Instance") {
+				require.False(t, c.waitsFor(server, "LoadBalancer prod.endpoint.balancer"), server)
+				require.True(t, c.waitsFor(server, "RouterInterface prod.router-ipv4"), server)
+			}
+			for _, gate := range c.names(append(balancerTypes, "SecGroupRule")...) {
+				require.True(t, c.waitsFor(rollout, gate), gate)
+			}
+		})
+	}
+}
+
+// Direct dependencies matter: the engine orders deletes by them, whichever members stay.
+func TestEachWriteDependsOnEveryOther(t *testing.T) {
+	c := cluster(t, unchanged)
+	writes := c.names(balancerTypes...)
+	require.Len(t, writes, 1+2*(3+3))
+	for i, a := range writes {
+		for _, b := range writes[:i] {
+			require.True(t, slices.Contains(c.dependencies(a), b) || slices.Contains(c.dependencies(b), a), "%s and %s", a, b)
+		}
+	}
+}
+
+func TestAllowListsAreEnforcedSomewhere(t *testing.T) {
+	kubernetes, talos := []string{nodeRange, "198.51.100.0/24"}, []string{nodeRange, "198.51.100.7/32"}
+	nodes := []string{nodeRange}
+	for title, tc := range map[string]struct {
+		endpoint                    components.EndpointArgs
+		listeners                   map[string][]string
+		groupKubernetes, groupTalos []string
+	}{
+		"handover": {
+			listeners:       map[string][]string{"kubernetes": kubernetes, "talos": talos},
+			groupKubernetes: nodes, groupTalos: talos,
+		},
+		"load balancer": {
+			endpoint:        components.EndpointArgs{BootstrapVia: "loadBalancer"},
+			listeners:       map[string][]string{"kubernetes": kubernetes, "talos": talos},
+			groupKubernetes: nodes, groupTalos: nodes,
+		},
+		"direct": {
+			endpoint:        components.EndpointArgs{BootstrapVia: "direct"},
+			listeners:       map[string][]string{"kubernetes": kubernetes},
+			groupKubernetes: nodes, groupTalos: talos,
+		},
+		"ovn": {
+			endpoint:        components.EndpointArgs{OctaviaProvider: "ovn", BootstrapVia: "loadBalancer"},
+			listeners:       map[string][]string{"kubernetes": nil, "talos": nil},
+			groupKubernetes: kubernetes, groupTalos: talos,
+		},
+		"vip": {endpoint: components.EndpointArgs{Kind: "vip"}, groupKubernetes: kubernetes, groupTalos: talos},
+		"dns": {
+			endpoint:        components.EndpointArgs{Kind: "dns", DNSName: pulumi.String("api.example.com")},
+			groupKubernetes: kubernetes, groupTalos: talos,
+		},
+	} {
+		t.Run(title, func(t *testing.T) {
+			c := cluster(t, withEndpoint(tc.endpoint))
+			require.Len(t, c.names("Listener"), len(tc.listeners))
+			for api, allowed := range tc.listeners {
+				require.ElementsMatch(t, allowed, c.inputs("Listener prod.endpoint." + api)["allowedCidrs"])
+			}
+			require.Equal(t, tc.groupKubernetes, c.openRanges(6443))
+			require.Equal(t, tc.groupTalos, c.openRanges(50000))
+		})
+	}
+}
+
+func TestAllowListIsInOctaviasOrderWithoutRepeats(t *testing.T) {
+	c := cluster(t, func(args *components.HATalosClusterArgs) {
+		args.Access = access([]string{"9.9.9.0/24", nodeRange, "100.1.0.0/16"}, []string{nodeRange})
+	})
+	require.Equal(t, []any{nodeRange, "100.1.0.0/16", "9.9.9.0/24"}, c.inputs("Listener prod.endpoint.kubernetes")["allowedCidrs"])
+	require.Equal(t, []string{nodeRange}, c.openRanges(50000))
+}
+
+func TestRulesKeepTheirNamesWhenAListGrows(t *testing.T) {
+	before := cluster(t, unchanged)
+	after := cluster(t, func(args *components.HATalosClusterArgs) {
+		args.Access = access([]string{"198.51.100.0/24"}, []string{"1.2.3.4", "198.51.100.7"})
+	})
+	for _, rule := range before.names("SecGroupRule") {
+		require.Equal(t, before.inputs(rule), after.inputs(rule))
+	}
+}
+
+func TestPrivateEndpointAdmitsOnlyTheNodesByDefault(t *testing.T) {
+	c := cluster(t, func(args *components.HATalosClusterArgs) { args.Endpoint.Public, args.Access = new(false), nil })
+	require.Empty(t, c.names("FloatingIp", "FloatingIpAssociate"))
+	require.Equal(t, []any{nodeRange}, c.inputs("Listener prod.endpoint.talos")["allowedCidrs"])
+}
+
+func TestOVNGetsOnlyWhatItSupports(t *testing.T) {
+	c := cluster(t, withEndpoint(components.EndpointArgs{OctaviaProvider: "ovn"}))
+	require.Equal(t, "ovn", c.inputs("LoadBalancer prod.endpoint.balancer")["loadbalancerProvider"])
+	for _, api := range []string{"kubernetes", "talos"} {
+		require.Equal(t, "SOURCE_IP_PORT", c.inputs("Pool prod.endpoint." + api)["lbMethod"])
+		require.Equal(t, "TCP", c.inputs("Monitor prod.endpoint." + api)["type"])
+	}
+}
+
+func TestKubernetesPortIsTheListenersAlone(t *testing.T) {
+	c := cluster(t, withEndpoint(components.EndpointArgs{KubernetesPort: 443}))
+	require.EqualValues(t, 443, c.inputs("Listener prod.endpoint.kubernetes")["protocolPort"])
+	require.EqualValues(t, 6443, c.inputs("Member prod.endpoint.kubernetes-cp-2")["protocolPort"])
+}
+
+func TestOwnFloatingIPIsUsedAndNotAllocated(t *testing.T) {
+	c := cluster(t, func(args *components.HATalosClusterArgs) {
+		args.OpenStack.FloatingIP = pulumi.String(" 203.0.113.250 ")
+	})
+	require.Empty(t, c.names("FloatingIp"))
+	require.Equal(t, "203.0.113.250", c.inputs(finalAssociation)["floatingIp"])
+}
+
+func TestPairAloneRefusesAListThatItCannotEnforce(t *testing.T) {
+	pair := func(endpoint components.EndpointArgs, allowed string) error {
+		return newCloud(t).run(func(ctx *pulumi.Context) error {
+			_, err := components.NewApiEndpointPair(ctx, "pair", &components.ApiEndpointPairArgs{
+				OpenStack: &components.OpenStackArgs{ExternalNetwork: pulumi.String("public"), SubnetID: pulumi.String("own-subnet")},
+				Members:   []components.MemberArgs{{Name: "a", Address: pulumi.String("10.0.0.5"), PublicAddress: pulumi.String("203.0.113.5")}},
+				Endpoint:  &endpoint,
+				Access:    access([]string{allowed}, []string{allowed}),
+			})
+			return err
+		})
+	}
+	require.NoError(t, pair(components.EndpointArgs{}, "198.51.100.7"))
+	for _, endpoint := range []components.EndpointArgs{
+		{OctaviaProvider: "ovn"}, {Kind: "vip"}, {BootstrapVia: "direct"}, {Kind: "dns", DNSName: pulumi.String("api.example.com")},
+	} {
+		require.ErrorContains(t, pair(endpoint, "198.51.100.7"), "access.talosCidrs: cannot be enforced")
+		require.NoError(t, pair(endpoint, "0.0.0.0/0"))
+	}
+}

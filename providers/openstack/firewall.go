@@ -1,0 +1,89 @@
+package openstack
+
+import (
+	"cmp"
+	"net/netip"
+	"slices"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	binding "github.com/hatalos/pulumi-hatalos/internal/bindings/openstack"
+	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/plan"
+	"github.com/hatalos/pulumi-hatalos/providers"
+)
+
+// firewall is a security group for each role. They keep Neutron's default rules, which allow all egress.
+type firewall struct {
+	region pulumi.StringPtrInput
+	groups map[plan.Role]*binding.SecGroup
+	// nodeRules are the rules between nodes.
+	nodeRules []pulumi.Resource
+}
+
+func newFirewall(scope providers.Scope, region pulumi.StringPtrInput) (*firewall, error) {
+	f := &firewall{region: region, groups: map[plan.Role]*binding.SecGroup{}}
+	for _, role := range []plan.Role{plan.ControlPlane, plan.Worker} {
+		group, err := binding.NewSecGroup(scope.Ctx, scope.Child(string(role)), binding.SecGroupArgs{
+			Region:      region,
+			Name:        pulumi.String(scope.Label + "-" + string(role)),
+			Description: pulumi.Sprintf("Talos %s nodes of %s", role, scope.Label),
+			Tags:        tagList(scope.Tags),
+		}, scope.Options()...)
+		if err != nil {
+			return nil, err
+		}
+		f.groups[role] = group
+	}
+	for _, rule := range plan.NodeRules() {
+		created, err := f.admit(scope, scope.Child(rule.Name, "ipv4"), rule, binding.SecGroupRuleArgs{
+			RemoteGroupID: f.groups[rule.From].ID(),
+		})
+		if err != nil {
+			return nil, err
+		}
+		f.nodeRules = append(f.nodeRules, created)
+	}
+	return f, nil
+}
+
+// admitRanges opens an API on the control planes, with a rule for each range.
+func (f *firewall) admitRanges(scope providers.Scope, api api, ranges leaf.List[netip.Prefix]) ([]pulumi.Resource, error) {
+	rule := plan.Rule{
+		Description: api.title + " API", To: plan.ControlPlane,
+		Protocol: plan.TCP, FirstPort: api.memberPort, LastPort: api.memberPort,
+	}
+	var rules []pulumi.Resource
+	for i, from := range ranges {
+		created, err := f.admit(scope, scope.Child(api.name, "from", providers.EntryKey(ranges, i)), rule,
+			binding.SecGroupRuleArgs{RemoteIPPrefix: providers.StringOutput(from)})
+		if err != nil {
+			return nil, err
+		}
+		rules = append(rules, created)
+	}
+	return rules, nil
+}
+
+// admit makes a rule. The args say where the traffic comes from.
+func (f *firewall) admit(
+	scope providers.Scope, name string, rule plan.Rule, args binding.SecGroupRuleArgs,
+) (pulumi.Resource, error) {
+	args.Region, args.SecurityGroupID = f.region, f.groups[rule.To].ID()
+	args.Description = pulumi.String(rule.Description)
+	args.Direction, args.Ethertype = pulumi.String("ingress"), pulumi.String("IPv4")
+	args.Protocol = pulumi.String(rule.Protocol)
+	if rule.LastPort != 0 {
+		args.PortRangeMin, args.PortRangeMax = pulumi.Int(rule.FirstPort), pulumi.Int(rule.LastPort)
+	}
+	// A new description would replace the rule, and Neutron refuses the replacement as a duplicate.
+	return binding.NewSecGroupRule(scope.Ctx, name, args, scope.Options(pulumi.IgnoreChanges([]string{"description"}))...)
+}
+
+// withNodes returns an allow-list plus the node subnet, without repeats, which Neutron refuses. It is sorted as text,
+// which is how Octavia returns it; in any other order a refresh would show a change.
+func withNodes(allowed leaf.List[netip.Prefix], nodes leaf.Value[netip.Prefix]) leaf.List[netip.Prefix] {
+	all := append(slices.Clone(allowed), nodes)
+	slices.SortStableFunc(all, func(a, b leaf.Value[netip.Prefix]) int { return cmp.Compare(a.V.String(), b.V.String()) })
+	return slices.CompactFunc(all, func(a, b leaf.Value[netip.Prefix]) bool { return !a.Unknown && a.V == b.V })
+}

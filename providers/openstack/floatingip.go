@@ -1,0 +1,74 @@
+package openstack
+
+import (
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	binding "github.com/hatalos/pulumi-hatalos/internal/bindings/openstack"
+	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/providers"
+)
+
+// keepPool keeps a floating IP when the cloud renames its external network, which the provider knows only by name.
+func keepPool() pulumi.ResourceOption { return pulumi.IgnoreChanges([]string{"pool"}) }
+
+func (e *endpoint) reserveFloatingIP() error {
+	if !e.spec.Public {
+		return nil
+	}
+	if leaf.Given(e.floatingIP) {
+		e.addresses.External = providers.StringOutput(e.floatingIP)
+		return nil
+	}
+	public, err := binding.NewFloatingIP(e.scope.Ctx, e.scope.Child("floating-ip"), binding.FloatingIPArgs{
+		Region: e.regionInput(), Description: pulumi.String(e.scope.Label + "-api"), Tags: tagList(e.scope.Tags),
+		Pool: providers.StringOutput(e.external.name),
+	}, e.scope.Protected(keepPool())...)
+	if err != nil {
+		return err
+	}
+	e.addresses.External = public.Address
+	return nil
+}
+
+// lendFloatingIP starts the handover.
+func (e *endpoint) lendFloatingIP(first providers.Member) error {
+	return e.placeFloatingIP(e.site.ports[first.Key], []pulumi.Resource{e.site.servers[first.Key]})
+}
+
+// attachFloatingIP puts the address on the VIP without a handover.
+func (e *endpoint) attachFloatingIP() error {
+	if !e.spec.Public || e.vipPort == nil {
+		return nil
+	}
+	// A cluster that could be switched to handover has the first association all the same. If that appeared only
+	// with the switch, it would take the address from the load balancer, and nothing would bring it back.
+	if e.site != nil && e.balancer != nil {
+		if err := e.placeFloatingIP(e.vipPort, e.balancer.writes); err != nil {
+			return err
+		}
+	}
+	return e.settleFloatingIP(nil)
+}
+
+// placeFloatingIP makes the first association, which acts once. Were it to follow its port, a refresh or a new first
+// control plane would take the address back from the load balancer; were it deleted, it would detach the address.
+func (e *endpoint) placeFloatingIP(port *binding.Port, after []pulumi.Resource) error {
+	return e.associate("first", port,
+		pulumi.DependsOn(after), pulumi.IgnoreChanges([]string{"portId"}), pulumi.RetainOnDelete(true))
+}
+
+// settleFloatingIP makes the association that keeps the address on the VIP.
+func (e *endpoint) settleFloatingIP(after []pulumi.Resource) error {
+	return e.associate("final", e.vipPort, pulumi.DependsOn(after), pulumi.DependsOn(e.everything()))
+}
+
+func (e *endpoint) associate(stage string, port *binding.Port, options ...pulumi.ResourceOption) error {
+	association, err := binding.NewFloatingIPAssociate(e.scope.Ctx, e.scope.Child("floating-ip", stage),
+		binding.FloatingIPAssociateArgs{Region: e.regionInput(), FloatingIP: e.addresses.External, PortID: port.ID()},
+		e.scope.Options(options...)...)
+	if err != nil {
+		return err
+	}
+	e.associations = append(e.associations, association)
+	return nil
+}

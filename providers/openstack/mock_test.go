@@ -1,0 +1,214 @@
+package openstack_test
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"github.com/siderolabs/talos/pkg/machinery/config"
+	"github.com/siderolabs/talos/pkg/machinery/config/generate/secrets"
+	"github.com/stretchr/testify/require"
+	"go.yaml.in/yaml/v4"
+
+	"github.com/hatalos/pulumi-hatalos/components"
+)
+
+// cloud records a program's resources, by their types' last words and names: "Port prod.cp-1-port".
+type cloud struct {
+	t *testing.T
+	// routerGateway is the external network of the existing subnet's router, if it has one.
+	routerGateway string
+	// built overrides the outputs of servers.
+	built map[string]any
+
+	mu        sync.Mutex
+	resources map[string]pulumi.MockResourceArgs
+	addresses int
+}
+
+func newCloud(t *testing.T) *cloud {
+	return &cloud{t: t, routerGateway: "public-id", resources: map[string]pulumi.MockResourceArgs{}}
+}
+
+func key(token, name string) string { return token[strings.LastIndex(token, ":")+1:] + " " + name }
+
+func (c *cloud) NewResource(args pulumi.MockResourceArgs) (string, resource.PropertyMap, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	name := key(args.TypeToken, args.Name)
+	if _, taken := c.resources[name]; taken {
+		return "", nil, fmt.Errorf("%s is registered twice", name)
+	}
+	c.resources[name] = args
+	c.addresses++
+	var outputs map[string]any
+	switch strings.Fields(name)[0] {
+	case "Network":
+		outputs = map[string]any{"mtu": 1450}
+	case "Port":
+		// The first is what SLAAC adds unasked.
+		outputs = map[string]any{
+			"allFixedIps": []string{"2001:db8::1", fmt.Sprintf("10.0.0.%d", c.addresses)},
+			"macAddress":  fmt.Sprintf("fa:16:3e:00:00:%02x", c.addresses),
+		}
+	case "FloatingIp":
+		outputs = map[string]any{"address": fmt.Sprintf("203.0.113.%d", c.addresses)}
+	case "Instance":
+		outputs = c.built
+	case "Guard":
+		outputs = map[string]any{"contract": "v1.12"}
+	}
+	state := args.Inputs.Copy()
+	for property, value := range resource.NewPropertyMapFromMap(outputs) {
+		state[property] = value
+	}
+	return args.Name + "-id", state, nil
+}
+
+func (c *cloud) Call(args pulumi.MockCallArgs) (resource.PropertyMap, error) {
+	query := args.Args.Mappable()
+	var result map[string]any
+	switch function := args.Token[strings.LastIndex(args.Token, ":")+1:]; {
+	case function == "getNetwork" && query["name"] == "public":
+		result = map[string]any{"id": "public-id", "name": "public"}
+	case function == "getNetwork" && query["networkId"] == "own-network":
+		result = map[string]any{"id": "own-network", "mtu": 1400, "shared": "false"}
+	case function == "getSubnet" && query["subnetId"] == "own-subnet":
+		result = map[string]any{"id": "own-subnet", "networkId": "own-network", "cidr": "10.0.0.0/24", "gatewayIp": "10.0.0.254"}
+	case function == "getPortIds" && query["deviceOwner"] == "network:ha_router_replicated_interface" && c.routerGateway != "":
+		result = map[string]any{"ids": []string{"router-port"}}
+	case function == "getPortIds":
+		result = map[string]any{"ids": []string{}}
+	case function == "getPort":
+		result = map[string]any{"deviceId": "router", "allFixedIps": []string{"10.0.0.254"}}
+	case function == "getRouter":
+		result = map[string]any{"externalNetworkId": c.routerGateway}
+	case function == "getFlavor" && (query["name"] == "m1.medium" || query["flavorId"] == "42"):
+		result = map[string]any{"id": "42"}
+	case function == "getImage" && query["name"] == "talos":
+		result = map[string]any{"id": "talos-id"}
+	default:
+		return nil, errors.New("1 error occurred:\n\t* Your query returned no results.\n")
+	}
+	return resource.NewPropertyMapFromMap(result), nil
+}
+
+func (c *cloud) run(program pulumi.RunFunc) error {
+	return pulumi.RunErr(program, pulumi.WithMocks("project", "stack", c))
+}
+
+// bundle spares the mocks the Talos plugin's part.
+var bundle = sync.OnceValue(func() string {
+	generated, err := secrets.NewBundle(secrets.NewClock(), config.TalosVersionCurrent)
+	if err != nil {
+		panic(err)
+	}
+	text, err := yaml.Marshal(generated)
+	if err != nil {
+		panic(err)
+	}
+	return string(text)
+})
+
+type edit func(*components.HATalosClusterArgs)
+
+func clusterArgs() *components.HATalosClusterArgs {
+	return &components.HATalosClusterArgs{
+		TalosVersion:      "v1.12.6",
+		KubernetesVersion: "1.34.3",
+		Secrets:           pulumi.String(bundle()),
+		OpenStack:         &components.OpenStackArgs{ExternalNetwork: pulumi.String("public")},
+		ControlPlanes:     []components.PoolArgs{{Name: "cp", Count: 3, Size: pulumi.String("m1.medium")}},
+		Workers:           []components.PoolArgs{{Name: "general", Count: 1, Size: pulumi.String("m1.medium")}},
+		Endpoint:          &components.EndpointArgs{},
+		Access:            access([]string{"198.51.100.0/24"}, []string{"198.51.100.7"}),
+	}
+}
+
+func (c *cloud) tryCluster(change edit) error {
+	args := clusterArgs()
+	change(args)
+	return c.run(func(ctx *pulumi.Context) error {
+		_, err := components.NewHATalosCluster(ctx, "prod", args)
+		return err
+	})
+}
+
+func access(kubernetes, talos []string) *components.AccessArgs {
+	return &components.AccessArgs{KubernetesCIDRs: pulumi.ToStringArray(kubernetes), TalosCIDRs: pulumi.ToStringArray(talos)}
+}
+
+func cluster(t *testing.T, change edit) *cloud {
+	t.Helper()
+	c := newCloud(t)
+	require.NoError(t, c.tryCluster(change))
+	return c
+}
+
+func unchanged(*components.HATalosClusterArgs) {}
+
+func (c *cloud) get(name string) pulumi.MockResourceArgs {
+	c.t.Helper()
+	found, ok := c.resources[name]
+	require.True(c.t, ok, "there is no %s", name)
+	return found
+}
+
+func (c *cloud) inputs(name string) map[string]any {
+	c.t.Helper()
+	return c.get(name).Inputs.Mappable()
+}
+
+// names returns the sorted keys of the resources of some types.
+func (c *cloud) names(types ...string) []string {
+	var names []string
+	for name := range c.resources {
+		if slices.Contains(types, strings.Fields(name)[0]) {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+func (c *cloud) dependencies(name string) []string {
+	var names []string
+	for _, text := range c.get(name).RegisterRPC.GetDependencies() {
+		urn := resource.URN(text)
+		names = append(names, key(string(urn.Type()), urn.Name()))
+	}
+	return names
+}
+
+// waitsFor follows dependencies to any depth.
+func (c *cloud) waitsFor(name, other string) bool {
+	c.get(other)
+	seen := map[string]bool{}
+	for queue := []string{name}; len(queue) > 0; queue = queue[1:] {
+		for _, dependency := range c.dependencies(queue[0]) {
+			if !seen[dependency] {
+				seen[dependency], queue = true, append(queue, dependency)
+			}
+		}
+	}
+	return seen[other]
+}
+
+// openRanges returns the ranges from which the control planes' group admits a port.
+func (c *cloud) openRanges(port int) []string {
+	var ranges []string
+	for _, name := range c.names("SecGroupRule") {
+		rule := c.inputs(name)
+		if prefix, ok := rule["remoteIpPrefix"].(string); ok && rule["portRangeMin"] == float64(port) {
+			require.Equal(c.t, "prod.controlplane-id", rule["securityGroupId"])
+			ranges = append(ranges, prefix)
+		}
+	}
+	slices.Sort(ranges)
+	return ranges
+}

@@ -1,0 +1,126 @@
+package openstack
+
+import (
+	"slices"
+	"time"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	binding "github.com/hatalos/pulumi-hatalos/internal/bindings/openstack"
+	"github.com/hatalos/pulumi-hatalos/internal/plan"
+	"github.com/hatalos/pulumi-hatalos/providers"
+)
+
+// idleTimeout replaces Octavia's 50 seconds, which cut quiet watches and log streams. It is the kubelet's own limit.
+const idleTimeout = 4 * time.Hour
+
+// The monitor is TCP: Kubernetes answers an anonymous probe with 401, and Talos demands a client certificate.
+const (
+	monitorDelaySeconds   = 5
+	monitorTimeoutSeconds = 3
+	monitorRise           = 2
+	monitorFall           = 2
+)
+
+const tcp = pulumi.String("TCP")
+
+// balancer is an Octavia load balancer with a listener, a pool and a monitor for each API.
+type balancer struct {
+	*network
+
+	scope providers.Scope
+	ovn   bool
+	pools []pool
+	// writes holds every resource of the load balancer so far.
+	writes []pulumi.Resource
+}
+
+type pool struct {
+	api api
+	id  pulumi.IDOutput
+}
+
+func (e *endpoint) newBalancer() (*balancer, error) {
+	b := &balancer{network: e.network, scope: e.scope, ovn: e.spec.OctaviaProvider == plan.OVN}
+	// Two load balancers cannot share the VIP's port.
+	lb, err := write(b, binding.NewLoadBalancer, e.scope.Child("balancer"), binding.LoadBalancerArgs{
+		Region: e.regionInput(), Name: pulumi.String(e.scope.Label + "-api"), Tags: tagList(e.scope.Tags),
+		VIPPortID:            e.vipPort.ID(),
+		LoadBalancerProvider: pulumi.String(e.spec.OctaviaProvider),
+		FlavorID:             optional(e.balancerFlavor),
+	}, pulumi.DeleteBeforeReplace(true))
+	if err != nil {
+		return nil, err
+	}
+	for _, api := range apisOf(e.spec) {
+		if api.balanced {
+			if err := b.listen(lb, api); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return b, nil
+}
+
+func (b *balancer) listen(lb *binding.LoadBalancer, api api) error {
+	child, region, name := b.scope.Child(api.name), b.regionInput(), pulumi.String(b.scope.Label+"-"+api.name)
+	listenerArgs := binding.ListenerArgs{
+		Region: region, Name: name, LoadBalancerID: lb.ID(), Protocol: tcp, ProtocolPort: pulumi.Int(api.port),
+	}
+	method := "SOURCE_IP_PORT"
+	if !b.ovn { // OVN has that one method, ignores timeouts and refuses allow-lists.
+		method = "ROUND_ROBIN"
+		listenerArgs.AllowedCIDRs = providers.StringArray(withNodes(api.allowed, b.cidr))
+		listenerArgs.TimeoutClientData = pulumi.Int(idleTimeout.Milliseconds())
+		listenerArgs.TimeoutMemberData = pulumi.Int(idleTimeout.Milliseconds())
+	}
+	listener, err := write(b, binding.NewListener, child, listenerArgs)
+	if err != nil {
+		return err
+	}
+	members, err := write(b, binding.NewPool, child, binding.PoolArgs{
+		Region: region, Name: name, ListenerID: listener.ID(), Protocol: tcp, LBMethod: pulumi.String(method),
+	})
+	if err != nil {
+		return err
+	}
+	b.pools = append(b.pools, pool{api: api, id: members.ID()})
+	_, err = write(b, binding.NewMonitor, child, binding.MonitorArgs{
+		Region: region, Name: name, PoolID: members.ID(), Type: tcp,
+		Delay: pulumi.Int(monitorDelaySeconds), Timeout: pulumi.Int(monitorTimeoutSeconds),
+		MaxRetries: pulumi.Int(monitorRise), MaxRetriesDown: pulumi.Int(monitorFall),
+	})
+	return err
+}
+
+// addMembers makes a resource of each member. One resource for a whole pool would drop departing members in the
+// update that adds new ones, before those have joined; these are deleted last, after the rollout.
+func (b *balancer) addMembers(members []providers.Member) error {
+	for _, member := range members {
+		for _, pool := range b.pools {
+			_, err := write(b, binding.NewMember, b.scope.Child(pool.api.name, member.Key), binding.MemberArgs{
+				Region: b.regionInput(), Name: pulumi.String(member.Key), PoolID: pool.id,
+				SubnetID: b.subnetID, Address: member.Address, ProtocolPort: pulumi.Int(pool.api.memberPort),
+			})
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// write registers a resource after all earlier ones. Any write locks the whole load balancer, and some that meet the
+// lock fail with errors that the provider does not retry. Depending on all of them, and not only on the last, keeps
+// deletes in order too when members leave from the middle.
+func write[A any, R pulumi.Resource](
+	b *balancer, create func(*pulumi.Context, string, A, ...pulumi.ResourceOption) (R, error),
+	name string, args A, options ...pulumi.ResourceOption,
+) (R, error) {
+	options = append(options, pulumi.DependsOn(slices.Clone(b.writes)))
+	created, err := create(b.scope.Ctx, name, args, b.scope.Options(options...)...)
+	if err == nil {
+		b.writes = append(b.writes, created)
+	}
+	return created, err
+}

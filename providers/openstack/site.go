@@ -1,0 +1,110 @@
+package openstack
+
+import (
+	"sync"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	binding "github.com/hatalos/pulumi-hatalos/internal/bindings/openstack"
+	"github.com/hatalos/pulumi-hatalos/internal/plan"
+	"github.com/hatalos/pulumi-hatalos/providers"
+)
+
+// site is a cluster's network, firewall and machines.
+type site struct {
+	*network
+
+	scope    providers.Scope
+	firewall *firewall
+	endpoint *endpoint
+	// serverGroup is nil without anti-affinity.
+	serverGroup *binding.ServerGroup
+	// factoryImage returns the image that the cluster uploads, which is made only if a pool needs it.
+	factoryImage func() (pulumi.StringOutput, error)
+
+	// By node key.
+	ports   map[string]*binding.Port
+	servers map[string]*binding.Instance
+}
+
+func (b *backend) NewSite(scope providers.Scope, cluster *plan.Cluster, image providers.ImageSource) (providers.Site, error) {
+	s := &site{
+		network: b.adoptNetwork(),
+		scope:   scope,
+		ports:   map[string]*binding.Port{},
+		servers: map[string]*binding.Instance{},
+		factoryImage: sync.OnceValues(func() (pulumi.StringOutput, error) {
+			return image.NewGlanceImage(b.region, string(b.imageFormat))
+		}),
+	}
+	var err error
+	if b.subnet == nil {
+		if s.network, err = b.newNetwork(scope, cluster.Network.Nodes[0]); err != nil {
+			return nil, err
+		}
+	}
+	if s.firewall, err = newFirewall(scope, b.regionInput()); err != nil {
+		return nil, err
+	}
+	if s.serverGroup, err = b.newServerGroup(scope); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *site) NewEndpoint(scope providers.Scope, spec plan.Endpoint) (_ providers.Endpoint, err error) {
+	s.endpoint, err = s.newEndpoint(scope, spec, s)
+	return s.endpoint, err
+}
+
+func (s *site) Reserve(node plan.Node) (providers.Slot, error) {
+	scope, spec := s.scope, s.endpoint.spec
+	controlPlane, tags := node.Pool.Role == plan.ControlPlane, tagList(scope.Tags, node.Pool.Tags)
+
+	args := binding.PortArgs{
+		Region: s.regionInput(), Name: pulumi.String(node.Hostname), Tags: tags,
+		NetworkID:        s.id,
+		FixedIPs:         []binding.FixedIP{{SubnetID: s.subnetID}},
+		SecurityGroupIDs: pulumi.StringArray{s.firewall.groups[node.Pool.Role].ID()},
+	}
+	if controlPlane && spec.Kind == plan.VIP {
+		args.AllowedAddressPairs = []binding.AddressPair{{IPAddress: s.endpoint.addresses.Internal}}
+	}
+	// The VIP goes first, or Neutron could give a node the address that the user chose for it.
+	port, err := binding.NewPort(scope.Ctx, scope.Child(node.Key, "port"), args,
+		scope.Options(pulumi.DependsOn(s.routed), pulumi.DependsOn(s.endpoint.reserved()))...)
+	if err != nil {
+		return providers.Slot{}, err
+	}
+	s.ports[node.Key] = port
+	slot := providers.Slot{Address: s.addressOf(port), MAC: port.MACAddress, MTU: s.mtu}
+
+	if node.Pool.Public || controlPlane && spec.Public && spec.BootstrapVia == plan.Direct {
+		public, err := binding.NewFloatingIP(scope.Ctx, scope.Child(node.Key, "floating-ip"), binding.FloatingIPArgs{
+			Region: s.regionInput(), Description: pulumi.String(node.Hostname), Tags: tags,
+			Pool: providers.StringOutput(s.external.name), PortID: port.ID(),
+		}, s.optionsFor(node, keepPool())...)
+		if err != nil {
+			return providers.Slot{}, err
+		}
+		slot.PublicAddress = public.Address
+	}
+	return slot, nil
+}
+
+// optionsFor puts what belongs to a control plane under deletionProtection.
+func (s *site) optionsFor(node plan.Node, more ...pulumi.ResourceOption) []pulumi.ResourceOption {
+	if node.Pool.Role == plan.ControlPlane {
+		return s.scope.Protected(more...)
+	}
+	return s.scope.Options(more...)
+}
+
+func (s *site) IDs() providers.IDs {
+	return providers.IDs{
+		Network:                   s.id,
+		Subnets:                   pulumi.StringArray{s.subnetID},
+		ControlPlaneSecurityGroup: s.firewall.groups[plan.ControlPlane].ID(),
+		WorkerSecurityGroup:       s.firewall.groups[plan.Worker].ID(),
+	}
+}
