@@ -33,6 +33,8 @@ const settleTime = time.Second
 
 // Cloud is one region, with the external network "public" and the flavors m1.small and m1.medium.
 type Cloud struct {
+	// API is a session of the user that Env names.
+	API *api.Client
 	// Stranger is a host on the internet that has nothing to do with the operator.
 	Stranger *fabric.Namespace
 
@@ -56,8 +58,8 @@ func Start(t lab.T, l *lab.Lab) *Cloud {
 
 	c := &Cloud{cloudsFile: filepath.Join(root, "clouds.yaml")}
 	require.NoError(t, os.WriteFile(c.cloudsFile, []byte("clouds:\n"+account(tenant)+account(admin)), 0o600))
-	operator, err := api.Login(t.Context(), clouds.WithLocations(c.cloudsFile), clouds.WithCloudName(admin))
-	require.NoError(t, err)
+	operator := c.login(t, admin)
+	c.API = c.login(t, tenant)
 	outside, err := newInternet(l.Fabric)
 	require.NoError(t, err)
 	events, err := os.Create(l.LogPath("openstack-fabric"))
@@ -98,6 +100,12 @@ func account(name string) string {
 `, name)
 }
 
+func (c *Cloud) login(t lab.T, name string) *api.Client {
+	client, err := api.Login(t.Context(), clouds.WithLocations(c.cloudsFile), clouds.WithCloudName(name))
+	require.NoError(t, err)
+	return client
+}
+
 func (c *Cloud) follow(ctx context.Context, t lab.T, cloud *watcher) {
 	for {
 		changed, err := cloud.refresh(ctx)
@@ -121,8 +129,8 @@ func (c *Cloud) follow(ctx context.Context, t lab.T, cloud *watcher) {
 }
 
 // Env returns the variables that point an OpenStack client at the cloud, as an ordinary user.
-func (c *Cloud) Env() map[string]string {
-	return map[string]string{"OS_CLOUD": tenant, "OS_CLIENT_CONFIG_FILE": c.cloudsFile}
+func (c *Cloud) Env() []string {
+	return []string{"OS_CLOUD=" + tenant, "OS_CLIENT_CONFIG_FILE=" + c.cloudsFile}
 }
 
 // Machine returns the machine of a server, or nil if it has not booted Talos.

@@ -58,25 +58,25 @@ type Amphora struct {
 
 // LoadBalancers lists the load balancers that the user can see.
 func (c *Client) LoadBalancers(ctx context.Context) ([]LoadBalancer, error) {
-	return list[LoadBalancer](ctx, c.balancer, "lbaas/loadbalancers", "loadbalancers")
+	return list[LoadBalancer](ctx, c.Octavia, "lbaas/loadbalancers", "loadbalancers")
 }
 
 // Listeners lists the listeners that the user can see.
 func (c *Client) Listeners(ctx context.Context) ([]Listener, error) {
-	return list[Listener](ctx, c.balancer, "lbaas/listeners", "listeners")
+	return list[Listener](ctx, c.Octavia, "lbaas/listeners", "listeners")
 }
 
 // Members lists a pool's members.
 func (c *Client) Members(ctx context.Context, poolID string) ([]Member, error) {
-	return list[Member](ctx, c.balancer, "lbaas/pools/"+poolID+"/members", "members")
+	return list[Member](ctx, c.Octavia, "lbaas/pools/"+poolID+"/members", "members")
 }
 
 // Monitors lists the monitors that the user can see.
 func (c *Client) Monitors(ctx context.Context) ([]Monitor, error) {
-	return list[Monitor](ctx, c.balancer, "lbaas/healthmonitors", "healthmonitors")
+	return list[Monitor](ctx, c.Octavia, "lbaas/healthmonitors", "healthmonitors")
 }
 
 // Amphorae is for administrators.
 func (c *Client) Amphorae(ctx context.Context) ([]Amphora, error) {
-	return list[Amphora](ctx, c.balancer, "octavia/amphorae", "amphorae")
+	return list[Amphora](ctx, c.Octavia, "octavia/amphorae", "amphorae")
 }

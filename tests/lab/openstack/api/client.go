@@ -1,10 +1,9 @@
-// Package api reads an OpenStack cloud, the lab's or a real one, and makes the few changes that tests make behind
-// Pulumi's back.
+// Package api reads an OpenStack cloud, the lab's or a real one, and makes the changes that tests make without
+// Pulumi.
 package api
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -21,7 +20,7 @@ const computeMicroversion = "2.26"
 
 // Client is a session in one region.
 type Client struct {
-	compute, network, image, balancer *gophercloud.ServiceClient
+	Nova, Neutron, Glance, Octavia Service
 }
 
 // Login opens a session with the credentials and region of an entry in clouds.yaml.
@@ -43,13 +42,15 @@ func Login(ctx context.Context, options ...clouds.ParseOption) (*Client, error) 
 		return nil, err
 	}
 	compute.Microversion = computeMicroversion
-	return &Client{compute: compute, network: network, image: image, balancer: balancer}, nil
+	return &Client{
+		Nova: Service{compute}, Neutron: Service{network}, Glance: Service{image}, Octavia: Service{balancer},
+	}, nil
 }
 
 // ImageData returns the first limit bytes of an image.
 func (c *Client) ImageData(ctx context.Context, id string, limit int64) ([]byte, error) {
 	options := &gophercloud.RequestOpts{KeepResponseBody: true, OkCodes: []int{http.StatusOK}}
-	response, err := c.image.Get(ctx, c.image.ServiceURL("images", id, "file"), nil, options)
+	response, err := c.Glance.client.Get(ctx, c.Glance.client.ServiceURL("images", id, "file"), nil, options)
 	if err != nil {
 		return nil, err
 	}
@@ -57,37 +58,10 @@ func (c *Client) ImageData(ctx context.Context, id string, limit int64) ([]byte,
 	return io.ReadAll(io.LimitReader(response.Body, limit))
 }
 
-// StopServer powers a server off.
-func (c *Client) StopServer(ctx context.Context, id string) error {
-	return c.serverAction(ctx, id, "os-stop")
-}
-
-// StartServer powers a server on.
-func (c *Client) StartServer(ctx context.Context, id string) error {
-	return c.serverAction(ctx, id, "os-start")
-}
-
-// DeleteServer asks Nova to delete a server.
-func (c *Client) DeleteServer(ctx context.Context, id string) error {
-	_, err := c.compute.Delete(ctx, c.compute.ServiceURL("servers", id), nil) //nolint:bodyclose // Closed by the client.
-	return err
-}
-
-func (c *Client) serverAction(ctx context.Context, id, action string) error {
-	url := c.compute.ServiceURL("servers", id, "action")
-	_, err := c.compute.Post(ctx, url, map[string]*struct{}{action: nil}, nil, nil) //nolint:bodyclose // As above.
-	return err
-}
-
-// list reads the first page of a collection, which holds up to 1000 items.
-func list[T any](ctx context.Context, service *gophercloud.ServiceClient, path, key string) ([]T, error) {
-	var page map[string]json.RawMessage
-	if _, err := service.Get(ctx, service.ServiceURL(path), &page, nil); err != nil { //nolint:bodyclose // As above.
-		return nil, err
-	}
-	var items []T
-	if err := json.Unmarshal(page[key], &items); err != nil {
-		return nil, fmt.Errorf("reading %s: %w", path, err)
-	}
-	return items, nil
+// UploadImageData fills an image.
+func (c *Client) UploadImageData(ctx context.Context, id string, data io.Reader) error {
+	return c.Glance.request(ctx, http.MethodPut, "images/"+id+"/file", gophercloud.RequestOpts{
+		RawBody:     data,
+		MoreHeaders: map[string]string{"Content-Type": "application/octet-stream"},
+	})
 }

@@ -23,20 +23,25 @@ type Ref struct {
 
 // Servers lists the project's servers.
 func (c *Client) Servers(ctx context.Context) ([]Server, error) {
-	return list[Server](ctx, c.compute, "servers/detail", "servers")
+	return list[Server](ctx, c.Nova, "servers/detail", "servers")
 }
 
 // ServersOfAllProjects is for administrators.
 func (c *Client) ServersOfAllProjects(ctx context.Context) ([]Server, error) {
-	return list[Server](ctx, c.compute, "servers/detail?all_tenants=true", "servers")
+	return list[Server](ctx, c.Nova, "servers/detail?all_tenants=true", "servers")
 }
 
 // ServerGroups lists the project's server groups.
 func (c *Client) ServerGroups(ctx context.Context) ([]Object, error) {
-	return list[Object](ctx, c.compute, "os-server-groups", "server_groups")
+	return list[Object](ctx, c.Nova, "os-server-groups", "server_groups")
 }
 
 // Images lists the images that the user can see.
 func (c *Client) Images(ctx context.Context) ([]Object, error) {
-	return list[Object](ctx, c.image, "images?limit=1000", "images")
+	return list[Object](ctx, c.Glance, "images?limit=1000", "images")
+}
+
+// Flavors lists the flavors that the user can see.
+func (c *Client) Flavors(ctx context.Context) ([]Object, error) {
+	return list[Object](ctx, c.Nova, "flavors", "flavors")
 }

@@ -103,30 +103,30 @@ type FloatingIP struct {
 
 // Networks lists the networks that the user can see.
 func (c *Client) Networks(ctx context.Context) ([]Network, error) {
-	return list[Network](ctx, c.network, "networks", "networks")
+	return list[Network](ctx, c.Neutron, "networks", "networks")
 }
 
 // Subnets lists the subnets that the user can see.
 func (c *Client) Subnets(ctx context.Context) ([]Subnet, error) {
-	return list[Subnet](ctx, c.network, "subnets", "subnets")
+	return list[Subnet](ctx, c.Neutron, "subnets", "subnets")
 }
 
 // Routers lists the routers that the user can see.
 func (c *Client) Routers(ctx context.Context) ([]Router, error) {
-	return list[Router](ctx, c.network, "routers", "routers")
+	return list[Router](ctx, c.Neutron, "routers", "routers")
 }
 
 // Ports lists the ports that the user can see.
 func (c *Client) Ports(ctx context.Context) ([]Port, error) {
-	return list[Port](ctx, c.network, "ports", "ports")
+	return list[Port](ctx, c.Neutron, "ports", "ports")
 }
 
 // SecurityGroups lists the security groups that the user can see.
 func (c *Client) SecurityGroups(ctx context.Context) ([]SecurityGroup, error) {
-	return list[SecurityGroup](ctx, c.network, "security-groups", "security_groups")
+	return list[SecurityGroup](ctx, c.Neutron, "security-groups", "security_groups")
 }
 
 // FloatingIPs lists the floating IPs that the user can see.
 func (c *Client) FloatingIPs(ctx context.Context) ([]FloatingIP, error) {
-	return list[FloatingIP](ctx, c.network, "floatingips", "floatingips")
+	return list[FloatingIP](ctx, c.Neutron, "floatingips", "floatingips")
 }
