@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/siderolabs/crypto/x509"
 	"github.com/siderolabs/talos/pkg/machinery/config"
 	"github.com/siderolabs/talos/pkg/machinery/config/types/v1alpha1"
 
@@ -76,8 +77,10 @@ var invariants = []invariant{
 		}},
 	{"the port of kube-apiserver", "set endpoint.kubernetesPort", controlPlanes,
 		same(func(c config.Provider) string { return c.Cluster().APIServer().ExtraArgs()["secure-port"] })},
-	{"cluster.externalCloudProvider.enabled", "set addons.cloudController, since nodes stay tainted until a cloud controller runs", nil,
-		same(func(c config.Provider) bool { return c.Cluster().ExternalCloudProvider().Enabled() })},
+	{"cluster.externalCloudProvider.enabled", "remove that setting, since addons.cloudController needs it on", nil,
+		func(before, after config.Provider) bool {
+			return !before.Cluster().ExternalCloudProvider().Enabled() || after.Cluster().ExternalCloudProvider().Enabled()
+		}},
 }
 
 // undone returns what the patches took away from the base config.
@@ -95,24 +98,27 @@ func (c Cluster) undone(base, patched config.Provider, node Node) []fault {
 	if c.Endpoint.VIP.IsValid() && slices.Contains(sharedAddresses(patched), c.Endpoint.VIP) {
 		faults = append(faults, fault{text: "it configures the endpoint's VIP, which the package does; remove it, and pick the link with the machine's mac or link"})
 	}
+	if k := patched.Cluster(); node.Plan.Pool.Role == plan.ControlPlane && k.ExternalCloudProvider().Enabled() && !c.Plan.CloudController &&
+		len(k.ExternalCloudProvider().ManifestURLs())+len(k.ExtraManifestURLs())+len(k.InlineManifests()) == 0 {
+		faults = append(faults, fault{text: "it turns on an external cloud provider but installs no cloud controller, so nodes would stay tainted; " +
+			"list the controller under cluster.externalCloudProvider.manifests, or on AWS set addons.cloudController"})
+	}
 	return faults
 }
 
-// identity is a config with only the parts that the secrets bundle decides.
-func identity(c config.Provider) v1alpha1.Config {
+// identity is the parts of a config that the secrets bundle decides.
+func identity(c config.Provider) []string {
 	m, k := c.RawV1Alpha1().MachineConfig, c.RawV1Alpha1().ClusterConfig
-	kept := v1alpha1.Config{
-		MachineConfig: &v1alpha1.MachineConfig{MachineToken: m.MachineToken, MachineCA: m.MachineCA},
-		ClusterConfig: &v1alpha1.ClusterConfig{
-			ClusterID: k.ClusterID, ClusterSecret: k.ClusterSecret, BootstrapToken: k.BootstrapToken,
-			ClusterCA: k.ClusterCA, ClusterAggregatorCA: k.ClusterAggregatorCA, ClusterServiceAccount: k.ClusterServiceAccount,
-			ClusterSecretboxEncryptionSecret: k.ClusterSecretboxEncryptionSecret, ClusterAESCBCEncryptionSecret: k.ClusterAESCBCEncryptionSecret,
-		},
+	parts := []string{m.MachineToken, k.ClusterID, k.ClusterSecret, k.BootstrapToken, k.ClusterSecretboxEncryptionSecret, k.ClusterAESCBCEncryptionSecret}
+	for _, pair := range []*x509.PEMEncodedCertificateAndKey{m.MachineCA, k.ClusterCA, k.ClusterAggregatorCA, c.Cluster().Etcd().CA()} {
+		if pair != nil {
+			parts = append(parts, string(pair.Crt), string(pair.Key))
+		}
 	}
-	if k.EtcdConfig != nil && k.EtcdConfig.RootCA != nil {
-		kept.ClusterConfig.EtcdConfig = &v1alpha1.EtcdConfig{RootCA: k.EtcdConfig.RootCA}
+	if k.ClusterServiceAccount != nil {
+		parts = append(parts, string(k.ClusterServiceAccount.Key))
 	}
-	return kept
+	return parts
 }
 
 type nodeNaming struct {

@@ -16,31 +16,42 @@ const (
 	maxPatchDepth = 64
 )
 
-// load reads a patch as people save it. It returns nil for one that says nothing.
+// load reads a patch as people save it, and returns its documents that say something. Each is loaded
+// on its own, since machinery refuses two of a kind, which is what joining two files gives.
 // Unlike machinery's loader, it never takes the text for the name of a file to read.
-func load(text string) (configpatcher.Patch, error) {
+func load(text string) ([]configpatcher.Patch, error) {
+	const notText = "pass the patch's text and not a file's name (in Pulumi YAML, use fn::readFile)"
 	if strings.ContainsRune(text, 0) {
 		return nil, errors.New("it is not UTF-8 text; save the file as UTF-8")
 	}
-	text = strings.ReplaceAll(strings.ReplaceAll(text, "\ufeff", ""), "\r\n", "\n")
+	if strings.HasPrefix(text, "@") {
+		return nil, errors.New("it starts with @; " + notText)
+	}
 	documents, err := parseDocuments(text)
-	if err != nil || len(documents) == 0 {
+	if err != nil {
 		return nil, err
 	}
+	var patches []configpatcher.Patch
 	for _, document := range documents {
 		if document.Kind == yaml.ScalarNode {
-			return nil, errors.New("it is not a YAML mapping; pass the patch's text and not a file's name (in Pulumi YAML, use fn::readFile)")
+			return nil, errors.New("it is not a YAML mapping; " + notText)
 		}
+		alone, err := yaml.Marshal(document)
+		if err != nil {
+			return nil, fmt.Errorf("it is not valid YAML or JSON: %s", Summarize(err))
+		}
+		patch, err := configpatcher.LoadPatch(alone)
+		if err != nil {
+			return nil, fmt.Errorf("it is not a Talos config patch: %s", Summarize(err))
+		}
+		patches = append(patches, patch)
 	}
-	patch, err := configpatcher.LoadPatch([]byte(text))
-	if err != nil {
-		return nil, fmt.Errorf("it is not a Talos config patch: %s", Summarize(err))
-	}
-	return patch, nil
+	return patches, nil
 }
 
 // parseDocuments returns the documents that are not empty.
 func parseDocuments(text string) ([]*yaml.Node, error) {
+	text = strings.ReplaceAll(strings.ReplaceAll(text, "\ufeff", ""), "\r\n", "\n")
 	var documents []*yaml.Node
 	decoder, budget := yaml.NewDecoder(strings.NewReader(text)), maxPatchNodes
 	for {

@@ -95,7 +95,7 @@ func explain(patch plan.Patch, message string) string {
 			}
 		}
 	}
-	documents, _ := parseDocuments(strings.TrimPrefix(patch.Text.V, "\ufeff")) // a syntax error quotes no value
+	documents, _ := parseDocuments(patch.Text.V) // a syntax error quotes no value
 	for _, document := range documents {
 		hide(document)
 	}

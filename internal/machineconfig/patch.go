@@ -129,19 +129,18 @@ func applyText(cfg config.Provider, text string) (_ config.Provider, err error) 
 			err = unreadableError{errors.New("it cannot be merged into a Talos config; look for empty list entries")}
 		}
 	}()
-	patch, err := load(text)
+	documents, err := load(text)
 	if err != nil {
 		return nil, unreadableError{err}
 	}
-	if patch == nil {
-		return cfg, nil
-	}
-	if _, strategic := patch.(configpatcher.StrategicMergePatch); !strategic && len(cfg.Documents()) > 1 {
-		return nil, errors.New("it is a JSON 6902 patch, which cannot apply to a config of several documents, as from Talos 1.12; write it as a strategic merge patch")
-	}
-	patched, err := apply(cfg, patch)
-	if err != nil {
-		return nil, fmt.Errorf("it does not apply: %s", Summarize(err))
+	patched := cfg
+	for _, document := range documents {
+		if _, strategic := document.(configpatcher.StrategicMergePatch); !strategic && len(patched.Documents()) > 1 {
+			return nil, errors.New("it is a JSON 6902 patch, which cannot apply to a config of several documents, as from Talos 1.12; write it as a strategic merge patch")
+		}
+		if patched, err = apply(patched, document); err != nil {
+			return nil, fmt.Errorf("it does not apply: %s", Summarize(err))
+		}
 	}
 	// What the node reads is the text, and a merged config does not always survive the trip.
 	rendered, err := encode(patched)

@@ -90,7 +90,7 @@ func (c *Cluster) machineHostname(problems *problem.List, pool *Pool, m *Machine
 	case !addr.IsValid():
 		return fmt.Sprintf("unknown-%d", len(c.Nodes))
 	case m.Address.Secret:
-		problems.Addf(m.Path+".hostname", "it is required when the address is secret, since the default would show the address")
+		problems.Addf(m.Path+".hostname", "it is required when the address is secret, which the default would show; name the machine")
 		return fmt.Sprintf("unknown-%d", len(c.Nodes))
 	case addr.Is4():
 		return prefix + strings.ReplaceAll(addr.String(), ".", "-")

@@ -78,7 +78,7 @@ func (c *Cluster) addCloudNodes(problems *problem.List, pool *Pool, req PoolRequ
 		problems.Addf(pool.Path+".size", "it is required; give a flavor or an instance type")
 	}
 	if req.DiskGB != 0 && req.DiskGB < minDiskGB {
-		problems.Addf(pool.Path+".diskGb", "Talos needs at least %d GB, not %d", minDiskGB, req.DiskGB)
+		problems.Addf(pool.Path+".diskGb", "%d GB is too small for Talos; use %d or more", req.DiskGB, minDiskGB)
 	}
 	switch {
 	case req.Count < 0:
