@@ -33,7 +33,8 @@ func (f *fleet) sendConfig(ctx context.Context, m *machine, request *machineapi.
 	}
 	reply, err := api.ApplyConfiguration(ctx, request)
 	if err != nil {
-		if transient(err) {
+		// Maintenance mode gives no code to a config that it cannot parse.
+		if code := status.Code(err); transient(err) || code != codes.InvalidArgument && (!m.blank || code != codes.Unknown) {
 			return 0, err
 		}
 		node := m.Node
@@ -97,8 +98,13 @@ func (f *fleet) needsReboot(ctx context.Context, m *machine, text string) (reboo
 		reboot = mode == machineapi.ApplyConfigurationRequest_REBOOT
 		return err
 	})
-	return reboot || liveconfig.ChangesEtcd(liveconfig.Changes(m.report.Config, next)), err
+	changes := liveconfig.Changes(m.report.Config, next)
+	return reboot || liveconfig.ChangesEtcd(changes) || !rebootsItself(m.report) && liveconfig.NeedsReboot(changes), err
 }
+
+// rebootsItself is false from Talos 1.14, which takes every config without a reboot, even one that
+// has no effect until then.
+func rebootsItself(report *probe.Report) bool { return report.Talos.Minor < 14 }
 
 // applyConfig names its mode, so that a node never reboots by surprise.
 func (f *fleet) applyConfig(ctx context.Context, m *machine, text string, reboot bool) error {
@@ -110,8 +116,18 @@ func (f *fleet) applyConfig(ctx context.Context, m *machine, text string, reboot
 	if !reboot {
 		return diagnose.Wait(ctx, f.goal(diagnose.TalosAPI, m.String()+" to take its config", m), send)
 	}
-	request.Mode = machineapi.ApplyConfigurationRequest_REBOOT
-	return f.restart(ctx, m, "reboot with its new config", send)
+	return f.restart(ctx, m, "reboot with its new config", func(ctx context.Context) error {
+		if rebootsItself(m.report) {
+			request.Mode = machineapi.ApplyConfigurationRequest_REBOOT
+			return send(ctx)
+		}
+		request.Mode = machineapi.ApplyConfigurationRequest_STAGED
+		if err := send(ctx); err != nil {
+			return err
+		}
+		_, err := f.talos.Node(m.Address).Reboot(ctx, &machineapi.RebootRequest{})
+		return err
+	})
 }
 
 // restart makes a call that reboots a machine, and waits until the machine answers from a new boot.

@@ -4,10 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 
+	"github.com/cosi-project/runtime/pkg/safe"
+	"github.com/siderolabs/talos/pkg/machinery/api/common"
 	machineapi "github.com/siderolabs/talos/pkg/machinery/api/machine"
+	"github.com/siderolabs/talos/pkg/machinery/resources/etcd"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
@@ -39,9 +40,10 @@ func Bootstrap(ctx context.Context, request BootstrapRequest, reporter cluster.R
 	if holder != nil {
 		return false, b.acceptExisting(ctx, holder)
 	}
-	// A node that was told to bootstrap looks empty until it has pulled etcd's image. A run that
-	// follows a killed one must therefore pick the same node, however the pools are ordered.
-	chosen := slices.MinFunc(b.machines, func(a, b *machine) int { return strings.Compare(a.Name, b.Name) })
+	chosen := b.machines[0]
+	if err := b.pullEtcd(ctx, chosen); err != nil {
+		return false, err
+	}
 	if started, err = b.start(ctx, chosen); err != nil {
 		return false, err
 	}
@@ -118,8 +120,26 @@ func (b bootstrap) acceptExisting(ctx context.Context, holder *machine) error {
 		return fmt.Errorf("%s was not restored, since %s still has etcd data; to restore, first wipe or replace every control plane: %w",
 			b.snapshot, holder, err)
 	}
-	b.warn("%s was not restored by this deployment: etcd is already running on %s", b.snapshot, holder)
 	return nil
+}
+
+// pullEtcd makes the bootstrap call write its data at once. While a bootstrapped node pulls the image
+// it still looks empty, and a run that follows a killed one could bootstrap another.
+func (b bootstrap) pullEtcd(ctx context.Context, m *machine) error {
+	api := b.talos.Node(m.Address)
+	return diagnose.Wait(ctx, b.goal(diagnose.Etcd, m.String()+" to pull etcd's image", m), func(ctx context.Context) error {
+		spec, err := safe.StateGetByID[*etcd.Spec](ctx, api.COSI, etcd.SpecID)
+		if err != nil {
+			return err
+		}
+		_, err = api.ImagePull(ctx, &machineapi.ImagePullRequest{
+			Namespace: common.ContainerdNamespace_NS_SYSTEM, Reference: spec.TypedSpec().Image,
+		}, cluster.CallTimeout(b.timeout))
+		if status.Code(err) == codes.Unimplemented {
+			return nil
+		}
+		return err
+	})
 }
 
 func (b bootstrap) start(ctx context.Context, m *machine) (started bool, err error) {

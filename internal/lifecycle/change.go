@@ -40,6 +40,7 @@ func (r *rollout) configure(ctx context.Context, s *survey, n *sighting) error {
 		}
 	}
 	if err := r.applyConfig(ctx, &n.machine, text, reboot); err != nil {
+		r.uncordon(ctx, n)
 		return err
 	}
 	n.verdict = planner.Unchanged
@@ -96,7 +97,11 @@ func (r *rollout) relieve(ctx context.Context, s *survey, n *sighting) error {
 		// If this fails, etcd elects another leader a moment later.
 		_, _ = r.talos.Node(n.Address).EtcdForfeitLeadership(ctx, &machineapi.EtcdForfeitLeadershipRequest{})
 	}
-	return r.recheck(ctx, s, n)
+	err := r.recheck(ctx, s, n)
+	if err != nil {
+		r.uncordon(ctx, n)
+	}
+	return err
 }
 
 // recheck makes sure that the members on which a step relied still vote, since a drain can take long.

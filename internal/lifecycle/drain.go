@@ -51,9 +51,10 @@ func (r *rollout) cordon(ctx context.Context, name string) error {
 	return r.kube.Patch(ctx, cluster.NodePath(name), cluster.MergePatch, patch, nil)
 }
 
-// uncordon gives a node its pods back after a step that failed. If it cannot, the next run does.
+// uncordon gives a node its pods back after a step that failed, unless the node is gone. If it
+// cannot, the next run does.
 func (r *rollout) uncordon(ctx context.Context, n *sighting) {
-	if n.object == nil {
+	if n.object == nil || n.report == nil {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, viewTimeout)

@@ -87,7 +87,7 @@ func (r *rollout) grade(m *machine, object *cluster.KubeNode, view kubeView) (pl
 		return planner.Down, err
 	}
 	for _, pod := range m.report.Pods {
-		if err := r.podTrouble(m, pod, view); err != nil {
+		if err := r.podTrouble(m, pod, object, view); err != nil {
 			if pod.Component == liveconfig.APIServer {
 				return planner.Voting, err
 			}
@@ -127,15 +127,19 @@ func etcdTrouble(report *probe.Report) error {
 	}
 }
 
-func (r *rollout) podTrouble(m *machine, pod probe.StaticPod, view kubeView) error {
+func (r *rollout) podTrouble(m *machine, pod probe.StaticPod, object *cluster.KubeNode, view kubeView) error {
 	if !pod.Current {
 		return fmt.Errorf("the %s pod has not been written for the node's config", pod.Component)
+	}
+	i := slices.IndexFunc(view.mirrors, func(p kubePod) bool { return p.Metadata.Name == string(pod.Component)+"-"+m.report.Name })
+	// A mirror pod outlives a reboot, so it stands in only once the kubelet has reported from this boot.
+	if pod.StatusHidden && i >= 0 && object != nil && object.Status.NodeInfo.BootID == m.report.BootID {
+		pod.Status = view.mirrors[i].Status
 	}
 	if !pod.Status.Ready() {
 		return fmt.Errorf("%s is not ready", pod.Component)
 	}
 	started := pod.Status.Started()
-	i := slices.IndexFunc(view.mirrors, func(p kubePod) bool { return p.Metadata.Name == string(pod.Component)+"-"+m.report.Name })
 	if i < 0 {
 		// Without a mirror pod, only the node's clock tells the new pod from the old.
 		if started.Before(pod.Written.Truncate(time.Second)) {

@@ -11,7 +11,7 @@ import (
 // BootstrapRequest asks for etcd to be started, once.
 type BootstrapRequest struct {
 	Access cluster.Access `json:"access"`
-	// ControlPlanes are all of them. The one whose name sorts first is bootstrapped.
+	// ControlPlanes has the node to bootstrap first.
 	ControlPlanes []cluster.Node `json:"controlPlanes"`
 	// Snapshot is a local etcd snapshot to start from, or empty.
 	Snapshot string           `json:"snapshot,omitempty"`

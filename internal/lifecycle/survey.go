@@ -19,7 +19,8 @@ const (
 	troubledLookLife = 20 * time.Second
 	healthyLookLife  = 5 * time.Minute
 	// stallPeriod is how long a running kubelet may go without a Node. It registers only as it starts.
-	stallPeriod = 30 * time.Second
+	stallPeriod   = 30 * time.Second
+	usualJoinTime = 3 * time.Minute
 )
 
 // survey is the cluster at one moment.
@@ -159,6 +160,7 @@ func (r *rollout) assess(s *survey, n *sighting) {
 		return
 	}
 	p.Upgrade = r.needsUpgrade(n.report)
+	p.Overdue = n.controlPlane() && p.Membership != planner.Voter && n.ailing > min(usualJoinTime, r.timeout/2)
 	n.compareConfig()
 
 	unregistered := s.view.err == nil && n.report.KubeletUp && n.object == nil && !p.Namesake

@@ -48,10 +48,8 @@ func (r *rollout) upgrade(ctx context.Context, s *survey, n *sighting) error {
 		}
 		return err
 	})
-	if cluster.IsPermanent(err) {
-		r.uncordon(ctx, n)
-	}
 	if err != nil {
+		r.uncordon(ctx, n)
 		return err
 	}
 	if r.needsUpgrade(n.report) {

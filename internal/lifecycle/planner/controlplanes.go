@@ -4,7 +4,7 @@ import "slices"
 
 func repairControlPlane(s State) *Step {
 	broken := s.where(func(n Node) bool {
-		return n.ready() && n.ControlPlane && n.Health < Serving && needsConfig(n) && s.mayDisturb(n, needsReboot(n))
+		return n.ready() && n.ControlPlane && n.Health < Healthy && needsConfig(n) && s.mayDisturb(n, needsReboot(n))
 	})
 	return do(Configure, first(1, worstFirst(broken)))
 }
@@ -83,7 +83,13 @@ func (s State) leave(n Node) *Step {
 	return do(Remove, []Node{n})
 }
 
+// configureControlPlaneLive goes before joins, since a new control plane may be unable to join until
+// the others have today's config. A cluster with no member to spare first gives the join its chance.
 func configureControlPlaneLive(s State) *Step {
+	voters := s.where(func(n Node) bool { return n.Membership == Voter })
+	if len(voters) < 3 && !slices.ContainsFunc(s.Nodes, func(n Node) bool { return n.Overdue }) {
+		return nil
+	}
 	step := s.changeControlPlane(Configure, func(n Node) bool { return n.Config == Live }, never)
 	if step == nil || step.Action == Wait {
 		return nil
@@ -97,9 +103,13 @@ func configureControlPlane(s State) *Step {
 
 func upgradeControlPlane(s State) *Step {
 	step := s.changeControlPlane(Upgrade, needsUpgrade, always)
-	// A node that serves must be drained first.
-	if step != nil && step.Action == Upgrade && step.Nodes[0].Health >= Serving && !s.Kubernetes {
-		return s.waitFor(nil)
+	if step == nil || step.Action == Wait || step.Nodes[0].Health == Down {
+		return step
+	}
+	// Talos refuses while any member is down, and a node that serves must be drained first.
+	down := s.where(func(n Node) bool { return n.Membership == Voter && n.Health == Down })
+	if len(down) > 0 || step.Nodes[0].Health >= Serving && !s.Kubernetes {
+		return s.waitFor(down)
 	}
 	return step
 }
@@ -122,9 +132,10 @@ func (s State) changeControlPlane(action Action, needs, reboots func(Node) bool)
 // while no other member is worse off; that is what stops a bad change at its first victim. One that
 // does not serve has only its vote to lose.
 func (s State) mayDisturb(n Node, reboots bool) bool {
-	if n.Health == Down || n.Health == Voting && !reboots {
+	if n.Health < Serving && !reboots || !s.Quorum || n.Membership != Voter {
 		return true
 	}
+	// A member that looks down may only be slow, so the others must make a majority all the same.
 	others := s.otherVoters(n)
 	if n.Health >= Serving && slices.ContainsFunc(others, func(o Node) bool { return o.Intent != Stranger && o.Health < n.Health }) {
 		return false

@@ -19,7 +19,6 @@ var rules = []rule{
 	joinWorkers,
 	repairWorkers,
 	revive,
-	// A new control plane may be unable to join until the others have today's config.
 	configureControlPlaneLive,
 	removeNamesakeMember,
 	joinControlPlane,

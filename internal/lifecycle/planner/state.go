@@ -45,6 +45,8 @@ type Node struct {
 	Untidy bool
 	// Stalled says that it has stopped trying to join etcd or to register.
 	Stalled bool
+	// Overdue says that it has been trying to join etcd for longer than that usually takes.
+	Overdue bool
 }
 
 // Intent is what the program says about a node.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/cosi-project/runtime/pkg/resource"
 	"github.com/cosi-project/runtime/pkg/safe"
+	"github.com/cosi-project/runtime/pkg/state"
 	"github.com/siderolabs/talos/pkg/machinery/constants"
 	"github.com/siderolabs/talos/pkg/machinery/resources/k8s"
 
@@ -27,6 +28,8 @@ type StaticPod struct {
 	Written time.Time
 	// Status may still be that of the pod's previous version.
 	Status PodStatus
+	// StatusHidden says that Talos sees no pod at all, as when the kubelet's serving certificate awaits approval.
+	StatusHidden bool
 }
 
 // PodStatus is the part of a pod's status that a rollout reads.
@@ -88,6 +91,7 @@ func (r *Report) readPods(ctx context.Context, m cluster.Machine) error {
 				}
 			}
 		}
+		pod.StatusHidden = statuses.Len() == 0
 		r.Pods = append(r.Pods, pod)
 	}
 	return nil
@@ -95,7 +99,15 @@ func (r *Report) readPods(ctx context.Context, m cluster.Machine) error {
 
 func readPod(ctx context.Context, m cluster.Machine, component liveconfig.Component, settingsType resource.Type) (StaticPod, error) {
 	pod, id := StaticPod{Component: component}, string(component)
-	settings, err := m.COSI.Get(ctx, resource.NewMetadata(k8s.ControlPlaneNamespaceName, settingsType, id, resource.VersionUndefined))
+	var settings resource.Resource
+	var err error
+	// From Talos 1.14 the pod is written from a second resource, derived from the first.
+	for _, name := range []string{"final-" + id, id} {
+		settings, err = m.COSI.Get(ctx, resource.NewMetadata(k8s.ControlPlaneNamespaceName, settingsType, name, resource.VersionUndefined))
+		if err == nil || !state.IsNotFoundError(err) {
+			break
+		}
+	}
 	if err != nil {
 		return pod, unlessNotFound(err)
 	}
