@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"os"
 	"os/exec"
 	"slices"
 	"strings"
@@ -32,7 +33,7 @@ func (c Cluster) From(host *fabric.Namespace) *Cluster {
 
 // Kubectl returns kubectl's standard output. Requests time out after 10 s, unless args say otherwise.
 func (c Cluster) Kubectl(args ...string) (string, error) {
-	return c.run(clientLimit, "kubectl", append([]string{"--kubeconfig", c.Kubeconfig, "--request-timeout=10s"}, args...))
+	return c.run(clientLimit, "kubectl", append([]string{"--request-timeout=10s"}, args...))
 }
 
 // Talosctl returns talosctl's standard output.
@@ -42,7 +43,7 @@ func (c Cluster) Talosctl(args ...string) (string, error) {
 
 // TalosctlWithin is [Cluster.Talosctl] for a call that may meet silence.
 func (c Cluster) TalosctlWithin(limit time.Duration, args ...string) (string, error) {
-	return c.run(limit, "talosctl", append([]string{"--talosconfig", c.Talosconfig}, args...))
+	return c.run(limit, "talosctl", args)
 }
 
 // MustKubectl is [Cluster.Kubectl] for a call that must succeed.
@@ -86,11 +87,12 @@ func (c Cluster) run(limit time.Duration, name string, args []string) (string, e
 	if c.from != nil {
 		cmd = c.from.Command(ctx, name, args...)
 	}
+	cmd.Env = append(os.Environ(), "KUBECONFIG="+c.Kubeconfig, "TALOSCONFIG="+c.Talosconfig)
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	if err != nil {
-		err = fmt.Errorf("%s %s: %w\n%s%s", name, strings.Join(args[2:], " "), err, out, &stderr)
+		err = fmt.Errorf("%s %s: %w\n%s%s", name, strings.Join(args, " "), err, out, &stderr)
 	}
 	return string(out), err
 }

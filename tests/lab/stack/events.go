@@ -67,7 +67,7 @@ func (events Events) Errors() string {
 // Warnings returns the text of all warnings, but for Pulumi's remarks on finding a plugin on PATH.
 func (events Events) Warnings() string {
 	return events.messages(func(d *apitype.DiagnosticEvent) bool {
-		return d.Severity == "warning" && !strings.Contains(d.Message, "from $PATH at")
+		return d.Severity == "warning" && !strings.Contains(d.Message, pathRemark)
 	})
 }
 

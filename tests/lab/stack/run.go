@@ -63,8 +63,8 @@ func (s *Stack) Start(t lab.T, args ...string) *Run {
 		writers = append(writers, s.Echo)
 	}
 	cmd := s.command(slices.Concat(args[:1], flags, args[1:])...)
-	cmd.Stdout = io.MultiWriter(writers...)
-	cmd.Stderr = cmd.Stdout
+	console := &withoutPathRemarks{to: io.MultiWriter(writers...)}
+	cmd.Stdout, cmd.Stderr = console, console
 	cmd.WaitDelay = time.Second
 	eventsOut, eventsIn, err := os.Pipe()
 	require.NoError(t, err)
@@ -84,7 +84,7 @@ func (s *Stack) Start(t lab.T, args ...string) *Run {
 		err := cmd.Wait()
 		limit.Stop()
 		killSession(run.pid)
-		err = errors.Join(err, <-followed)
+		err = errors.Join(err, <-followed, console.flush())
 		run.result = Result{Output: output.String(), Events: run.events.read(), Err: err, Took: time.Since(start)}
 	}()
 	t.Cleanup(func() {
