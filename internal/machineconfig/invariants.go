@@ -85,10 +85,6 @@ var invariants = []invariant{
 
 // undone returns what the patches took away from the base config.
 func (c Cluster) undone(base, patched config.Provider, node Node) []fault {
-	raw := patched.RawV1Alpha1()
-	if raw == nil || raw.MachineConfig == nil || raw.ClusterConfig == nil {
-		return []fault{{text: "it deletes the machine or cluster section; delete single settings instead"}}
-	}
 	var faults []fault
 	for _, inv := range invariants {
 		if (len(inv.roles) == 0 || slices.Contains(inv.roles, node.Plan.Pool.Role)) && !inv.kept(base, patched) {

@@ -26,37 +26,29 @@ func (c Cluster) patched(node Node) (config.Provider, error) {
 
 	var problems problem.List
 	var steps []step
-	cfg, incomplete := base, false
+	cfg, complete := base, true
 	for _, patch := range slices.Concat(c.Plan.Patches, node.Plan.Pool.Patches) {
 		if patch.Text.Unknown {
-			incomplete = true
+			complete = false
 			continue
 		}
 		next, err := applyText(cfg, patch.Text.V)
 		if err != nil {
 			// A deletion or a JSON 6902 patch may rest on an earlier patch that is missing here.
-			if !incomplete || errors.As(err, new(unreadableError)) {
+			if complete || errors.As(err, new(unreadableError)) {
 				problems.Addf(patch.Path, "%s", explain(patch, err.Error()))
 			}
-			incomplete = true
 			continue
 		}
 		cfg, steps = next, append(steps, step{patch, next})
 	}
 
-	faults := func(cfg config.Provider) []fault {
-		found := c.undone(base, cfg, node)
-		if len(found) == 0 && !slices.ContainsFunc(c.Plan.Patches, isUnknown) && !slices.ContainsFunc(node.Plan.Pool.Patches, isUnknown) {
-			found = c.invalid(cfg, node)
-		}
-		return found
-	}
-	for _, f := range faults(cfg) {
+	for _, f := range c.faults(base, cfg, node, complete) {
 		if len(steps) == 0 {
 			return nil, fmt.Errorf("rendering the config of %s: %s", node.Plan.Hostname, f.text)
 		}
 		first := len(steps) - 1
-		for first > 0 && slices.Contains(faults(steps[first-1].result), f) {
+		for first > 0 && slices.Contains(c.faults(base, steps[first-1].result, node, complete), f) {
 			first--
 		}
 		problems.Addf(steps[first].patch.Path, "%s", f.describe(steps[first].patch))
@@ -69,7 +61,21 @@ type step struct {
 	result config.Provider
 }
 
-func isUnknown(patch plan.Patch) bool { return patch.Text.Unknown }
+// errNullEntry stands for machinery's panic on a list with a null entry.
+var errNullEntry = errors.New("Talos cannot read it; look for empty list entries") //nolint:staticcheck // a proper noun
+
+// faults leaves Talos's validation out while a patch is unknown, since that one may be needed.
+func (c Cluster) faults(base, cfg config.Provider, node Node, complete bool) (found []fault) {
+	defer func() {
+		if recover() != nil {
+			found = []fault{{text: errNullEntry.Error()}}
+		}
+	}()
+	if found = c.undone(base, cfg, node); complete {
+		found = append(found, c.invalid(cfg, node)...)
+	}
+	return found
+}
 
 // fault is something wrong with a patched config.
 type fault struct {
@@ -124,33 +130,42 @@ type unreadableError struct{ error }
 
 func applyText(cfg config.Provider, text string) (_ config.Provider, err error) {
 	defer func() {
-		// Machinery's merge works by reflection, and panics on some null entries.
 		if recover() != nil {
-			err = unreadableError{errors.New("it cannot be merged into a Talos config; look for empty list entries")}
+			err = unreadableError{errNullEntry}
 		}
 	}()
 	documents, err := load(text)
 	if err != nil {
 		return nil, unreadableError{err}
 	}
-	patched := cfg
+	// Machinery's clone shares the endpoint's URL, so a merge would change the caller's config too.
+	if cfg, err = reread(cfg); err != nil {
+		return nil, err
+	}
 	for _, document := range documents {
-		if _, strategic := document.(configpatcher.StrategicMergePatch); !strategic && len(patched.Documents()) > 1 {
+		if _, strategic := document.(configpatcher.StrategicMergePatch); !strategic && len(cfg.Documents()) > 1 {
 			return nil, errors.New("it is a JSON 6902 patch, which cannot apply to a config of several documents, as from Talos 1.12; write it as a strategic merge patch")
 		}
-		if patched, err = apply(patched, document); err != nil {
+		if cfg, err = apply(cfg, document); err != nil {
 			return nil, fmt.Errorf("it does not apply: %s", Summarize(err))
 		}
 	}
-	// What the node reads is the text, and a merged config does not always survive the trip.
-	rendered, err := encode(patched)
+	if raw := cfg.RawV1Alpha1(); raw == nil || raw.MachineConfig == nil || raw.ClusterConfig == nil {
+		return nil, errors.New("it deletes the machine or cluster section; delete single settings instead")
+	}
+	return reread(cfg)
+}
+
+// reread returns a config as a node would read it from its text.
+func reread(cfg config.Provider) (config.Provider, error) {
+	rendered, err := encode(cfg)
 	if err == nil {
-		patched, err = configloader.NewFromBytes([]byte(rendered))
+		cfg, err = configloader.NewFromBytes([]byte(rendered))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("it leaves a config that Talos cannot read: %s", Summarize(err))
 	}
-	return patched, nil
+	return cfg, nil
 }
 
 func apply(cfg config.Provider, patch configpatcher.Patch) (config.Provider, error) {

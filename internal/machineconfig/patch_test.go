@@ -1,0 +1,156 @@
+package machineconfig_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/machineconfig"
+	"github.com/hatalos/pulumi-hatalos/internal/plan"
+	"github.com/hatalos/pulumi-hatalos/internal/plan/plantest"
+	"github.com/hatalos/pulumi-hatalos/internal/problem"
+)
+
+const sysctl = "machine:\n  sysctls:\n    vm.swappiness: \"7\"\n"
+
+func withPatches(patches ...string) plan.Request {
+	req := plantest.MetalRequest()
+	req.Patches = leaf.ListOf(patches...)
+	return req
+}
+
+func trial(t *testing.T, req plan.Request) []problem.Problem {
+	planned := plantest.Build(t, req, plantest.Metal)
+	var problems problem.List
+	machineconfig.Trial(&problems, planned, plan.ContractFor(planned.Talos))
+	return problems.Problems
+}
+
+func TestPatchesAsPeopleSaveThem(t *testing.T) {
+	config := func(patches ...string) string {
+		return render(t, metalCluster(t, withPatches(patches...)), worker, machineconfig.Link{})
+	}
+	want := config(sysctl)
+	require.Equal(t, "7", parse(t, want).Machine().Sysctls()["vm.swappiness"])
+
+	for name, patches := range map[string][]string{
+		"CRLF and a BOM":    {"\ufeff" + strings.ReplaceAll(sysctl, "\n", "\r\n")},
+		"JSON":              {`{"machine":{"sysctls":{"vm.swappiness":"7"}}}`},
+		"JSON with tabs":    {"{\n\t\"machine\": {\n\t\t\"sysctls\": {\"vm.swappiness\": \"7\"}\n\t}\n}\n"},
+		"a bare number":     {"machine: {sysctls: {vm.swappiness: 7}}"},
+		"indented":          {"\n    " + strings.ReplaceAll(sysctl, "\n", "\n    ")},
+		"empty documents":   {"---\n# nothing\n---\n" + sysctl + "---\n"},
+		"an empty mapping":  {"{}\n---\n" + sysctl},
+		"two of one kind":   {"machine: {sysctls: {vm.swappiness: '1'}}\n---\n" + sysctl},
+		"empty ones around": {"", " \n", "# later", "---\n", "{}", "[]", "null", "\ufeff", "machine:\n", sysctl},
+		"twice":             {sysctl, sysctl},
+	} {
+		t.Run(name, func(t *testing.T) { assert.Equal(t, want, config(patches...)) })
+	}
+}
+
+func TestPatchesThatAreAccepted(t *testing.T) {
+	for name, patches := range map[string][]string{
+		"several documents":          {sysctl + "---\napiVersion: v1alpha1\nkind: TimeSyncConfig\nntp: {servers: [ntp.example.com]}\n"},
+		"more SANs":                  {"machine: {certSANs: [extra.example.com]}"},
+		"an issuer of the user's":    {"cluster: {apiServer: {extraArgs: {service-account-issuer: 'https://oidc.example.com'}}}"},
+		"one that a later one needs": {"cluster: {network: {cni: {name: custom}}}", "cluster: {network: {cni: {urls: ['https://example.com/cni.yaml']}}}"},
+		"a cloud controller":         {"cluster: {externalCloudProvider: {enabled: true, manifests: ['https://example.com/ccm.yaml']}}"},
+	} {
+		assert.Empty(t, trial(t, withPatches(patches...)), name)
+	}
+
+	req := withPatches(`[{"op": "add", "path": "/machine/sysctls", "value": {"vm.swappiness": "7"}}]`)
+	req.TalosVersion = "v1.11.5"
+	assert.Equal(t, "7", parse(t, render(t, metalCluster(t, req), worker, machineconfig.Link{})).Machine().Sysctls()["vm.swappiness"])
+}
+
+func TestTheFaultyPatchIsNamed(t *testing.T) {
+	bomb := "a0: &a0 [x, x, x, x, x, x, x, x]\n"
+	for _, n := range "12345678" {
+		bomb += "a" + string(n) + ": &a" + string(n) + " [" + strings.Repeat("*a"+string(n-1)+", ", 8) + "]\n"
+	}
+	for _, c := range []struct{ patch, want string }{
+		{"machine: [", "it is not valid YAML or JSON"},
+		{"\xff\xfem\x00a\x00", "it is not UTF-8"},
+		{"@patch.yaml", "not a file's name"},
+		{"/etc/hostname", "not a file's name"},
+		{bomb, "once its aliases are expanded"},
+		{"a: &a [*a]", "once its aliases are expanded"},
+		{"machine: {kubelet: {extraArg: {a: b}}}", "unknown key machine.kubelet.extraArg"},
+		{"apiVersion: v1alpha1\nkind: Nonsense", "not registered"},
+		{"sysctls: {a: b}", "it is not a Talos config patch"},
+		{"- op: remove\n  path: /machine/install", "it is a JSON 6902 patch"},
+		{"machine: {sysctls: {a: {$patch: delete}}}", "it does not apply"},
+		{"machine: {network: {interfaces: [null]}}", "empty list entries"},
+		{"cluster: {network: {cni: {name: calico}}}", "Talos rejects it on a"},
+		{"cluster: {etcd: {extraArgs: {election-timeout: '5000'}}}", "move the patch to the control plane pool's configPatches"},
+		{"cluster: {controlPlane: {endpoint: 'https://other:6443'}}", "it changes cluster.controlPlane"},
+		{"cluster: {network: {podSubnets: [10.9.0.0/16]}}", "set network.podCidrs"},
+		{"cluster: {network: {serviceSubnets: [10.9.0.0/16]}}", "set network.serviceCidrs"},
+		{"machine: {certSANs: {$patch: delete}}", "machine.certSANs"},
+		{"machine: {kubelet: {nodeIP: {validSubnets: [0.0.0.0/0]}}}", "machine.kubelet.nodeIP"},
+		{"machine: {kubelet: {image: 'ghcr.io/siderolabs/kubelet:v1.35.0'}}", "set kubernetesVersion"},
+		{"machine: {install: {image: 'ghcr.io/siderolabs/installer:latest'}}", "machine.install.image"},
+		{"machine: {token: abcdef.0123456789abcdef}", "the cluster's keys or tokens"},
+		{"machine: {$patch: delete}", "it deletes the machine or cluster section"},
+		{"apiVersion: v1alpha1\nkind: HostnameConfig\nhostname: same", "the host name"},
+		{"apiVersion: v1alpha1\nkind: Layer2VIPConfig\nname: 10.5.0.10\nlink: eth0", "it configures the endpoint's VIP"},
+		{"cluster: {apiServer: {extraArgs: {service-account-issuer: {$patch: delete}}}}", "the pinned service-account-issuer"},
+		{"cluster: {externalCloudProvider: {enabled: true}}", "installs no cloud controller"},
+	} {
+		t.Run(c.want, func(t *testing.T) {
+			problems := trial(t, withPatches(sysctl, c.patch, "machine: {env: {A: b}}"))
+			require.NotEmpty(t, problems)
+			for _, p := range problems {
+				assert.Equal(t, "configPatches[1]", p.Path, p.Reason)
+			}
+			assert.Contains(t, problems[0].Reason, c.want)
+			assert.NotEmpty(t, trial(t, withPatches(c.patch)), "on its own")
+		})
+	}
+}
+
+func TestEveryFaultyPatchIsReportedAtOnce(t *testing.T) {
+	req := withPatches("machine: [", "machine: {type: init}")
+	req.Patches = append(req.Patches, leaf.Value[string]{Unknown: true})
+	req.Workers[0].Patches = leaf.ListOf("machine: {nope: 1}")
+	var paths []string
+	for _, p := range trial(t, req) {
+		paths = append(paths, p.Path)
+	}
+	assert.Equal(t, []string{"configPatches[0]", "configPatches[1]", "workers[0].configPatches[0]"}, paths)
+}
+
+func TestAProblemShowsNoSecretOfThePatch(t *testing.T) {
+	const token = "hunter2-0123456789-abcdefghij"
+	for _, text := range []leaf.Value[string]{
+		leaf.Of("machine: {registries: {config: {r: {auth: {pasword: hunter2}}}}}"),
+		leaf.Of("machine: {sysctls: hunter2}"),
+		leaf.Of("machine: {nodeLabels: {a: '" + token + "!'}}"),
+		leaf.Of("cluster: {extraManifests: [a], network: {dnsDomain: '" + token + "_!'}}"),
+		{V: "machine: {nodeLabels: {a: 'hunter2!'}}", Secret: true},
+	} {
+		req := plantest.MetalRequest()
+		req.Patches = leaf.List[string]{text}
+		problems := trial(t, req)
+		require.NotEmpty(t, problems, text.V)
+		for _, p := range problems {
+			assert.NotContains(t, p.Reason, "hunter")
+		}
+	}
+}
+
+func FuzzPatch(f *testing.F) {
+	for _, seed := range []string{sysctl, "machine: {kubelet: {$patch: delete}}", "cluster: {network: {$patch: delete}}", "cluster: {inlineManifests: [null]}", "[{op: add}]"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, patch string) {
+		for _, p := range trial(t, withPatches(patch)) {
+			assert.Equal(t, "configPatches[0]", p.Path, p.Reason)
+		}
+	})
+}
