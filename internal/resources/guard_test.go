@@ -65,17 +65,17 @@ func TestGuardRefuses(t *testing.T) {
 		"; set it back, or": {program(func(in *GuardInputs) {
 			in.Frozen["network.podCidrs"] = FrozenSetting{Value: new("10.1.0.0/16"), Secret: true}
 		}), program()},
-		"talosVersion: Talos 1.11.5 to 1.13.0 skips":           {program(), program(talos("1.13.0"))},
-		"talosVersion: the cluster's configs have the v1.11":   {program(), program(talos("1.10.7"))},
-		"kubernetesVersion: Kubernetes 1.33.4 to 1.32.0 is a":  {program(), program(kubernetes("1.32.0"))},
-		"secrets: these are not the secrets that were":         {program(), program(supplied, func(in *GuardInputs) { in.Secrets.Fingerprint = "other" })},
-		"secrets: this is not the bundle":                      {program(supplied), program(supplied, func(in *GuardInputs) { in.Secrets.Fingerprint = "other" })},
-		"secrets: without it the cluster would get new":        {program(supplied), program(func(in *GuardInputs) { in.Secrets.Fingerprint = "" })},
-		"endpoint.public: turning it off":                      {program(), program(func(in *GuardInputs) { in.Endpoint.Public = false })},
-		"endpoint.bootstrapVia: handover would take":           {program(), program(func(in *GuardInputs) { in.Endpoint.BootstrapVia = plan.Handover })},
-		"machine.hostname: etcd and Kubernetes know this":      {program(), program(func(in *GuardInputs) { in.Nodes[0].Name = "renamed" })},
-		"machine: a is a controlplane, and a machine cannot":   {program(), program(func(in *GuardInputs) { in.Nodes[0].Role = plan.Worker })},
-		"deletionProtection: it guards the control plane a,":   {program(protected), program(func(in *GuardInputs) { in.Nodes = in.Nodes[1:] })},
+		"talosVersion: Talos 1.11.5 to 1.13.0 skips":            {program(), program(talos("1.13.0"))},
+		"talosVersion: the cluster's configs have the v1.11":    {program(), program(talos("1.10.7"))},
+		"kubernetesVersion: Kubernetes 1.33.4 to 1.32.0 is a":   {program(), program(kubernetes("1.32.0"))},
+		"secrets: these are not the secrets that were":          {program(), program(supplied, func(in *GuardInputs) { in.Secrets.Fingerprint = "other" })},
+		"secrets: this is not the bundle":                       {program(supplied), program(supplied, func(in *GuardInputs) { in.Secrets.Fingerprint = "other" })},
+		"secrets: without it the cluster would get new":         {program(supplied), program(func(in *GuardInputs) { in.Secrets.Fingerprint = "" })},
+		"endpoint.public: turning it off":                       {program(), program(func(in *GuardInputs) { in.Endpoint.Public = false })},
+		"endpoint.bootstrapVia: handover would take":            {program(), program(func(in *GuardInputs) { in.Endpoint.BootstrapVia = plan.Handover })},
+		"machine.hostname: etcd and Kubernetes know this":       {program(), program(func(in *GuardInputs) { in.Nodes[0].Name = "renamed" })},
+		"machine: a is a controlplane, and a machine cannot":    {program(), program(func(in *GuardInputs) { in.Nodes[0].Role = plan.Worker })},
+		"deletionProtection: it guards the control plane a,":    {program(protected), program(func(in *GuardInputs) { in.Nodes = in.Nodes[1:] })},
 		"controlPlanes: replacing them all at once would leave": {program(), program(func(in *GuardInputs) { in.Nodes = []GuardedNode{{Name: "d"}} })},
 	} {
 		_, err := deploy(t, c.old, c.next)
@@ -85,10 +85,10 @@ func TestGuardRefuses(t *testing.T) {
 
 func TestGuardAdmits(t *testing.T) {
 	for name, next := range map[string]GuardInputs{
-		"both upgrades":           program(talos("1.12.6"), kubernetes("1.34.3")),
+		"both upgrades":            program(talos("1.12.6"), kubernetes("1.34.3")),
 		"the cluster's own bundle": program(supplied),
-		"fewer control planes":    program(func(in *GuardInputs) { in.Nodes = in.Nodes[2:] }),
-		"a newly frozen setting":  program(func(in *GuardInputs) { in.Frozen["other"] = FrozenSetting{Value: new("x")} }),
+		"fewer control planes":     program(func(in *GuardInputs) { in.Nodes = in.Nodes[2:] }),
+		"a newly frozen setting":   program(func(in *GuardInputs) { in.Frozen["other"] = FrozenSetting{Value: new("x")} }),
 		"what is still unknown": program(func(in *GuardInputs) {
 			in.Frozen["network.podCidrs"], in.Secrets.Fingerprint, in.Nodes[0].Address = FrozenSetting{}, "", netip.Addr{}
 		}),
