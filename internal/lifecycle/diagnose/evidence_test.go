@@ -101,8 +101,8 @@ func TestConfigRejected(t *testing.T) {
 		"invalid":        {"1 error occurred:\n\t* specified install disk does not exist: \"/dev/sdz\"\n\n", "/dev/sdz", "rpc error"},
 		"quoting":        {`bad value "hunter2hunter2"`, "bad value", "hunter2"},
 		"with a diff":    {"this config change can't be applied in immediate mode\ndiff:\n- old: former-secret", "immediate mode", "former-secret"},
-		"unknown keys":   {"unknown keys found during decoding:\nmachine:\n    novel: private-value\n", "novel:", "private-value"},
-		"unknown blocks": {"unknown keys found during decoding:\nnovel: |\n    private-line: x\n", "novel:", "private-line"},
+		"unknown keys":   {"unknown keys found during decoding:\nmachine:\n    novel: private-value\n", "machine.novel", "private-value"},
+		"unknown blocks": {"unknown keys found during decoding:\nnovel: |\n    private-line: x\n", "novel", "private-line"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			err := ConfigRejected(nodeWithSecrets, status.Error(codes.InvalidArgument, c.message))

@@ -37,6 +37,9 @@ type nodeFacts struct {
 	etcdAlarms []string
 	// pods holds the control plane's static pods by component, such as kube-apiserver.
 	pods map[string]pod
+	// holdsWantedConfig says that no change to the control plane's settings is still to reach the node.
+	// It is asked only of a node with a pod that crashes.
+	holdsWantedConfig bool
 	// kubeletUnsigned says that the kubelet's serving certificate awaits approval. Talos then cannot read pods.
 	kubeletUnsigned bool
 	// prismDown says that KubePrism, the node's own balancer, reaches no API server.

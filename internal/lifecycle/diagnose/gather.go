@@ -127,6 +127,8 @@ func (n *nodeFacts) ask(ctx context.Context, m cluster.Machine, upto Link) {
 	}
 	if n.isControlPlane() {
 		n.pods = askPods(ctx, m)
+		n.holdsWantedConfig = slices.ContainsFunc(components, func(c string) bool { return n.pods[c].crashing(time.Now()) }) &&
+			holdsConfig(ctx, m, n.Config)
 		n.askEtcd(ctx, m)
 	}
 }

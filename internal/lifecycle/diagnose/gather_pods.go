@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"slices"
 	"strings"
 	"time"
 
@@ -11,9 +12,12 @@ import (
 	"github.com/siderolabs/talos/pkg/machinery/api/common"
 	machineapi "github.com/siderolabs/talos/pkg/machinery/api/machine"
 	"github.com/siderolabs/talos/pkg/machinery/constants"
+	"github.com/siderolabs/talos/pkg/machinery/resources/config"
 	"github.com/siderolabs/talos/pkg/machinery/resources/k8s"
 
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/cluster"
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/liveconfig"
+	"github.com/hatalos/pulumi-hatalos/internal/problem"
 )
 
 // components are the control plane's static pods, the one that the others need first.
@@ -58,7 +62,7 @@ func askPods(ctx context.Context, m cluster.Machine) map[string]pod {
 				written = manifest.Metadata().Updated()
 			}
 			p, containerID := readPod(resource.TypedSpec().PodStatus, written)
-			if p.failing(time.Now()) && p.crash != nil {
+			if p.crashing(time.Now()) {
 				p.crash.log = containerLog(ctx, m, id+":"+component, containerID)
 			}
 			pods[component] = p
@@ -96,6 +100,20 @@ func readPod(spec map[string]any, manifestWritten time.Time) (p pod, crashed str
 	}
 	_, crashed, _ = strings.Cut(exit.ContainerID, "://")
 	return p, crashed
+}
+
+// holdsConfig compares the cluster section alone, from which the static pods are made.
+func holdsConfig(ctx context.Context, m cluster.Machine, text string) bool {
+	wanted, err := liveconfig.Parse(text)
+	if err != nil {
+		return false
+	}
+	active, err := safe.StateGetByID[*config.MachineConfig](ctx, m.COSI, config.ActiveID)
+	if err != nil {
+		return false
+	}
+	held, err := liveconfig.From(active.Provider())
+	return err == nil && !slices.ContainsFunc(liveconfig.Changes(held, wanted), func(path string) bool { return problem.Within(path, "cluster") })
 }
 
 // containerLog falls back to any attempt's log, since the kubelet may have removed the one named.

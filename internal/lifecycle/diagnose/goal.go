@@ -38,7 +38,8 @@ type Goal struct {
 	What    string
 	Timeout time.Duration
 	Access  cluster.Access
-	// Nodes are those that should be alive. Concerned are those that the goal is about; none means all.
+	// Nodes are those that should be alive, with the wanted configs, whose secrets are kept out of errors.
+	// Concerned are those that the goal is about; none means all.
 	Nodes     []cluster.Node
 	Concerned []cluster.Node
 	// Upto is the last link that the goal needs; later ones are never blamed. Zero means all.

@@ -93,6 +93,8 @@ func (p pod) failing(now time.Time) bool {
 		p.crash.lasted >= 0 && p.crash.lasted < 4*provenAfter
 }
 
+func (p pod) crashing(now time.Time) bool { return p.crash != nil && p.failing(now) }
+
 // patience is zero while the crashes may be those of an earlier config, or of a healthy start.
 func (p pod) patience(component string) time.Duration {
 	if !p.current || p.crash == nil || !p.runningSince.IsZero() {
@@ -153,10 +155,10 @@ func (f facts) staticPods(controlPlanes nodeSet) []*Finding {
 	return findings
 }
 
-// crashing explains the nodes on which a component exits. It is permanent if a node concerned is
-// beyond hope, or all of them are: the others may be next in line for the config that repairs them.
+// crashing explains the nodes on which a component exits. A node that the goal is not about, and
+// that lacks the wanted config, never makes this permanent: it may be next in line for the repair.
 func (f facts) crashing(nodes nodeSet, component string) []*Finding {
-	crashed := nodes.where(func(n *nodeFacts) bool { return n.pods[component].crash != nil && n.pods[component].failing(f.at) })
+	crashed := nodes.where(func(n *nodeFacts) bool { return n.pods[component].crashing(f.at) })
 	if len(crashed) == 0 {
 		return nil
 	}
@@ -165,10 +167,9 @@ func (f facts) crashing(nodes nodeSet, component string) []*Finding {
 		Fix: fmt.Sprintf("correct or remove the setting that the log names, usually in a config patch for %s, and run `pulumi up` "+
 			"again. The load balancer or VIP is not at fault.", configSection[component]),
 	}
-	hopeless := crashed.where(func(n *nodeFacts) bool { return n.pods[component].patience(component) > 0 })
-	if len(hopeless) < len(f.nodes.where((*nodeFacts).isControlPlane)) {
-		hopeless = hopeless.where((*nodeFacts).isConcerned)
-	}
+	hopeless := crashed.where(func(n *nodeFacts) bool {
+		return n.pods[component].patience(component) > 0 && (n.concerned || n.holdsWantedConfig)
+	})
 	if len(hopeless) > 0 {
 		// One node's name keeps the summary, and so the count of its patience, steady while others join in.
 		crashed = hopeless[:1]

@@ -62,7 +62,8 @@ func EndpointFix(access cluster.Access, symptom Symptom, port int) string {
 		fix = "check that the VIP is a free address on the control planes' own layer 2 network, that the switch lets them " +
 			"announce it, and that nothing blocks TCP port 6443 on the way. `talosctl get addresses` shows who holds it."
 	default:
-		fix = "check that the name's records lead to the control planes, and that nothing blocks the port on the way."
+		fix = "check that the name's records lead to the control planes, or to a balancer of which they are healthy members, " +
+			"and that nothing blocks the port on the way."
 	}
 	if !access.Filtered {
 		return fix

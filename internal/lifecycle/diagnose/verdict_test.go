@@ -207,9 +207,16 @@ func TestVerdictOnCrashes(t *testing.T) {
 			link: APIServer,
 		},
 		{
-			name:  "a worker waits for control planes that all loop",
-			spoil: func(f *facts) { f.concernOnly(3); f.setAPIServer(looping(1, 0, unknownFlag), 0, 1, 2) },
-			link:  APIServer, permanent: true,
+			name: "the others wait to join a first control plane that loops on the wanted config",
+			spoil: func(f *facts) {
+				f.concernOnly(1)
+				for _, n := range f.nodes[1:3] {
+					n.etcd, n.pods = service{state: "Preparing"}, map[string]pod{}
+				}
+				f.setAPIServer(looping(1, 0, unknownFlag), 0)
+				f.nodes[0].holdsWantedConfig = true
+			},
+			link: Etcd, says: []string{unknownFlag}, permanent: true,
 		},
 		{name: "restarts that are over", spoil: func(f *facts) {
 			recovered := looping(4, time.Second, etcdLate)
