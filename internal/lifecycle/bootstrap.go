@@ -23,6 +23,11 @@ func Bootstrap(ctx context.Context, request BootstrapRequest, reporter cluster.R
 	if len(request.ControlPlanes) == 0 {
 		return false, errors.New("there is no control plane to bootstrap")
 	}
+	if request.Snapshot != "" {
+		if err := checkSnapshot(request.Snapshot); err != nil {
+			return false, fmt.Errorf("recovery.snapshot: %w", err)
+		}
+	}
 	f, err := newFleet(request.Access, request.ControlPlanes, request.Timeout, reporter)
 	if err != nil {
 		return false, err
@@ -145,9 +150,6 @@ func (b bootstrap) pullEtcd(ctx context.Context, m *machine) error {
 func (b bootstrap) start(ctx context.Context, m *machine) (started bool, err error) {
 	api, restore := b.talos.Node(m.Address), b.snapshot != ""
 	if restore {
-		if err := checkSnapshot(b.snapshot); err != nil {
-			return false, fmt.Errorf("recovery.snapshot: %w", err)
-		}
 		err := diagnose.Wait(ctx, b.goal(diagnose.Clock, m.String()+" to receive "+b.snapshot, m), func(ctx context.Context) error {
 			return uploadSnapshot(ctx, api, b.snapshot, b.timeout)
 		})

@@ -1,0 +1,86 @@
+package daytwo
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/hatalos/pulumi-hatalos/tests/lab/machine"
+)
+
+func liveChange(t *testing.T, c *cluster) {
+	const password = "correct-horse-battery"
+	c.kubectl(t, "label", "node", "w1", "theirs=kept")
+	c.stack.SetInput(t, "configPatches", `["machine: {registries: {config: {example.org: {auth: {username: me, password: %s}}}}}"]`, password)
+	c.stack.SetInput(t, "workers.0.labels", "{node-role.kubernetes.io/storage: fast}")
+	c.stack.SetInput(t, "workers.0.taints", "[dedicated=storage:NoSchedule]")
+	c.setWorkers(t, "w1", "w2", "w3", "w4")
+
+	result := c.stack.Up(t, "--diff")
+	assert.Contains(t, result.Output, "cp1, cp2, cp3: change machine.registries (live)")
+	assert.Contains(t, result.Output, "w4: join as a worker")
+	assert.NotContains(t, result.Output, password)
+
+	assert.Equal(t, []string{"w4"}, c.events(t, kind(machine.Reboot)).nodes(), "only the installation reboots")
+	for name := range c.machines {
+		assert.Contains(t, c.talosctl(t, name, "get", "machineconfig", "-o", "yaml"), password, name)
+	}
+	assert.Contains(t, c.talosctl(t, "w4", "get", "version"), newTalos, "a machine added later runs the new version")
+	assert.Equal(t, "fast", c.nodeFields(t, `.metadata.labels.node-role\.kubernetes\.io/storage`)["w1"])
+	assert.Equal(t, "dedicated", c.nodeFields(t, ".spec.taints[*].key")["w1"])
+
+	c.stack.SetInput(t, "workers.0.labels", "null")
+	c.stack.SetInput(t, "workers.0.taints", "null")
+	c.up(t)
+	labels := c.nodeFields(t, ".metadata.labels")["w1"]
+	assert.NotContains(t, labels, "storage")
+	assert.Contains(t, labels, "theirs")
+	assert.Empty(t, c.nodeFields(t, ".spec.taints[*].key")["w1"])
+}
+
+func breakingChange(t *testing.T, c *cluster) {
+	c.stack.SetInput(t, "controlPlanes.0.configPatches", `["cluster: {apiServer: {extraArgs: {no-such-flag: x}}}"]`)
+	for range 2 {
+		failure := c.upFails(t)
+		assert.Contains(t, failure, "cp1")
+		assert.Contains(t, failure, "no-such-flag")
+		require.Equal(t, []string{"cp1"}, c.events(t, kind(machine.ConfigApplied)).nodes(), "trying again breaks no second node")
+	}
+	if holder := c.vipHolder(t); holder != "cp1" {
+		c.writer.requireProgress(t)
+	}
+	for _, name := range []string{"cp2", "cp3"} {
+		c.kubectl(t, "--server=https://"+c.machines[name].Address.String()+":6443", "get", "--raw=/readyz")
+	}
+
+	c.stack.SetInput(t, "controlPlanes.0.configPatches", "null")
+	c.up(t)
+	assert.Equal(t, []string{"cp1", "cp1"}, c.events(t, kind(machine.ConfigApplied)).nodes())
+	c.clients.MustKubectl(t, "--server=https://"+c.machines["cp1"].Address.String()+":6443", "get", "--raw=/readyz")
+	c.writer.requireProgress(t)
+}
+
+func rebootingChange(t *testing.T, c *cluster) {
+	c.placePod(t, "guarded", "cp2")
+	c.kubectl(t, "create", "poddisruptionbudget", "strict", "--selector=run=guarded", "--min-available=1")
+	c.stack.SetInput(t, "timeouts.drain", "8s")
+	c.stack.SetInput(t, "controlPlanes.0.configPatches", `["machine: {env: {GREETING: hello}}"]`)
+
+	result := c.stack.Fails(t, "up")
+	assert.Contains(t, result.Output, "cp1, cp2, cp3: change machine.env (drain and reboot, one at a time)")
+	assert.Contains(t, result.Errors(), "default/guarded")
+	assert.Contains(t, result.Errors(), "strict")
+	assert.Equal(t, []string{"cp1"}, c.events(t, kind(machine.Reboot)).nodes())
+	assert.Equal(t, []string{"guarded"}, c.pods(t))
+	assert.Empty(t, c.cordoned(t))
+
+	c.kubectl(t, "delete", "poddisruptionbudget", "strict")
+	c.stack.SetInput(t, "timeouts.drain", "null")
+	c.up(t)
+	assert.Equal(t, []string{"cp1", "cp2", "cp3"}, c.events(t, kind(machine.Reboot)).nodes())
+	assert.Equal(t, 1, c.mostRebooting(t, true))
+	assert.Empty(t, c.pods(t))
+	assert.Empty(t, c.cordoned(t))
+	c.stack.RequireNoChanges(t)
+}

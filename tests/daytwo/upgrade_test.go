@@ -1,0 +1,115 @@
+package daytwo
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/hatalos/pulumi-hatalos/tests/lab/machine"
+)
+
+func (c *cluster) setFaults(t *testing.T, name string, faults machine.Faults) {
+	t.Helper()
+	require.NoError(t, c.machines[name].Update(func(spec *machine.Spec) { spec.Faults = faults }))
+}
+
+func failedUpgrade(t *testing.T, c *cluster) {
+	c.stack.SetInput(t, "talosVersion", newTalos)
+
+	c.setFaults(t, "cp1", machine.Faults{UnpullableImages: []string{newTalos}})
+	assert.Contains(t, c.upFails(t), "check talosVersion")
+	assert.Empty(t, c.events(t, kind(machine.Reboot)))
+	assert.Empty(t, c.cordoned(t))
+
+	c.setFaults(t, "cp1", machine.Faults{UnbootableVersions: []string{newTalos}})
+	assert.Contains(t, c.upFails(t), "cp1 came back on Talos "+oldTalos)
+	assert.Equal(t, []string{"cp1"}, c.events(t, kind(machine.Upgrade)).nodes())
+
+	c.setFaults(t, "cp1", machine.Faults{})
+	c.stack.SetInput(t, "talosVersion", oldTalos)
+	c.up(t)
+	assert.Empty(t, c.cordoned(t))
+}
+
+func upgrade(t *testing.T, c *cluster) {
+	backups := filepath.Join(c.lab.Dir, "backups")
+	schematic := c.schematic(t, "cp1")
+	require.NotEqual(t, machine.EmptySchematic, schematic)
+	c.placePod(t, "app", "w3")
+	c.kubectl(t, "cordon", "w2")
+
+	c.stack.SetInput(t, "talosVersion", newTalos)
+	c.stack.SetInput(t, "kubernetesVersion", newKubernetes)
+	c.stack.SetInput(t, "backup", "{directory: %q}", backups)
+	preview := c.stack.Preview(t).Output
+	assert.Contains(t, preview, "cp1, cp2, cp3: upgrade Talos 1.11.6 to 1.12.6 (drain and reboot, one at a time); upgrade Kubernetes 1.33.4 to 1.34.3")
+	assert.Contains(t, preview, "w1, w2, w3: upgrade Talos 1.11.6 to 1.12.6 (drain and reboot, 2 at a time)")
+
+	upgraded := func(component string) func(event) bool {
+		return func(e event) bool {
+			return e.Kind == machine.ComponentStarted && e.Detail == newKubernetes && (component == "" || e.Component == component)
+		}
+	}
+	c.killUpAt(t, 2, kind(machine.Upgrade))
+	c.killUpAt(t, 5, kind(machine.Upgrade))
+	c.killUpAt(t, 2, upgraded("kube-apiserver"))
+	c.up(t)
+
+	upgrades := c.events(t, kind(machine.Upgrade))
+	require.Len(t, upgrades, 6, "each node is upgraded once")
+	assert.Equal(t, []string{"cp1", "cp2", "cp3"}, upgrades.nodes()[:3])
+	assert.Equal(t, 1, c.mostRebooting(t, true))
+	assert.Equal(t, 2, c.mostRebooting(t, false))
+	assert.Empty(t, c.pods(t), "the pod was evicted")
+	assert.Equal(t, []string{"w2"}, c.cordoned(t), "only the user's cordon is left")
+	c.kubectl(t, "uncordon", "w2")
+
+	starts := c.events(t, upgraded(""))
+	assert.True(t, starts[0].Time.After(upgrades[5].Time), "Talos goes first")
+	var order []string
+	for _, e := range starts {
+		order = append(order, e.Component+" on "+strings.TrimRight(e.Node, "0123456789"))
+	}
+	assert.Equal(t, []string{
+		"kube-apiserver on cp", "kube-controller-manager on cp", "kube-scheduler on cp", "kubelet on cp", "kubelet on w",
+	}, slices.Compact(order))
+	var turns []machine.EventKind
+	for _, e := range c.events(t, func(e event) bool { return e.Component == "kube-apiserver" && e.Detail == newKubernetes }) {
+		turns = append(turns, e.Kind)
+	}
+	assert.Equal(t, slices.Repeat([]machine.EventKind{machine.ComponentStarted, machine.ComponentReady}, 3), turns,
+		"each API server serves before the next restarts")
+
+	for name, version := range c.nodeFields(t, ".status.nodeInfo.kubeletVersion") {
+		assert.Equal(t, newKubernetes, version, name)
+		assert.Contains(t, c.talosctl(t, name, "get", "version"), newTalos, name)
+		assert.Equal(t, schematic, c.schematic(t, name), "%s keeps its extensions", name)
+		assert.NotContains(t, c.talosctl(t, name, "get", "machineconfig", "-o", "yaml"), "HostnameConfig", "the contract stays at 1.11")
+	}
+	image := func(workload string) string {
+		return c.kubectl(t, "-n", "kube-system", "get", workload, "-o", "jsonpath={.spec.template.spec.containers[0].image}")
+	}
+	assert.Equal(t, "registry.k8s.io/kube-proxy:"+newKubernetes, image("daemonset/kube-proxy"))
+	assert.Contains(t, c.talosctl(t, "cp1", "get", "manifest", "11-core-dns", "-o", "yaml"), "image: "+image("deployment/coredns"))
+
+	for pattern, count := range map[string]int{"*-before-upgrade-cp?.snapshot": 3, "*-before-advance-cp?.snapshot": 3} {
+		paths, err := filepath.Glob(filepath.Join(backups, pattern))
+		require.NoError(t, err)
+		require.GreaterOrEqual(t, len(paths), count, pattern)
+		info, err := os.Stat(paths[0])
+		require.NoError(t, err)
+		assert.Equal(t, os.FileMode(0o600), info.Mode())
+	}
+	c.stack.SetInput(t, "backup", "null")
+	require.NoError(t, os.RemoveAll(backups))
+}
+
+func (c *cluster) schematic(t *testing.T, name string) string {
+	t.Helper()
+	return strings.TrimSpace(c.talosctl(t, name, "get", "extensions", "-o", "jsonpath={.spec.metadata.version}"))
+}
