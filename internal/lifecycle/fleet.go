@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/netip"
+	"net/url"
 	"strings"
 	"sync"
 	"time"
@@ -69,7 +71,8 @@ type machine struct {
 	report  *probe.Report
 	trouble error
 	// blank says that the machine is in maintenance mode.
-	blank bool
+	blank    bool
+	holdsVIP bool
 	// today is the wanted config, with the VIP on link. It is set once a wanted machine has answered.
 	today *liveconfig.Config
 	link  string
@@ -90,7 +93,20 @@ func (f *fleet) look(ctx context.Context, m *machine) {
 			m.report, m.blank, m.trouble = nil, false, err
 		}
 	}
+	m.holdsVIP = m.report != nil && m.controlPlane() && f.holdsVIP(ctx, api)
 	m.looked = time.Now()
+}
+
+func (f *fleet) holdsVIP(ctx context.Context, api cluster.Machine) bool {
+	endpoint, err := url.Parse(f.access.KubernetesURL)
+	if err != nil || f.access.Kind != plan.VIP {
+		return false
+	}
+	vip, err := netip.ParseAddr(endpoint.Hostname())
+	if err == nil {
+		_, err = probe.Link(ctx, api, vip)
+	}
+	return err == nil
 }
 
 func (m *machine) prepareConfig(ctx context.Context, api cluster.Machine) (err error) {

@@ -27,7 +27,7 @@ var syncedManifests = []string{"05-flannel", "10-kube-proxy", "11-core-dns", "11
 // syncManifests is the last step of talosctl upgrade-k8s. An object is written only when its
 // manifest has changed, so an edit by hand lasts until then.
 func (r *rollout) syncManifests(ctx context.Context, s *survey) error {
-	return r.callKubernetes(ctx, "kube-proxy and CoreDNS to be updated", func(ctx context.Context) error {
+	return r.callKubernetes(ctx, "kube-proxy and CoreDNS to match their manifests", func(ctx context.Context) error {
 		manifests, err := safe.StateListAll[*k8s.Manifest](ctx, r.talos.Node(s.voter.Address).COSI)
 		if err != nil {
 			return err

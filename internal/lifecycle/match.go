@@ -35,8 +35,8 @@ func (r *rollout) discover(s *survey) {
 		known := r.recordAt(addresses...)
 		switch {
 		case known != nil:
-			if known.intent == planner.Stranger && ours(object) {
-				known.intent = planner.Departing
+			if known.intent == planner.Stranger && ours(object) && wanted[name] == nil {
+				known.intent, known.Name = planner.Departing, name
 			}
 		case wanted[name] != nil:
 			// A machine with several links may register under another address.
@@ -48,6 +48,16 @@ func (r *rollout) discover(s *survey) {
 			add(name, role, addresses[0], planner.Departing)
 		default:
 			r.warn("the Node %s was not made by this cluster's program, so it is left alone", name)
+		}
+	}
+}
+
+// forgetAliases keeps a wanted machine from being removed under another of its addresses.
+func (r *rollout) forgetAliases() {
+	wanted := r.records[:len(r.want.Nodes)]
+	for _, rec := range r.records[len(wanted):] {
+		if rec.report != nil && slices.ContainsFunc(wanted, func(w *record) bool { return w.report != nil && w.report.BootID == rec.report.BootID }) {
+			rec.removed = true
 		}
 	}
 }

@@ -38,7 +38,7 @@ type survey struct {
 type sighting struct {
 	*record
 	planned planner.Node
-	// why says what keeps the node from being healthy, and ailing for how long it has been as it is.
+	// why says what keeps the node from being healthy, and ailing for how long it has been no better than now.
 	why    error
 	ailing time.Duration
 	member *probe.Member
@@ -49,8 +49,12 @@ type sighting struct {
 	held images
 }
 
+func newSurvey() *survey {
+	return &survey{nodes: map[netip.Addr]*sighting{}, running: map[liveconfig.Component][]liveconfig.Image{}}
+}
+
 func (r *rollout) survey(ctx context.Context) (*survey, error) {
-	s := &survey{nodes: map[netip.Addr]*sighting{}, running: map[liveconfig.Component][]liveconfig.Image{}}
+	s := newSurvey()
 	r.refresh(ctx, r.records)
 	if err := s.findVoter(r.records); err != nil {
 		return nil, cluster.Permanent(err)
@@ -65,7 +69,12 @@ func (r *rollout) survey(ctx context.Context) (*survey, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
+	return s, cluster.Permanent(r.conclude(s))
+}
 
+// conclude turns what was read into the planner's state, or refuses it.
+func (r *rollout) conclude(s *survey) error {
+	r.forgetAliases()
 	for _, rec := range r.records {
 		s.nodes[rec.Address] = &sighting{record: rec}
 	}
@@ -85,7 +94,7 @@ func (r *rollout) survey(ctx context.Context) (*survey, error) {
 			}
 		}
 	}
-	return s, cluster.Permanent(r.checkLiveState(s))
+	return r.checkLiveState(s)
 }
 
 // refresh looks again at every control plane that answers, and at the others when they are due.
@@ -137,7 +146,7 @@ func (r *rollout) assess(s *survey, n *sighting) {
 	p := &n.planned
 	*p = planner.Node{
 		Address: n.Address, ControlPlane: n.controlPlane(), Pool: n.Pool, Intent: n.intent,
-		Registered: n.object != nil, Empty: n.blank, Namesake: r.hasNamesake(n),
+		Registered: n.object != nil, Empty: n.blank, HoldsVIP: n.holdsVIP, Namesake: r.hasNamesake(n),
 	}
 	if n.member != nil {
 		if p.Membership = planner.Voter; n.member.Learner {
@@ -145,7 +154,11 @@ func (r *rollout) assess(s *survey, n *sighting) {
 		}
 	}
 	p.Health, n.why = r.grade(&n.machine, n.object, s.view)
-	n.ailing = r.lasted(n.Address, "health", p.Health)
+	for level := range planner.Healthy {
+		if since := r.lasted(n.Address, fmt.Sprint("at most ", level), p.Health <= level); level == p.Health {
+			n.ailing = since
+		}
+	}
 	if n.blank {
 		p.Presence = planner.Blank
 	}

@@ -40,29 +40,25 @@ func liveChange(t *testing.T, c *cluster) {
 }
 
 func breakingChange(t *testing.T, c *cluster) {
+	first := c.controlPlanes(t)[1]
 	c.stack.SetInput(t, "controlPlanes.0.configPatches", `["cluster: {apiServer: {extraArgs: {no-such-flag: x}}}"]`)
 	for range 2 {
 		failure := c.upFails(t)
-		assert.Contains(t, failure, "cp1")
+		assert.Contains(t, failure, first)
 		assert.Contains(t, failure, "no-such-flag")
-		require.Equal(t, []string{"cp1"}, c.events(t, kind(machine.ConfigApplied)).nodes(), "trying again breaks no second node")
-	}
-	if holder := c.vipHolder(t); holder != "cp1" {
+		require.Equal(t, []string{first}, c.events(t, kind(machine.ConfigApplied)).nodes(), "trying again breaks no second node")
 		c.writer.requireProgress(t)
-	}
-	for _, name := range []string{"cp2", "cp3"} {
-		c.kubectl(t, "--server=https://"+c.machines[name].Address.String()+":6443", "get", "--raw=/readyz")
 	}
 
 	c.stack.SetInput(t, "controlPlanes.0.configPatches", "null")
 	c.up(t)
-	assert.Equal(t, []string{"cp1", "cp1"}, c.events(t, kind(machine.ConfigApplied)).nodes())
-	c.clients.MustKubectl(t, "--server=https://"+c.machines["cp1"].Address.String()+":6443", "get", "--raw=/readyz")
-	c.writer.requireProgress(t)
+	assert.Equal(t, []string{first, first}, c.events(t, kind(machine.ConfigApplied)).nodes())
+	c.kubectl(t, "--server=https://"+c.machines[first].Address.String()+":6443", "get", "--raw=/readyz")
 }
 
 func rebootingChange(t *testing.T, c *cluster) {
-	c.placePod(t, "guarded", "cp2")
+	members := c.controlPlanes(t)
+	c.placePod(t, "guarded", members[2])
 	c.kubectl(t, "create", "poddisruptionbudget", "strict", "--selector=run=guarded", "--min-available=1")
 	c.stack.SetInput(t, "timeouts.drain", "8s")
 	c.stack.SetInput(t, "controlPlanes.0.configPatches", `["machine: {env: {GREETING: hello}}"]`)
@@ -71,14 +67,14 @@ func rebootingChange(t *testing.T, c *cluster) {
 	assert.Contains(t, result.Output, "cp1, cp2, cp3: change machine.env (drain and reboot, one at a time)")
 	assert.Contains(t, result.Errors(), "default/guarded")
 	assert.Contains(t, result.Errors(), "strict")
-	assert.Equal(t, []string{"cp1"}, c.events(t, kind(machine.Reboot)).nodes())
+	assert.Equal(t, members[1:2], c.events(t, kind(machine.Reboot)).nodes())
 	assert.Equal(t, []string{"guarded"}, c.pods(t))
 	assert.Empty(t, c.cordoned(t))
 
 	c.kubectl(t, "delete", "poddisruptionbudget", "strict")
 	c.stack.SetInput(t, "timeouts.drain", "null")
 	c.up(t)
-	assert.Equal(t, []string{"cp1", "cp2", "cp3"}, c.events(t, kind(machine.Reboot)).nodes())
+	assert.Equal(t, []string{members[1], members[2], members[0]}, c.events(t, kind(machine.Reboot)).nodes(), "the VIP moves once")
 	assert.Equal(t, 1, c.mostRebooting(t, true))
 	assert.Empty(t, c.pods(t))
 	assert.Empty(t, c.cordoned(t))

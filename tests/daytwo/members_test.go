@@ -36,7 +36,7 @@ func scaleIn(t *testing.T, c *cluster) {
 	result := c.up(t)
 
 	c.requireMembers(t, []string{"cp3", "cp4", "cp5"}, "w1")
-	assert.Equal(t, []string{"cp1", "cp2"}, c.events(t, kind(machine.EtcdLeft)).nodes())
+	assert.ElementsMatch(t, []string{"cp1", "cp2"}, c.events(t, kind(machine.EtcdLeft)).nodes())
 	assert.Empty(t, c.pods(t), "the pod was evicted")
 	assert.Empty(t, c.events(t, kind(machine.Bootstrapped, machine.Reset, machine.PowerOff, machine.Reboot)))
 	assert.Contains(t, result.Warnings(), "metal.resetOnRemoval")

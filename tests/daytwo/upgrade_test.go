@@ -13,24 +13,27 @@ import (
 	"github.com/hatalos/pulumi-hatalos/tests/lab/machine"
 )
 
-func (c *cluster) setFaults(t *testing.T, name string, faults machine.Faults) {
+func (c *cluster) setFaults(t *testing.T, faults machine.Faults) {
 	t.Helper()
-	require.NoError(t, c.machines[name].Update(func(spec *machine.Spec) { spec.Faults = faults }))
+	for _, m := range c.machines {
+		require.NoError(t, m.Update(func(spec *machine.Spec) { spec.Faults = faults }))
+	}
 }
 
 func failedUpgrade(t *testing.T, c *cluster) {
+	first := c.controlPlanes(t)[1]
 	c.stack.SetInput(t, "talosVersion", newTalos)
 
-	c.setFaults(t, "cp1", machine.Faults{UnpullableImages: []string{newTalos}})
+	c.setFaults(t, machine.Faults{UnpullableImages: []string{newTalos}})
 	assert.Contains(t, c.upFails(t), "check talosVersion")
 	assert.Empty(t, c.events(t, kind(machine.Reboot)))
 	assert.Empty(t, c.cordoned(t))
 
-	c.setFaults(t, "cp1", machine.Faults{UnbootableVersions: []string{newTalos}})
-	assert.Contains(t, c.upFails(t), "cp1 came back on Talos "+oldTalos)
-	assert.Equal(t, []string{"cp1"}, c.events(t, kind(machine.Upgrade)).nodes())
+	c.setFaults(t, machine.Faults{UnbootableVersions: []string{newTalos}})
+	assert.Contains(t, c.upFails(t), first+" came back on Talos "+oldTalos)
+	assert.Equal(t, []string{first}, c.events(t, kind(machine.Upgrade)).nodes())
 
-	c.setFaults(t, "cp1", machine.Faults{})
+	c.setFaults(t, machine.Faults{})
 	c.stack.SetInput(t, "talosVersion", oldTalos)
 	c.up(t)
 	assert.Empty(t, c.cordoned(t))
@@ -62,7 +65,7 @@ func upgrade(t *testing.T, c *cluster) {
 
 	upgrades := c.events(t, kind(machine.Upgrade))
 	require.Len(t, upgrades, 6, "each node is upgraded once")
-	assert.Equal(t, []string{"cp1", "cp2", "cp3"}, upgrades.nodes()[:3])
+	assert.ElementsMatch(t, []string{"cp1", "cp2", "cp3"}, upgrades.nodes()[:3])
 	assert.Equal(t, 1, c.mostRebooting(t, true))
 	assert.Equal(t, 2, c.mostRebooting(t, false))
 	assert.Empty(t, c.pods(t), "the pod was evicted")

@@ -43,6 +43,9 @@ func TestNext(t *testing.T) {
 			n[0].Intent = Departing
 			blank(&n[3])
 		}, Join, 3},
+		"the VIP's holder is changed last": {3, func(_ *State, n []Node) {
+			n[0].HoldsVIP, n[0].Config, n[1].Config = true, Live, Live
+		}, Configure, 1},
 		"a member whose machine was made anew is evicted": {3, func(_ *State, n []Node) { n[2].Health, n[2].Empty = Down, true }, Evict, 2},
 		"a learner that has no data yet is left to join": {3, func(_ *State, n []Node) {
 			n[2].Health, n[2].Empty, n[2].Membership = Down, true, Learner

@@ -48,7 +48,7 @@ func tidy(s State) *Step {
 }
 
 func revive(s State) *Step {
-	return do(Revive, first(1, s.where(func(n Node) bool { return n.ready() && n.Stalled })))
+	return do(Revive, oneControlPlaneOrAll(s.where(func(n Node) bool { return n.ready() && n.Stalled })))
 }
 
 // removeDeadNodes clears away departing nodes that do no work, so that they block nothing.
@@ -57,10 +57,14 @@ func removeDeadNodes(s State) *Step {
 		return nil
 	}
 	dead := s.where(func(n Node) bool { return n.Intent == Departing && n.Health == Down && n.Membership == NoMember })
-	if i := slices.IndexFunc(dead, func(n Node) bool { return n.ControlPlane }); i >= 0 {
-		dead = dead[i : i+1]
+	return do(Remove, oneControlPlaneOrAll(dead))
+}
+
+func oneControlPlaneOrAll(nodes []Node) []Node {
+	if i := slices.IndexFunc(nodes, func(n Node) bool { return n.ControlPlane }); i >= 0 {
+		return nodes[i : i+1]
 	}
-	return do(Remove, dead)
+	return nodes
 }
 
 func advanceKubernetes(s State) *Step {
@@ -121,8 +125,15 @@ func do(action Action, nodes []Node) *Step {
 
 func first(count int, nodes []Node) []Node { return nodes[:max(0, min(count, len(nodes)))] }
 
+// worstFirst puts the VIP's holder after its equals, so that a bad change meets another node first.
 func worstFirst(nodes []Node) []Node {
-	slices.SortStableFunc(nodes, func(a, b Node) int { return int(a.Health - b.Health) })
+	rank := func(n Node) int {
+		if n.HoldsVIP {
+			return 2*int(n.Health) + 1
+		}
+		return 2 * int(n.Health)
+	}
+	slices.SortStableFunc(nodes, func(a, b Node) int { return rank(a) - rank(b) })
 	return nodes
 }
 

@@ -1,0 +1,188 @@
+package lifecycle
+
+import (
+	"fmt"
+	"net/netip"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/blang/semver"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/cluster"
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/liveconfig"
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/planner"
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/probe"
+	"github.com/hatalos/pulumi-hatalos/internal/machineconfig"
+	"github.com/hatalos/pulumi-hatalos/internal/pki/pkitest"
+)
+
+type warnings []string
+
+func (*warnings) Status(string)         {}
+func (w *warnings) Warn(message string) { *w = append(*w, message) }
+
+// scene is a healthy cluster of three control planes and a worker, as a survey would have read it.
+type scene struct {
+	*rollout
+	t        *testing.T
+	view     kubeView
+	warnings warnings
+}
+
+func newScene(t *testing.T) *scene {
+	want := request(1)
+	want.Access.Authorities = pkitest.Authorities(t)
+	s := &scene{t: t}
+	var err error
+	s.rollout, err = newRollout(want, nil, &s.warnings)
+	require.NoError(t, err)
+	s.want.Installer.Schematic = machineconfig.EmptySchematic
+
+	started := time.Now().Add(-time.Hour).UTC()
+	for i, rec := range s.records {
+		rec.today = s.parse(rec.Config)
+		rec.report = &probe.Report{BootID: "boot", Booted: true, Name: rec.Name, Talos: s.talosVersion, Config: rec.today, KubeletUp: true}
+		s.addNode(rec.Name, rec.Address.String(), true)
+		if !rec.controlPlane() {
+			continue
+		}
+		rec.report.Etcd = probe.Etcd{HasData: true, ID: uint64(i + 1)}
+		mirror := decode[kubePod](t, fmt.Sprintf(`{"metadata": {"name": "kube-apiserver-%s", "annotations": {"version": "2"}}, "status": {
+			"conditions": [{"type": "Ready", "status": "True"}], "containerStatuses": [{"state": {"running": {"startedAt": %q}}}]}}`,
+			rec.Name, started.Format(time.RFC3339)))
+		s.view.mirrors = append(s.view.mirrors, mirror)
+		rec.report.Pods = []probe.StaticPod{{
+			Component: liveconfig.APIServer, Current: true, Annotations: map[string]string{"version": "2"}, Written: started, Status: mirror.Status,
+		}}
+	}
+	for i, rec := range s.records[:3] {
+		s.addMember(uint64(i+1), rec.Address.String())
+	}
+	return s
+}
+
+func (s *scene) parse(text string) *liveconfig.Config {
+	config, err := liveconfig.Parse(text)
+	require.NoError(s.t, err)
+	return config
+}
+
+func (s *scene) addNode(name, address string, labelled bool) {
+	object := decode[cluster.KubeNode](s.t, fmt.Sprintf(`{"metadata": {"name": %q, "labels": {}, "annotations": {%q: "id-%s"}}, "status": {
+		"addresses": [{"type": "InternalIP", "address": %q}], "conditions": [{"type": "Ready", "status": "True"}],
+		"nodeInfo": {"bootID": "boot", "kubeletVersion": "v1.33.4"}}}`, name, machineAnnotation, strings.TrimPrefix(address, "10.0.0."), address))
+	if labelled {
+		object.Metadata.Labels[machineconfig.PoolLabel] = "pool"
+	}
+	s.view.nodes = append(s.view.nodes, object)
+}
+
+func (s *scene) addMember(id uint64, address string) {
+	for _, rec := range s.records[:3] {
+		rec.report.Etcd.Members = append(rec.report.Etcd.Members, probe.Member{ID: id, Addresses: []netip.Addr{netip.MustParseAddr(address)}})
+	}
+}
+
+// next returns the planner's step and its first node's trouble, or else the refusal.
+func (s *scene) next() string {
+	found := newSurvey()
+	if err := found.findVoter(s.records); err != nil {
+		return err.Error()
+	}
+	found.view = s.view
+	s.discover(found)
+	if err := s.conclude(found); err != nil {
+		return err.Error()
+	}
+	step := planner.Next(found.state)
+	if step.Action == planner.Upgrade {
+		if err := s.checkUpgrades(found); err != nil {
+			return err.Error()
+		}
+	}
+	if step.Action == planner.Wait {
+		return "wait: " + found.troubles(step).Error()
+	}
+	return fmt.Sprintf("%s %s", step.Action, names(found.machines(step)))
+}
+
+func TestSurvey(t *testing.T) {
+	wantKubernetes := func(version string) func(*scene) {
+		return func(s *scene) {
+			s.want.KubernetesVersion = version
+			for _, rec := range s.records {
+				rec.today = s.parse(configText(rec.Role, version, ""))
+			}
+		}
+	}
+	for name, test := range map[string]struct {
+		edit          func(*scene)
+		want, warning string
+	}{
+		"as wanted": {edit: func(*scene) {}, want: "done"},
+		"the old API server still runs": {
+			edit: func(s *scene) { s.view.mirrors[1].Metadata.Annotations["version"] = "1" },
+			want: "wait: cp-2 (10.0.0.2): kube-apiserver has not restarted",
+		},
+		"an API server in a crash loop is Ready for a moment": {
+			edit: func(s *scene) { s.view.mirrors[1].Status.ContainerStatuses[0].State.Running.StartedAt = time.Now() },
+			want: "wait: cp-2 (10.0.0.2): kube-apiserver has only just started",
+		},
+		"a Node is still Ready from before the reboot": {
+			edit: func(s *scene) { s.records[3].report.BootID = "new" },
+			want: "wait: w-4 (10.0.0.4): the kubelet has not reported",
+		},
+		"Talos sees no pods until the kubelet's certificate is approved": {edit: func(s *scene) {
+			pod := &s.records[0].report.Pods[0]
+			pod.Status, pod.StatusHidden = probe.PodStatus{}, true
+		}, want: "done"},
+		"without a CNI no Node is Ready": {edit: func(s *scene) {
+			worker := s.records[3]
+			worker.today = s.parse(strings.Replace(worker.Config, "cluster: {", "cluster: {network: {cni: {name: none}}, ", 1))
+			worker.report.Config, s.view.nodes[3].Status.Conditions[0].Status = worker.today, "False"
+		}, want: "done"},
+		"a Node from a run that failed":   {edit: func(s *scene) { s.addNode("w-9", "10.0.0.9", true) }, want: "remove w-9"},
+		"somebody else's Node":            {edit: func(s *scene) { s.addNode("guest", "10.0.0.9", false) }, want: "done", warning: "the Node guest"},
+		"somebody else's member":          {edit: func(s *scene) { s.addMember(9, "10.0.0.9") }, want: "done", warning: "remove-member 9"},
+		"an earlier name at our address":  {edit: func(s *scene) { s.addNode("former", "10.0.0.4", true) }, want: "tidy w-4"},
+		"a Node of a machine that's gone": {edit: func(s *scene) { s.records[3].MachineID = "new" }, want: "tidy w-4"},
+		"a dead member from a run that failed": {edit: func(s *scene) {
+			s.addMember(9, "10.0.0.9")
+			s.addNode("cp-9", "10.0.0.9", true)
+		}, want: "evict"},
+		"a machine's former address, at which it still answers": {edit: func(s *scene) {
+			former := &record{machine: s.records[3].machine, intent: planner.Departing}
+			former.Address = netip.MustParseAddr("10.0.0.9")
+			s.records = append(s.records, former)
+		}, want: "done"},
+		"two etcd clusters": {
+			edit: func(s *scene) { s.records[2].report.Etcd.Members = []probe.Member{{ID: 9}} },
+			want: "cp-1 and cp-3 are in different etcd clusters",
+		},
+		"the next Kubernetes":             {edit: wantKubernetes("1.34.3"), want: "advance cp-1"},
+		"a Kubernetes upgraded by hand":   {edit: wantKubernetes("1.32.9"), want: "does not support going back"},
+		"a Kubernetes that was left over": {edit: wantKubernetes("1.35.0"), want: "go to 1.34 first"},
+		"a Talos that was left over": {
+			edit: func(s *scene) { s.records[3].report.Talos = semver.MustParse("1.9.5") },
+			want: "w-4 runs Talos 1.9.5, so 1.11.6 skips a minor version",
+		},
+		"other extensions": {edit: func(s *scene) { s.records[3].report.Schematic = "other" }, want: "upgrade w-4"},
+		"the user's own extensions": {edit: func(s *scene) {
+			s.records[3].report.Schematic, s.want.Installer.KeepSchematic = "other", true
+		}, want: "done"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newScene(t)
+			test.edit(s)
+			assert.Contains(t, s.next(), test.want)
+			if test.warning == "" {
+				assert.Empty(t, s.warnings)
+			} else {
+				assert.Contains(t, strings.Join(s.warnings, "\n"), test.warning)
+			}
+		})
+	}
+}
