@@ -8,7 +8,9 @@ from moto.ec2.models import elastic_ip_addresses
 from moto.ec2.models.elastic_network_interfaces import NetworkInterface
 from moto.ec2.models.instances import Instance
 from moto.ec2.models.nat_gateways import NatGatewayBackend
+from moto.ec2.models.security_groups import SecurityGroupRule
 from moto.ec2.responses.instances import InstanceResponse
+from moto.elb.models import ELBBackend
 from moto.elbv2.models import FakeTargetGroup
 from patching import Function, around
 
@@ -18,6 +20,7 @@ ELASTIC_ADDRESSES = ipaddress.ip_network("198.18.0.0/16")
 
 def install() -> None:
     addresses()
+    groups()
     instances()
     balancers()
 
@@ -47,6 +50,11 @@ def addresses() -> None:
             self.disassociate_address(address=gateway._eni.public_ip)
         self.enis.pop(gateway._eni.id, None)
         return gateway
+
+
+def groups() -> None:
+    # moto leaves out the description of a rule whose source is a group.
+    SecurityGroupRule.description = property(lambda rule: (rule.ip_range or rule.source_group).get("Description"))
 
 
 def instances() -> None:
@@ -82,3 +90,12 @@ def balancers() -> None:
         """moto lacks the default that causes the hairpin failure."""
         original(self, *args, **kwargs)
         self.attributes["preserve_client_ip.enabled"] = str(self.target_type == "instance").lower()
+
+    @around(ELBBackend, "modify_load_balancer_attributes")
+    def keep_draining_timeout(original: Function, self: Any, name: str, **attributes: Any) -> None:
+        """moto forgets the timeout when a later call only switches draining on."""
+        draining = attributes.get("connection_draining") or {}
+        if draining:
+            before = self.get_load_balancer(name).attributes["connection_draining"].get("timeout", 300)
+            draining["timeout"] = draining.get("Timeout", before)
+        original(self, name, **attributes)

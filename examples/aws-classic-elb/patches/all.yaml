@@ -1,0 +1,3 @@
+machine:
+  sysctls:
+    net.core.somaxconn: "4096"

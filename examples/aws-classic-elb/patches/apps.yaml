@@ -1,0 +1,3 @@
+machine:
+  nodeLabels:
+    example.com/workload: apps

@@ -1,0 +1,104 @@
+package aws_test
+
+import (
+	"crypto/rand"
+	"strings"
+	"testing"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"github.com/stretchr/testify/assert"
+
+	"github.com/hatalos/pulumi-hatalos/components"
+)
+
+func TestRefusals(t *testing.T) {
+	nodeRange := func(text string) func(*args) {
+		return func(a *args) { a.Network = &components.NetworkArgs{NodeCIDRs: list(text)} }
+	}
+	own := func(edit func(*args)) func(*args) { return func(a *args) { inOwnVPC(a); edit(a) } }
+	var noise strings.Builder
+	for range 1500 {
+		noise.WriteString(rand.Text())
+	}
+
+	for want, edit := range map[string]func(*args){
+		"talosVersion: Sidero Labs (account 540036508848) has no AMI named talos-v1.11.5-us-east-1-arm64": func(a *args) {
+			a.TalosVersion = "v1.11.5"
+		},
+		`aws.ami: "talos" does not start with "ami-"`:          func(a *args) { a.AWS.Ami = pulumi.String("talos") },
+		`controlPlanes[0].size: "m1.medium" was not found`:     func(a *args) { a.ControlPlanes[0].Size = pulumi.String("m1.medium") },
+		"controlPlanes[0].size: t3.micro has 1024 MiB":         func(a *args) { a.ControlPlanes[0].Size = pulumi.String("t3.micro") },
+		"workers[0].diskGb: must be from 20":                   func(a *args) { a.Workers[0].DiskGB = 15 },
+		"workers[0].region: a cluster on AWS stays":            func(a *args) { a.Workers[0].Region = "eu-west-1" },
+		`workers[0].zones: "nova" is not a zone`:               func(a *args) { a.Workers[0].Zones = []string{"nova"} },
+		"the limit is 16384":                                   func(a *args) { a.ConfigPatches = list("machine: {env: {A: " + noise.String() + "}}") },
+		`aws.natGateways: "none" is not known`:                 func(a *args) { a.AWS.NatGateways = "none" },
+		"aws.memberSecurityGroupId: is for an ApiEndpointPair": func(a *args) { a.AWS.MemberSecurityGroupID = pulumi.String("sg-1") },
+		"aws.zones: a new VPC spans at most 3": func(a *args) {
+			a.AWS.Zones = []string{"us-east-1a", "us-east-1c", "us-east-1d", "us-east-1e"}
+		},
+		"workers[0].zones: the cluster has no subnet in us-east-1c; choose from us-east-1a": func(a *args) {
+			a.AWS.Zones, a.Workers[0].Zones = []string{" US-East-1a"}, []string{"us-east-1c"}
+		},
+		"network.nodeCidrs: a new VPC's range must be from /16 to /23": nodeRange("10.0.0.0/24"),
+		"network.nodeCidrs: a new VPC's range must be from /16":        nodeRange("10.0.0.0/15"),
+		"network.nodeCidrs: its /27 subnets hold 18 nodes each": func(a *args) {
+			nodeRange("10.0.0.0/23")(a)
+			a.Workers[0].Count, a.Workers[0].Public = 55, true
+		},
+
+		`tags: "aws:owner": AWS reserves`:      func(a *args) { a.Tags = map[string]string{"aws:owner": "me"} },
+		`workers[0].tags: "note": load balanc`: func(a *args) { a.Workers[0].Tags = map[string]string{"note": "a, b"} },
+		`tags: "KubernetesCluster": the cluster sets this tag`: func(a *args) {
+			withController(a)
+			a.Tags = map[string]string{"KubernetesCluster": "prod"}
+		},
+
+		"aws.vpcId: is missing":                            own(func(a *args) { a.AWS.VpcID = nil }),
+		"aws.vpcId: vpc-gone cannot be read":               own(func(a *args) { a.AWS.VpcID = pulumi.String("vpc-gone") }),
+		"aws.zones: is for a new VPC":                      own(func(a *args) { a.AWS.Zones = []string{"us-east-1a"} }),
+		"aws.publicSubnetIds: is missing":                  own(func(a *args) { a.AWS.PublicSubnetIDs = nil }),
+		"aws.privateSubnetIds: is missing, and contr":      own(func(a *args) { a.AWS.PrivateSubnetIDs = nil }),
+		"aws.publicSubnetIds: has no subnet in us-east-1c": own(func(a *args) { a.AWS.PublicSubnetIDs = list("subnet-pub-a") }),
+		"aws.privateSubnetIds[1]: subnet-other belongs to vpc-other": own(func(a *args) {
+			a.AWS.PrivateSubnetIDs = list("subnet-a", "subnet-other")
+		}),
+		"aws.privateSubnetIds[1]: subnet-pub-a is a second subnet in us-east-1a": own(func(a *args) {
+			a.AWS.PrivateSubnetIDs = list("subnet-a", "subnet-pub-a")
+		}),
+		"aws.privateSubnetIds[1]: subnet-far is in the VPC's range 100.64.0.0/16": own(func(a *args) {
+			a.AWS.PrivateSubnetIDs = list("subnet-a", "subnet-far")
+		}),
+		"controlPlanes[0].zones: the internal load balancer has no subnet in us-east-1c": own(func(a *args) {
+			a.AWS.PrivateSubnetIDs, a.ControlPlanes[0].Public = list("subnet-a"), true
+		}),
+		"aws.vpcId: the cloud controller knows nodes by their private DNS names": own(withController),
+		"subnet-far names instances by id": own(func(a *args) {
+			withController(a)
+			a.AWS.PrivateSubnetIDs = list("subnet-far")
+		}),
+	} {
+		t.Run(want, func(t *testing.T) {
+			a := newAccount(t)
+			assert.ErrorContains(t, a.tryCluster(edit), want)
+			assert.Equal(t, []string{"HATalosCluster prod"}, a.Keys(), "nothing is created")
+		})
+	}
+}
+
+func TestRefusalsOfAnEndpointAlone(t *testing.T) {
+	err := newAccount(t).run(func(ctx *pulumi.Context) error {
+		_, err := components.NewApiEndpointPair(ctx, "api", &components.ApiEndpointPairArgs{
+			AWS:      &components.AWSArgs{Ami: pulumi.String("ami-1")},
+			Endpoint: &components.EndpointArgs{Kind: components.EndpointKindELB, BootstrapVia: components.BootstrapViaDirect},
+			Members:  []components.MemberArgs{{Name: "one", Address: pulumi.String("10.0.0.5")}},
+		})
+		return err
+	})
+	for _, want := range []string{
+		"aws.vpcId: is missing", "aws.ami: is for a cluster", "aws.memberSecurityGroupId: is missing",
+		"members[0]: a classic ELB takes instances",
+	} {
+		assert.ErrorContains(t, err, want)
+	}
+}
