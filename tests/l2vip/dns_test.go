@@ -1,0 +1,108 @@
+package l2vip
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/hatalos/pulumi-hatalos/tests/lab"
+	"github.com/hatalos/pulumi-hatalos/tests/lab/machine"
+	"github.com/hatalos/pulumi-hatalos/tests/lab/stack"
+)
+
+const dnsProgram = `
+name: dns
+runtime: yaml
+config:
+  bundle: {type: string, secret: true}
+resources:
+  cluster:
+    type: hatalos:HATalosCluster
+    properties:
+      talosVersion: 1.12.6
+      kubernetesVersion: v1.34.3
+      metal: {}
+      endpoint: {kind: dns, dnsName: " K8s.Example.com "}
+      secrets: ${bundle}
+      controlPlanes:
+        - name: cp
+          machines: [{address: 192.168.30.11, hostname: first}]
+outputs:
+  kubeconfig: ${cluster.kubeconfig}
+  talosconfig: ${cluster.talosconfig}
+`
+
+// testDNSName follows one small cluster, whose machines are late, so its steps depend on each other.
+func testDNSName(t *testing.T) {
+	const addresses layout = "192.168.30"
+	l := lab.New(t)
+	rack := l.Metal(addresses.subnet())
+	controlPlane, worker := rack.Add(addresses.host(11)), rack.Add(addresses.host(21))
+	l.Fabric.DNS.Set("k8s.example.com", controlPlane.Address)
+
+	owner := lab.Cluster{Talosconfig: filepath.Join(l.Dir, "talosconfig")}
+	bundlePath := filepath.Join(l.Dir, "secrets.yaml")
+	owner.MustTalosctl(t, "gen", "secrets", "-o", bundlePath)
+	owner.MustTalosctl(t, "gen", "config", "mine", "https://k8s.example.com:6443", "--with-secrets", bundlePath,
+		"--output-types", "talosconfig", "-o", owner.Talosconfig)
+	bundle, err := os.ReadFile(bundlePath)
+	require.NoError(t, err)
+	s := stack.FromYAML(t, l, dnsProgram)
+	s.SetSecret(t, "bundle", string(bundle))
+
+	t.Run("a control plane that never answers is named", func(t *testing.T) {
+		s.SetInput(t, "timeouts", "{bootstrap: 5s}")
+		assert.Contains(t, s.Fails(t, "up").Errors(), controlPlane.Address.String())
+	})
+
+	t.Run("Ctrl-C stops a wait", func(t *testing.T) {
+		s.SetInput(t, "timeouts", "{bootstrap: 24h}")
+		run := s.Start(t, "up", "--skip-preview")
+		run.Until(t, func(events stack.Events) bool { return strings.Contains(events.Statuses(), "first") })
+		run.Interrupt()
+		lab.Eventually(t, patience, "Pulumi to stop", func() error {
+			if !run.Finished() {
+				return errors.New("it is still waiting")
+			}
+			return nil
+		})
+		require.Error(t, run.Wait(t).Err)
+	})
+
+	s.SetInput(t, "timeouts", "null")
+	require.NoError(t, controlPlane.Start())
+	assert.NotContains(t, s.Up(t).Output, "pending operations", "Ctrl-C must leave the state clean")
+	cluster := s.Cluster(t)
+
+	t.Run("clients use the name", func(t *testing.T) {
+		assert.Contains(t, cluster.MustKubectl(t, "config", "view"), "server: https://k8s.example.com:6443")
+		assert.Equal(t, []string{"first"}, cluster.NodeNames(t))
+		cluster.MustTalosctl(t, "-e", "k8s.example.com", "-n", controlPlane.Address.String(), "version")
+	})
+
+	t.Run("the bundle's own talosconfig works", func(t *testing.T) {
+		owner.MustTalosctl(t, "-e", controlPlane.Address.String(), "-n", controlPlane.Address.String(), "version")
+	})
+
+	t.Run("a worker that never answers is named, and joins later", func(t *testing.T) {
+		s.SetInput(t, "workers", "[{name: worker, machines: [{address: %s, hostname: late}]}]", worker.Address)
+		s.SetInput(t, "timeouts", "{node: 15s}")
+		failure := s.Fails(t, "up").Errors()
+		assert.Contains(t, failure, "late")
+		assert.Contains(t, failure, worker.Address.String())
+		assert.Equal(t, []string{"first"}, s.Cluster(t).NodeNames(t), "the outputs are still there to investigate with")
+
+		s.SetInput(t, "timeouts", "null")
+		require.NoError(t, worker.Start())
+		s.Up(t)
+		assert.Equal(t, []string{"first", "late"}, cluster.NodeNames(t))
+		assert.Equal(t, 1, count(t, machine.Bootstrapped, controlPlane))
+	})
+
+	t.Run("the bundle does not leak", func(t *testing.T) { s.RequireNoLeaks(t) })
+}
