@@ -49,7 +49,7 @@ type HATalosClusterArgs struct {
 	CredentialsValidity string `pulumi:"credentialsValidity"`
 	// Timeouts are the deadlines of the long steps.
 	Timeouts *TimeoutsArgs `pulumi:"timeouts"`
-	// Rollout says how changes reach the workers.
+	// Rollout says how changes reach the nodes.
 	Rollout *RolloutArgs `pulumi:"rollout"`
 	// Backup saves etcd before each risky step.
 	Backup *BackupArgs `pulumi:"backup"`
@@ -132,10 +132,13 @@ type TimeoutsArgs struct {
 	EndpointCheck string `pulumi:"endpointCheck"`
 }
 
-// RolloutArgs say how changes reach the workers. Control planes always go one at a time.
+// RolloutArgs say how changes reach the nodes. Control planes always go one at a time.
 type RolloutArgs struct {
 	// WorkerBatchSize is how many workers are drained and restarted together. It defaults to 1.
 	WorkerBatchSize int `pulumi:"workerBatchSize"`
+	// Trigger is any text. Changing it makes a deployment visit every node and repair what has drifted,
+	// such as a metal machine that was wiped.
+	Trigger string `pulumi:"trigger"`
 }
 
 // BackupArgs say where etcd snapshots go.

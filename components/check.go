@@ -89,8 +89,10 @@ func (s *clusterSpec) checkUserData(in *providers.Inputs, configs map[*plan.Pool
 
 // digest sums up what the program asks of the nodes, and nothing of how it was typed.
 func digest(cluster *plan.Cluster, configs map[*plan.Pool]string) string {
-	e := cluster.Endpoint
+	e, l := cluster.Endpoint, cluster.Lifecycle
 	text := fmt.Appendln(nil, cluster.Extensions, e.Public, e.BootstrapVia, e.DNSName.V, e.ExtraSANs.Known())
+	// After a recovery the other nodes must be brought back too.
+	text = fmt.Appendln(text, l.Trigger, l.RestoreSnapshot, l.StartEmpty)
 	for _, pool := range cluster.Pools {
 		text = fmt.Appendln(text, configs[pool], pool.Labels, pool.Taints)
 	}

@@ -32,7 +32,7 @@ func (b *builder) guardChanges() error {
 	fingerprint := pulumix.Cast[pulumi.StringOutput](pulumix.Apply(b.secrets, pki.Fingerprint))
 	inputs := properties(resources.GuardInputs{
 		Versions:      plan.Versions{Talos: b.plan.Talos, Kubernetes: b.plan.Kubernetes},
-		Endpoint:      resources.GuardedEndpoint{Kind: b.plan.Endpoint.Kind, Public: b.plan.Endpoint.Public, BootstrapVia: b.plan.Endpoint.BootstrapVia},
+		Endpoint:      resources.GuardedEndpoint{Kind: b.plan.Endpoint.Kind, Public: b.plan.Endpoint.Public},
 		Protected:     b.protect,
 		PatchProblems: b.patchProblems,
 	}, pulumi.Map{
@@ -69,10 +69,7 @@ func frozenSettings(c *plan.Cluster) []providers.Frozen {
 		vip.V = e.VIP.V.String()
 	}
 	switch e.Kind {
-	case plan.Octavia:
-		frozen = append(frozen, providers.Frozen{Path: "endpoint.octaviaProvider", Value: leaf.Of(e.OctaviaProvider), Why: stranded})
-		fallthrough
-	case plan.VIP:
+	case plan.Octavia, plan.VIP:
 		frozen = append(frozen, providers.Frozen{Path: "endpoint.vip", Value: vip, Why: stranded})
 	case plan.DNS:
 		frozen = append(frozen, providers.Frozen{Path: "endpoint.dnsName", Value: e.DNSName, Why: stranded})

@@ -31,6 +31,7 @@ func (args *HATalosClusterArgs) request(in *providers.Inputs, name string) plan.
 			EndpointCheckTimeout: timeouts.EndpointCheck,
 			CredentialsValidity:  args.CredentialsValidity,
 			WorkerBatchSize:      orZero(args.Rollout).WorkerBatchSize,
+			Trigger:              orZero(args.Rollout).Trigger,
 			BackupDirectory:      orZero(args.Backup).Directory,
 			RestoreSnapshot:      recovery.Snapshot,
 			StartEmpty:           recovery.StartEmpty,

@@ -67,7 +67,7 @@ func (c Cluster) Render(node Node) (string, error) {
 
 // base is the node's config before the user's patches.
 func (c Cluster) base(node Node) (config.Provider, error) {
-	contract := &config.VersionContract{Major: 1, Minor: int(c.Contract)} //nolint:gosec // a Talos minor version
+	contract := &config.VersionContract{Major: 1, Minor: int(c.Contract)}
 	hasWorkers := slices.ContainsFunc(c.Plan.Pools, func(pool *plan.Pool) bool { return pool.Role == plan.Worker })
 	options := []generate.Option{
 		generate.WithVersionContract(contract),

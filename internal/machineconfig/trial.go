@@ -58,11 +58,11 @@ func StandInSecrets() *secrets.Bundle {
 		return pem.EncodeToMemory(&pem.Block{Type: "STAND-IN", Bytes: bytes})
 	}
 	authority := func() *talosx509.PEMEncodedCertificateAndKey {
-		return &talosx509.PEMEncodedCertificateAndKey{Crt: noise(380), Key: noise(120)}
+		return &talosx509.PEMEncodedCertificateAndKey{Crt: noise(300), Key: noise(120)}
 	}
 	return &secrets.Bundle{
 		Cluster:    &secrets.Cluster{ID: "stand-in", Secret: "stand-in"},
-		Secrets:    &secrets.Secrets{BootstrapToken: "standi.nstandinstandins", SecretboxEncryptionSecret: "stand-in"}, //nolint:gosec // not a secret
+		Secrets:    &secrets.Secrets{BootstrapToken: "standi.nstandinstandins", SecretboxEncryptionSecret: "stand-in"},
 		TrustdInfo: &secrets.TrustdInfo{Token: "stand-in"},
 		Certs: &secrets.Certs{
 			OS: authority(), K8s: authority(), K8sAggregator: authority(), Etcd: authority(),

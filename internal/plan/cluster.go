@@ -152,6 +152,7 @@ type Lifecycle struct {
 	EndpointCheckTimeout time.Duration
 	CredentialsValidity  time.Duration
 	WorkerBatchSize      int
+	Trigger              string
 	BackupDirectory      string
 	RestoreSnapshot      string
 	StartEmpty           bool

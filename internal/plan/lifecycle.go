@@ -16,6 +16,7 @@ func buildLifecycle(problems *problem.List, req LifecycleRequest) Lifecycle {
 		EndpointCheckTimeout: parseDuration(problems, "timeouts.endpointCheck", req.EndpointCheckTimeout, 5*time.Minute),
 		CredentialsValidity:  parseDuration(problems, "credentialsValidity", req.CredentialsValidity, 365*24*time.Hour),
 		WorkerBatchSize:      cmp.Or(req.WorkerBatchSize, 1),
+		Trigger:              req.Trigger,
 		BackupDirectory:      strings.TrimSpace(req.BackupDirectory),
 		RestoreSnapshot:      strings.TrimSpace(req.RestoreSnapshot),
 		StartEmpty:           req.StartEmpty,

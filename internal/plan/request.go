@@ -79,6 +79,7 @@ type LifecycleRequest struct {
 	EndpointCheckTimeout string
 	CredentialsValidity  string
 	WorkerBatchSize      int
+	Trigger              string
 	BackupDirectory      string
 	RestoreSnapshot      string
 	StartEmpty           bool

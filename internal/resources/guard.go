@@ -61,9 +61,8 @@ type SecretsIdentity struct {
 
 // GuardedEndpoint is the part of the endpoint that is not frozen, but not free either.
 type GuardedEndpoint struct {
-	Kind         plan.Kind `json:"kind"`
-	Public       bool      `json:"public"`
-	BootstrapVia plan.Via  `json:"bootstrapVia"`
+	Kind   plan.Kind `json:"kind"`
+	Public bool      `json:"public"`
 }
 
 // GuardedNode is a node whose identity must hold.
@@ -164,9 +163,6 @@ func checkSecrets(problems *problem.List, old, next SecretsIdentity) {
 func checkEndpoint(problems *problem.List, old, next *GuardInputs) {
 	if old.Endpoint.Public && !next.Endpoint.Public {
 		problems.Addf("endpoint.public", "turning it off would release the address in every kubeconfig and talosconfig; set it back, and narrow access instead")
-	}
-	if old.Endpoint.Public && old.Endpoint.BootstrapVia != plan.Handover && next.Endpoint.BootstrapVia == plan.Handover {
-		problems.Addf("endpoint.bootstrapVia", "handover would take the floating IP off the load balancer of a live cluster; set it back to %s", old.Endpoint.BootstrapVia)
 	}
 }
 

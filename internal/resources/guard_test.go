@@ -23,7 +23,7 @@ func program(edits ...edit) GuardInputs {
 		Frozen:   map[string]FrozenSetting{"network.podCidrs": {Value: new("10.244.0.0/16"), Why: "pods use it"}},
 		Versions: plan.Versions{Talos: semver.MustParse("1.11.5"), Kubernetes: semver.MustParse("1.33.4")},
 		Secrets:  SecretsIdentity{Fingerprint: "first"},
-		Endpoint: GuardedEndpoint{Kind: plan.DNS, Public: true, BootstrapVia: plan.Direct},
+		Endpoint: GuardedEndpoint{Kind: plan.DNS, Public: true},
 		Nodes:    []GuardedNode{machine("a", "10.5.0.11"), machine("b", "10.5.0.12"), machine("c", "10.5.0.13")},
 		Digest:   "first",
 	}
@@ -72,7 +72,6 @@ func TestGuardRefuses(t *testing.T) {
 		"secrets: this is not the bundle":                       {program(supplied), program(supplied, func(in *GuardInputs) { in.Secrets.Fingerprint = "other" })},
 		"secrets: without it the cluster would get new":         {program(supplied), program(func(in *GuardInputs) { in.Secrets.Fingerprint = "" })},
 		"endpoint.public: turning it off":                       {program(), program(func(in *GuardInputs) { in.Endpoint.Public = false })},
-		"endpoint.bootstrapVia: handover would take":            {program(), program(func(in *GuardInputs) { in.Endpoint.BootstrapVia = plan.Handover })},
 		"machine.hostname: etcd and Kubernetes know this":       {program(), program(func(in *GuardInputs) { in.Nodes[0].Name = "renamed" })},
 		"machine: a is a controlplane, and a machine cannot":    {program(), program(func(in *GuardInputs) { in.Nodes[0].Role = plan.Worker })},
 		"deletionProtection: it guards the control plane a,":    {program(protected), program(func(in *GuardInputs) { in.Nodes = in.Nodes[1:] })},
