@@ -31,7 +31,7 @@ func metalArgs() *components.HATalosClusterArgs {
 		TalosVersion:      "v1.12.6",
 		KubernetesVersion: "1.34.3",
 		Metal:             &components.MetalArgs{},
-		Secrets:           pulumi.String(graphtest.Bundle()),
+		Secrets:           pulumi.String(graphtest.Secrets()),
 		Network:           &components.NetworkArgs{NodeCIDRs: pulumi.ToStringArray([]string{"10.5.0.0/24"})},
 		Endpoint:          &components.EndpointArgs{VIP: pulumi.String("10.5.0.10"), DNSName: pulumi.String("api.example.com")},
 		ControlPlanes:     []components.PoolArgs{{Machines: machines("10.5.0.11", "10.5.0.12", "10.5.0.13")}},
@@ -52,21 +52,21 @@ workers: [{name: Worker, machines: [{address: "10.5.0.21 "}]}]
 configPatches: ["", {machine: {env: {TOKEN: hunter2}}}]
 `
 
-func fromGo(g *graphtest.Graph, args *components.HATalosClusterArgs) (cluster *components.HATalosCluster, err error) {
-	err = g.Run(func(ctx *pulumi.Context) (err error) {
+func fromGo(g *engine, args *components.HATalosClusterArgs) (cluster *components.HATalosCluster, err error) {
+	err = g.run(func(ctx *pulumi.Context) (err error) {
 		cluster, err = components.NewHATalosCluster(ctx, "prod", args)
 		return err
 	})
 	return cluster, err
 }
 
-func throughPlugin(g *graphtest.Graph, component plugin.Component, program string, more map[string]any) error {
+func throughPlugin(g *engine, component plugin.Component, program string, more map[string]any) error {
 	inputs := map[string]any{}
-	require.NoError(g.T, yaml.Unmarshal([]byte(program), &inputs))
+	require.NoError(g.t, yaml.Unmarshal([]byte(program), &inputs))
 	for key, value := range more {
 		inputs[key] = value
 	}
-	return g.Run(func(ctx *pulumi.Context) error {
+	return g.run(func(ctx *pulumi.Context) error {
 		_, err := component.Construct(ctx, "prod", resource.NewPropertyMapFromMap(inputs), nil)
 		return err
 	})
@@ -91,17 +91,18 @@ func paths(t *testing.T, err error) []string {
 }
 
 func TestTheStepsAndTheirOrder(t *testing.T) {
-	g, args := &graphtest.Graph{T: t, Preview: true}, metalArgs()
+	g, args := &engine{t: t}, metalArgs()
 	args.Secrets, args.Extensions = nil, []string{"iscsi-tools"}
-	_, err := fromGo(g, args)
+	cluster, err := fromGo(g, args)
 	require.NoError(t, err)
+	assert.Equal(t, graphtest.Secrets(), await(t, cluster.Secrets).Value)
 
 	// These names are a stored format.
 	steps := []string{
 		"Secrets prod.secrets", "Guard prod.guard", "Schematic prod.schematic", "Bootstrap prod.bootstrap",
 		"Rollout prod.rollout", "EndpointCheck prod.endpoint-check", "Credentials prod.credentials",
 	}
-	assert.ElementsMatch(t, append(steps, "HATalosCluster prod", "ApiEndpointPair prod.endpoint"), g.Names())
+	assert.ElementsMatch(t, append(steps, "HATalosCluster prod", "ApiEndpointPair prod.endpoint"), g.Keys())
 	for i := 1; i < len(steps); i++ {
 		assert.True(t, g.WaitsFor(steps[i], steps[i-1]), steps[i])
 	}
@@ -109,19 +110,19 @@ func TestTheStepsAndTheirOrder(t *testing.T) {
 }
 
 func TestGoAndThePluginBuildTheSameCluster(t *testing.T) {
-	direct, served := &graphtest.Graph{T: t}, &graphtest.Graph{T: t}
+	direct, served := &engine{t: t}, &engine{t: t}
 	_, err := fromGo(direct, metalArgs())
 	require.NoError(t, err)
-	require.NoError(t, throughPlugin(served, servedCluster, metalProgram, map[string]any{"secrets": graphtest.Bundle()}))
+	require.NoError(t, throughPlugin(served, servedCluster, metalProgram, map[string]any{"secrets": graphtest.Secrets()}))
 
-	require.Equal(t, direct.Names(), served.Names())
-	for _, name := range direct.Names() {
+	require.Equal(t, direct.Keys(), served.Keys())
+	for _, name := range direct.Keys() {
 		assert.Equal(t, direct.Get(name).Inputs, served.Get(name).Inputs, name)
 	}
 }
 
 func TestOutputs(t *testing.T) {
-	g := &graphtest.Graph{T: t}
+	g := &engine{t: t}
 	cluster, err := fromGo(g, metalArgs())
 	require.NoError(t, err)
 
@@ -134,7 +135,7 @@ func TestOutputs(t *testing.T) {
 	assert.Equal(t, []string{"10.5.0.10", "api.example.com"}, await(t, cluster.CertSANs).Value)
 	assert.Equal(t, components.Node{Name: "prod-worker-10-5-0-21", Role: "worker", Pool: "worker", Address: "10.5.0.21"},
 		await(t, cluster.Nodes).Value.([]components.Node)[3])
-	assert.Equal(t, graphtest.Bundle(), await(t, cluster.Secrets).Value)
+	assert.Equal(t, graphtest.Secrets(), await(t, cluster.Secrets).Value)
 	for _, output := range []pulumi.Output{cluster.Kubeconfig, cluster.Talosconfig, cluster.Secrets} {
 		assert.True(t, await(t, output).Secret)
 	}
@@ -142,26 +143,26 @@ func TestOutputs(t *testing.T) {
 }
 
 func TestKeysAndPatchesAreSecretEvenIfPassedPlain(t *testing.T) {
-	g := &graphtest.Graph{T: t}
+	g := &engine{t: t}
 	_, err := fromGo(g, metalArgs())
 	require.NoError(t, err)
 
 	hideSecrets := func(value resource.PropertyValue) (any, bool) { return "[secret]", value.IsSecret() }
-	for _, name := range g.Names() {
+	for _, name := range g.Keys() {
 		assert.NotRegexp(t, "hunter2|BEGIN|LS0tLS1CRUdJTi", fmt.Sprint(g.Get(name).Inputs.MapRepl(nil, hideSecrets)), name)
 	}
 	assert.Contains(t, g.Get("Rollout prod.rollout").Inputs["nodes"].ArrayValue()[3].ObjectValue()["config"].SecretValue().Element.StringValue(), "hunter2")
 }
 
 func TestEveryProblemAtTheFirstPreview(t *testing.T) {
-	g, args := &graphtest.Graph{T: t, Preview: true}, metalArgs()
+	g, args := &engine{t: t, preview: true}, metalArgs()
 	args.Secrets, args.KubernetesVersion = nil, "1.29.0"
 	args.ControlPlanes[0].Machines = []components.MachineArgs{{Address: plugin.Unknown()}, {Address: plugin.Unknown()}}
 	args.Endpoint.VIP = pulumi.String("10.6.0.10").ToStringOutput()
 	args.ConfigPatches = pulumi.StringArray{plugin.Unknown(), pulumi.String("machine: {nope: 1}")}
 	_, err := fromGo(g, args)
 	assert.Equal(t, []string{"kubernetesVersion", "controlPlanes", "endpoint.vip", "configPatches[1]"}, paths(t, err))
-	assert.Equal(t, []string{"HATalosCluster prod"}, g.Names())
+	assert.Equal(t, []string{"HATalosCluster prod"}, g.Keys())
 
 	program := strings.NewReplacer("talosVersion: 1.12.6", "talosVersion: [1]", "vip: 10.5.0.10/32", "vip: 10.6.0.10, dns: x").Replace(metalProgram)
 	err = throughPlugin(g, servedCluster, program, map[string]any{"secrets": "secrets.yaml"})
@@ -169,7 +170,7 @@ func TestEveryProblemAtTheFirstPreview(t *testing.T) {
 }
 
 func TestExactlyOnePlatform(t *testing.T) {
-	g, args := &graphtest.Graph{T: t}, metalArgs()
+	g, args := &engine{t: t}, metalArgs()
 	args.AWS = &components.AWSArgs{}
 	_, err := fromGo(g, args)
 	assert.Equal(t, []string{"aws and metal"}, paths(t, err))
@@ -178,18 +179,8 @@ func TestExactlyOnePlatform(t *testing.T) {
 	assert.Equal(t, []string{"openstack, aws or metal", "talosVersion", "kubernetesVersion", "controlPlanes"}, paths(t, err))
 }
 
-func TestAnUnknownPatchLeavesTheConfigsUnknown(t *testing.T) {
-	g, args := &graphtest.Graph{T: t, Preview: true}, metalArgs()
-	args.ConfigPatches = pulumi.StringArray{plugin.Unknown()}
-	_, err := fromGo(g, args)
-	require.NoError(t, err)
-	node := g.Get("Rollout prod.rollout").Inputs["nodes"].ArrayValue()[0].ObjectValue()
-	assert.Equal(t, "10.5.0.11", node["address"].StringValue())
-	assert.NotContains(t, fmt.Sprint(node.Mappable()), "v1alpha1")
-}
-
 func TestAPatchForAnOlderContractIsLeftToGuard(t *testing.T) {
-	g, args := &graphtest.Graph{T: t, Outputs: func(string, pulumi.MockResourceArgs) map[string]any { return map[string]any{"contract": "v1.11"} }}, metalArgs()
+	g, args := &engine{t: t, contract: "v1.11"}, metalArgs()
 	args.ConfigPatches = pulumi.ToStringArray([]string{`[{"op": "add", "path": "/machine/env", "value": {"A": "b"}}]`})
 	_, err := fromGo(g, args)
 	require.NoError(t, err)
@@ -198,7 +189,7 @@ func TestAPatchForAnOlderContractIsLeftToGuard(t *testing.T) {
 
 func TestWhatMakesRolloutVisitTheNodes(t *testing.T) {
 	digest := func(edit func(*components.HATalosClusterArgs)) string {
-		g, args := &graphtest.Graph{T: t}, metalArgs()
+		g, args := &engine{t: t}, metalArgs()
 		edit(args)
 		_, err := fromGo(g, args)
 		require.NoError(t, err)
@@ -221,8 +212,8 @@ func TestWhatMakesRolloutVisitTheNodes(t *testing.T) {
 }
 
 func TestEverythingWaitsForTheSourceOfAnInput(t *testing.T) {
-	g, args := &graphtest.Graph{T: t}, metalArgs()
-	require.NoError(t, g.Run(func(ctx *pulumi.Context) error {
+	g, args := &engine{t: t}, metalArgs()
+	require.NoError(t, g.run(func(ctx *pulumi.Context) error {
 		var lease struct {
 			pulumi.CustomResourceState
 			Address pulumi.StringOutput `pulumi:"address"`

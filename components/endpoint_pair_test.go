@@ -8,13 +8,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hatalos/pulumi-hatalos/components"
-	"github.com/hatalos/pulumi-hatalos/internal/graphtest"
 	"github.com/hatalos/pulumi-hatalos/internal/plugin"
 )
 
 func TestAMemberMayBootFromThePairsOwnPatch(t *testing.T) {
 	var pair *components.ApiEndpointPair
-	require.NoError(t, (&graphtest.Graph{T: t}).Run(func(ctx *pulumi.Context) (err error) {
+	require.NoError(t, (&engine{t: t}).run(func(ctx *pulumi.Context) (err error) {
 		address, resolve := pulumi.DeferredOutput[string](ctx.Context())
 		pair, err = components.NewApiEndpointPair(ctx, "api", &components.ApiEndpointPairArgs{
 			Metal:    &components.MetalArgs{},
@@ -32,7 +31,7 @@ func TestAMemberMayBootFromThePairsOwnPatch(t *testing.T) {
 }
 
 func TestEveryProblemOfAPair(t *testing.T) {
-	err := throughPlugin(&graphtest.Graph{T: t}, plugin.NewComponent(components.ApiEndpointPairToken, components.NewApiEndpointPair), `
+	err := throughPlugin(&engine{t: t}, plugin.NewComponent(components.ApiEndpointPairToken, components.NewApiEndpointPair), `
 metal: {}
 endpoint: {vip: 10.5.0.11}
 members: [{name: a, address: 10.5.0.11}, {name: A, address: 10.5.0.12}, {name: c, addres_s: 10.5.0.13}, {name: d, address: 10.5.0.12}]

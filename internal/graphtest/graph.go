@@ -1,9 +1,9 @@
-// Package graphtest records the resources that a program registers with Pulumi's mocks.
-// That shows a graph's shape; only the lab shows that a cluster comes up.
+// Package graphtest records the resources that a program registers under Pulumi's mocks.
 package graphtest
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -18,99 +18,82 @@ import (
 	"github.com/hatalos/pulumi-hatalos/internal/pki"
 )
 
-// Graph knows each resource by its type's last word and its name, such as "Port prod.cp-1-port".
+// Secrets returns a secrets.yaml, which spares a mock the Talos plugin's part.
+var Secrets = sync.OnceValue(func() string {
+	bundle, err := secrets.NewBundle(secrets.NewClock(), config.TalosVersionCurrent)
+	if err != nil {
+		panic(err)
+	}
+	text, err := pki.EncodeBundle(bundle)
+	if err != nil {
+		panic(err)
+	}
+	return text
+})
+
+// Graph holds a program's resources under keys made of a type's last word and a name: "Subnet prod.subnet".
 type Graph struct {
 	T testing.TB
-	// Outputs returns what a resource of a type has besides its inputs. It is optional, and called under a lock.
-	Outputs func(kind string, args pulumi.MockResourceArgs) map[string]any
-	// Invoke answers a function, named by its token's last word.
-	Invoke func(function string, args map[string]any) (map[string]any, error)
-	// Preview runs the program as a preview.
-	Preview bool
 
 	mu        sync.Mutex
 	resources map[string]pulumi.MockResourceArgs
 }
 
-// Run runs a program, and forgets any earlier one.
-func (g *Graph) Run(program pulumi.RunFunc) error {
-	g.resources = map[string]pulumi.MockResourceArgs{}
-	return pulumi.RunErr(program, pulumi.WithMocks("project", "stack", g), func(info *pulumi.RunInfo) { info.DryRun = g.Preview })
-}
+// Kind returns the last word of a resource's or a function's token.
+func Kind(token string) string { return token[strings.LastIndex(token, ":")+1:] }
 
-// NewResource implements pulumi.MockResourceMonitor.
-func (g *Graph) NewResource(args pulumi.MockResourceArgs) (string, resource.PropertyMap, error) {
+// Record adds a resource and returns its key.
+func (g *Graph) Record(args pulumi.MockResourceArgs) (string, error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	kind := lastWord(args.TypeToken)
-	name := kind + " " + args.Name
-	if _, taken := g.resources[name]; taken {
-		return "", nil, fmt.Errorf("%s is registered twice", name)
+	key := Kind(args.TypeToken) + " " + args.Name
+	if _, taken := g.resources[key]; taken {
+		return "", fmt.Errorf("%s is registered twice", key)
 	}
-	g.resources[name] = args
-
-	state := args.Inputs.Copy()
-	if kind == "Guard" {
-		state["contract"], state["revision"] = resource.NewProperty("v1.12"), resource.NewProperty(1.0)
+	if g.resources == nil {
+		g.resources = map[string]pulumi.MockResourceArgs{}
 	}
-	if g.Outputs != nil {
-		for property, value := range resource.NewPropertyMapFromMap(g.Outputs(kind, args)) {
-			state[property] = value
-		}
-	}
-	return args.Name + "-id", state, nil
+	g.resources[key] = args
+	return key, nil
 }
 
-// Call implements pulumi.MockResourceMonitor.
-func (g *Graph) Call(args pulumi.MockCallArgs) (resource.PropertyMap, error) {
-	if g.Invoke == nil {
-		return nil, fmt.Errorf("nothing answers %s", args.Token)
-	}
-	result, err := g.Invoke(lastWord(args.Token), args.Args.Mappable())
-	return resource.NewPropertyMapFromMap(result), err
-}
-
-// Get returns a resource, which must exist.
-func (g *Graph) Get(name string) pulumi.MockResourceArgs {
+// Get returns a resource that must exist.
+func (g *Graph) Get(key string) pulumi.MockResourceArgs {
 	g.T.Helper()
-	found, ok := g.resources[name]
-	require.True(g.T, ok, "there is no %s", name)
+	found, ok := g.resources[key]
+	require.True(g.T, ok, "there is no %s", key)
 	return found
 }
 
 // Inputs returns a resource's inputs as plain values.
-func (g *Graph) Inputs(name string) map[string]any {
+func (g *Graph) Inputs(key string) map[string]any {
 	g.T.Helper()
-	return g.Get(name).Inputs.Mappable()
+	return g.Get(key).Inputs.Mappable()
 }
 
-// Names returns the resources of some types, or of all, sorted.
-func (g *Graph) Names(kinds ...string) []string {
-	var names []string
-	for name := range g.resources {
-		if len(kinds) == 0 || slices.Contains(kinds, strings.Fields(name)[0]) {
-			names = append(names, name)
-		}
-	}
-	slices.Sort(names)
-	return names
+// Keys returns the sorted keys of the resources of some kinds, or of all.
+func (g *Graph) Keys(kinds ...string) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(g.resources)), func(key string) bool {
+		return len(kinds) > 0 && !slices.Contains(kinds, strings.Fields(key)[0])
+	})
 }
 
-// Dependencies returns what a resource waits for directly.
-func (g *Graph) Dependencies(name string) []string {
-	var names []string
-	for _, text := range g.Get(name).RegisterRPC.GetDependencies() {
+// Dependencies returns the keys of what a resource waits for directly.
+func (g *Graph) Dependencies(key string) []string {
+	var keys []string
+	for _, text := range g.Get(key).RegisterRPC.GetDependencies() {
 		urn := resource.URN(text)
-		names = append(names, lastWord(string(urn.Type()))+" "+urn.Name())
+		keys = append(keys, Kind(string(urn.Type()))+" "+urn.Name())
 	}
-	return names
+	return keys
 }
 
 // WaitsFor follows dependencies to any depth.
-func (g *Graph) WaitsFor(name, other string) bool {
+func (g *Graph) WaitsFor(key, other string) bool {
+	g.T.Helper()
 	g.Get(other)
 	seen := map[string]bool{}
-	for queue := []string{name}; len(queue) > 0; queue = queue[1:] {
+	for queue := []string{key}; len(queue) > 0; queue = queue[1:] {
 		for _, dependency := range g.Dependencies(queue[0]) {
 			if !seen[dependency] {
 				seen[dependency], queue = true, append(queue, dependency)
@@ -119,18 +102,3 @@ func (g *Graph) WaitsFor(name, other string) bool {
 	}
 	return seen[other]
 }
-
-// Bundle returns the text of a secrets.yaml, which spares a test the Talos plugin's part.
-var Bundle = sync.OnceValue(func() string {
-	generated, err := secrets.NewBundle(secrets.NewClock(), config.TalosVersionCurrent)
-	if err != nil {
-		panic(err)
-	}
-	text, err := pki.EncodeBundle(generated)
-	if err != nil {
-		panic(err)
-	}
-	return text
-})
-
-func lastWord(token string) string { return token[strings.LastIndex(token, ":")+1:] }

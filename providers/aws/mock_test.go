@@ -15,12 +15,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hatalos/pulumi-hatalos/components"
-	"github.com/hatalos/pulumi-hatalos/providers/providertest"
+	"github.com/hatalos/pulumi-hatalos/internal/graphtest"
 )
 
 // account is one run of a program against a mock of us-east-1.
 type account struct {
-	providertest.Graph
+	graphtest.Graph
 	stack string
 	// zones maps the region's zones to their ids.
 	zones map[string]string
@@ -34,14 +34,14 @@ type account struct {
 }
 
 func newAccount(t *testing.T) *account {
-	return &account{Graph: providertest.Graph{T: t}, stack: "dev", zones: map[string]string{
+	return &account{Graph: graphtest.Graph{T: t}, stack: "dev", zones: map[string]string{
 		"us-east-1a": "use1-az1", "us-east-1b": "use1-az3", "us-east-1c": "use1-az2",
 		"us-east-1d": "use1-az4", "us-east-1e": "use1-az5",
 	}}
 }
 
 func (a *account) next(t *testing.T) *account {
-	return &account{Graph: providertest.Graph{T: t}, stack: a.stack, zones: maps.Clone(a.zones), before: a}
+	return &account{Graph: graphtest.Graph{T: t}, stack: a.stack, zones: maps.Clone(a.zones), before: a}
 }
 
 func (a *account) appliedTo(key string) resource.PropertyMap {
@@ -64,7 +64,7 @@ func (a *account) NewResource(args pulumi.MockResourceArgs) (string, resource.Pr
 
 	host := crc32.ChecksumIEEE([]byte(key))
 	outputs := map[string]any{"arn": "arn:" + key}
-	switch providertest.Kind(args.TypeToken) {
+	switch graphtest.Kind(args.TypeToken) {
 	case "NetworkInterface":
 		outputs["privateIp"] = fmt.Sprintf("10.0.%d.%d", byte(host>>8), byte(host))
 		outputs["privateDnsName"] = fmt.Sprintf("ip-10-0-%d-%d.ec2.internal", byte(host>>8), byte(host))
@@ -136,7 +136,7 @@ var answers = map[string]map[string]map[string]any{
 func (a *account) Call(args pulumi.MockCallArgs) (resource.PropertyMap, error) {
 	query := args.Args.Mappable()
 	var result map[string]any
-	switch function := providertest.Kind(args.Token); {
+	switch function := graphtest.Kind(args.Token); {
 	case a.unconfigured:
 	case function == "getAvailabilityZones":
 		var ids []string
@@ -179,7 +179,7 @@ var (
 
 func (a *account) tryCluster(edits ...func(*args)) error {
 	given := &args{
-		TalosVersion: "v1.12.6", KubernetesVersion: "1.34.3", Secrets: pulumi.String(providertest.Secrets()),
+		TalosVersion: "v1.12.6", KubernetesVersion: "1.34.3", Secrets: pulumi.String(graphtest.Secrets()),
 		AWS:           &components.AWSArgs{},
 		ControlPlanes: []pool{{Name: "cp", Count: 3, Size: large}},
 		Workers:       []pool{{Name: "general", Count: 2, Size: pulumi.String("m7g.large")}},

@@ -28,13 +28,13 @@ func TestHandoverIsAChainOfDependencies(t *testing.T) {
 	c := cluster(t, unchanged)
 	chain := []string{"Instance prod.cp-1", firstAssociation, bootstrap, finalAssociation, rollout}
 	for i := range chain[1:] {
-		require.True(t, c.waitsFor(chain[i+1], chain[i]), "%s waits for %s", chain[i+1], chain[i])
+		require.True(t, c.WaitsFor(chain[i+1], chain[i]), "%s waits for %s", chain[i+1], chain[i])
 	}
-	require.Equal(t, "prod.cp-1-port-id", c.inputs(firstAssociation)["portId"])
-	require.Equal(t, "prod.endpoint.vip-id", c.inputs(finalAssociation)["portId"])
-	for _, write := range c.names(balancerTypes...) {
-		require.True(t, c.waitsFor(finalAssociation, write), write)
-		require.False(t, c.waitsFor(bootstrap, write), write)
+	require.Equal(t, "prod.cp-1-port-id", c.Inputs(firstAssociation)["portId"])
+	require.Equal(t, "prod.endpoint.vip-id", c.Inputs(finalAssociation)["portId"])
+	for _, write := range c.Keys(balancerTypes...) {
+		require.True(t, c.WaitsFor(finalAssociation, write), write)
+		require.False(t, c.WaitsFor(bootstrap, write), write)
 	}
 }
 
@@ -44,17 +44,17 @@ func TestEveryWayToBootstrap(t *testing.T) {
 	} {
 		t.Run(string(endpoint.BootstrapVia), func(t *testing.T) {
 			c := cluster(t, withEndpoint(endpoint))
-			first := c.get(firstAssociation).RegisterRPC
+			first := c.Get(firstAssociation).RegisterRPC
 			require.Equal(t, []string{"portId"}, first.GetIgnoreChanges())
 			require.True(t, first.GetRetainOnDelete())
-			require.True(t, c.waitsFor(finalAssociation, firstAssociation))
-			require.True(t, c.waitsFor(firstAssociation, "RouterInterface prod.router-ipv4"))
-			for _, server := range c.names("Instance") {
-				require.False(t, c.waitsFor(server, "LoadBalancer prod.endpoint.balancer"), server)
-				require.True(t, c.waitsFor(server, "RouterInterface prod.router-ipv4"), server)
+			require.True(t, c.WaitsFor(finalAssociation, firstAssociation))
+			require.True(t, c.WaitsFor(firstAssociation, "RouterInterface prod.router-ipv4"))
+			for _, server := range c.Keys("Instance") {
+				require.False(t, c.WaitsFor(server, "LoadBalancer prod.endpoint.balancer"), server)
+				require.True(t, c.WaitsFor(server, "RouterInterface prod.router-ipv4"), server)
 			}
-			for _, gate := range c.names(append(balancerTypes, "SecGroupRule")...) {
-				require.True(t, c.waitsFor(rollout, gate), gate)
+			for _, gate := range c.Keys(append(balancerTypes, "SecGroupRule")...) {
+				require.True(t, c.WaitsFor(rollout, gate), gate)
 			}
 		})
 	}
@@ -63,11 +63,11 @@ func TestEveryWayToBootstrap(t *testing.T) {
 // Direct dependencies matter: the engine orders deletes by them, whichever members stay.
 func TestEachWriteDependsOnEveryOther(t *testing.T) {
 	c := cluster(t, unchanged)
-	writes := c.names(balancerTypes...)
+	writes := c.Keys(balancerTypes...)
 	require.Len(t, writes, 1+2*(3+3))
 	for i, a := range writes {
 		for _, b := range writes[:i] {
-			require.True(t, slices.Contains(c.dependencies(a), b) || slices.Contains(c.dependencies(b), a), "%s and %s", a, b)
+			require.True(t, slices.Contains(c.Dependencies(a), b) || slices.Contains(c.Dependencies(b), a), "%s and %s", a, b)
 		}
 	}
 }
@@ -107,9 +107,9 @@ func TestAllowListsAreEnforcedSomewhere(t *testing.T) {
 	} {
 		t.Run(title, func(t *testing.T) {
 			c := cluster(t, withEndpoint(tc.endpoint))
-			require.Len(t, c.names("Listener"), len(tc.listeners))
+			require.Len(t, c.Keys("Listener"), len(tc.listeners))
 			for api, allowed := range tc.listeners {
-				require.ElementsMatch(t, allowed, c.inputs("Listener prod.endpoint." + api)["allowedCidrs"])
+				require.ElementsMatch(t, allowed, c.Inputs("Listener prod.endpoint." + api)["allowedCidrs"])
 			}
 			require.Equal(t, tc.groupKubernetes, c.openRanges(6443))
 			require.Equal(t, tc.groupTalos, c.openRanges(50000))
@@ -121,7 +121,7 @@ func TestAllowListIsInOctaviasOrderWithoutRepeats(t *testing.T) {
 	c := cluster(t, func(args *components.HATalosClusterArgs) {
 		args.Access = access([]string{"9.9.9.0/24", nodeRange, "100.1.0.0/16"}, []string{nodeRange})
 	})
-	require.Equal(t, []any{nodeRange, "100.1.0.0/16", "9.9.9.0/24"}, c.inputs("Listener prod.endpoint.kubernetes")["allowedCidrs"])
+	require.Equal(t, []any{nodeRange, "100.1.0.0/16", "9.9.9.0/24"}, c.Inputs("Listener prod.endpoint.kubernetes")["allowedCidrs"])
 	require.Equal(t, []string{nodeRange}, c.openRanges(50000))
 }
 
@@ -130,38 +130,38 @@ func TestRulesKeepTheirNamesWhenAListGrows(t *testing.T) {
 	after := cluster(t, func(args *components.HATalosClusterArgs) {
 		args.Access = access([]string{"198.51.100.0/24"}, []string{"1.2.3.4", "198.51.100.7"})
 	})
-	for _, rule := range before.names("SecGroupRule") {
-		require.Equal(t, before.inputs(rule), after.inputs(rule))
+	for _, rule := range before.Keys("SecGroupRule") {
+		require.Equal(t, before.Inputs(rule), after.Inputs(rule))
 	}
 }
 
 func TestPrivateEndpointAdmitsOnlyTheNodesByDefault(t *testing.T) {
 	c := cluster(t, func(args *components.HATalosClusterArgs) { args.Endpoint.Public, args.Access = new(false), nil })
-	require.Empty(t, c.names("FloatingIp", "FloatingIpAssociate"))
-	require.Equal(t, []any{nodeRange}, c.inputs("Listener prod.endpoint.talos")["allowedCidrs"])
+	require.Empty(t, c.Keys("FloatingIp", "FloatingIpAssociate"))
+	require.Equal(t, []any{nodeRange}, c.Inputs("Listener prod.endpoint.talos")["allowedCidrs"])
 }
 
 func TestOVNGetsOnlyWhatItSupports(t *testing.T) {
 	c := cluster(t, withEndpoint(components.EndpointArgs{OctaviaProvider: "ovn"}))
-	require.Equal(t, "ovn", c.inputs("LoadBalancer prod.endpoint.balancer")["loadbalancerProvider"])
+	require.Equal(t, "ovn", c.Inputs("LoadBalancer prod.endpoint.balancer")["loadbalancerProvider"])
 	for _, api := range []string{"kubernetes", "talos"} {
-		require.Equal(t, "SOURCE_IP_PORT", c.inputs("Pool prod.endpoint." + api)["lbMethod"])
-		require.Equal(t, "TCP", c.inputs("Monitor prod.endpoint." + api)["type"])
+		require.Equal(t, "SOURCE_IP_PORT", c.Inputs("Pool prod.endpoint." + api)["lbMethod"])
+		require.Equal(t, "TCP", c.Inputs("Monitor prod.endpoint." + api)["type"])
 	}
 }
 
 func TestKubernetesPortIsTheListenersAlone(t *testing.T) {
 	c := cluster(t, withEndpoint(components.EndpointArgs{KubernetesPort: 443}))
-	require.EqualValues(t, 443, c.inputs("Listener prod.endpoint.kubernetes")["protocolPort"])
-	require.EqualValues(t, 6443, c.inputs("Member prod.endpoint.kubernetes-cp-2")["protocolPort"])
+	require.EqualValues(t, 443, c.Inputs("Listener prod.endpoint.kubernetes")["protocolPort"])
+	require.EqualValues(t, 6443, c.Inputs("Member prod.endpoint.kubernetes-cp-2")["protocolPort"])
 }
 
 func TestOwnFloatingIPIsUsedAndNotAllocated(t *testing.T) {
 	c := cluster(t, func(args *components.HATalosClusterArgs) {
 		args.OpenStack.FloatingIP = pulumi.String(" 203.0.113.250 ")
 	})
-	require.Empty(t, c.names("FloatingIp"))
-	require.Equal(t, "203.0.113.250", c.inputs(finalAssociation)["floatingIp"])
+	require.Empty(t, c.Keys("FloatingIp"))
+	require.Equal(t, "203.0.113.250", c.Inputs(finalAssociation)["floatingIp"])
 }
 
 func TestPairAloneRefusesAListThatItCannotEnforce(t *testing.T) {

@@ -4,50 +4,42 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"testing"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
-	"github.com/siderolabs/talos/pkg/machinery/config"
-	"github.com/siderolabs/talos/pkg/machinery/config/generate/secrets"
 	"github.com/stretchr/testify/require"
-	"go.yaml.in/yaml/v4"
 
 	"github.com/hatalos/pulumi-hatalos/components"
+	"github.com/hatalos/pulumi-hatalos/internal/graphtest"
 )
 
-// cloud records a program's resources, by their types' last words and names: "Port prod.cp-1-port".
+// cloud is one run of a program against a mock of OpenStack.
 type cloud struct {
-	t *testing.T
+	graphtest.Graph
 	// routerGateway is the external network of the existing subnet's router, if it has one.
 	routerGateway string
 	// built overrides the outputs of servers.
 	built map[string]any
 
 	mu        sync.Mutex
-	resources map[string]pulumi.MockResourceArgs
 	addresses int
 }
 
 func newCloud(t *testing.T) *cloud {
-	return &cloud{t: t, routerGateway: "public-id", resources: map[string]pulumi.MockResourceArgs{}}
+	return &cloud{Graph: graphtest.Graph{T: t}, routerGateway: "public-id"}
 }
-
-func key(token, name string) string { return token[strings.LastIndex(token, ":")+1:] + " " + name }
 
 func (c *cloud) NewResource(args pulumi.MockResourceArgs) (string, resource.PropertyMap, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	name := key(args.TypeToken, args.Name)
-	if _, taken := c.resources[name]; taken {
-		return "", nil, fmt.Errorf("%s is registered twice", name)
+	if _, err := c.Record(args); err != nil {
+		return "", nil, err
 	}
-	c.resources[name] = args
 	c.addresses++
 	var outputs map[string]any
-	switch strings.Fields(name)[0] {
+	switch graphtest.Kind(args.TypeToken) {
 	case "Network":
 		outputs = map[string]any{"mtu": 1450}
 	case "Port":
@@ -73,7 +65,7 @@ func (c *cloud) NewResource(args pulumi.MockResourceArgs) (string, resource.Prop
 func (c *cloud) Call(args pulumi.MockCallArgs) (resource.PropertyMap, error) {
 	query := args.Args.Mappable()
 	var result map[string]any
-	switch function := args.Token[strings.LastIndex(args.Token, ":")+1:]; {
+	switch function := graphtest.Kind(args.Token); {
 	case function == "getNetwork" && query["name"] == "public":
 		result = map[string]any{"id": "public-id", "name": "public"}
 	case function == "getNetwork" && query["networkId"] == "own-network":
@@ -102,26 +94,13 @@ func (c *cloud) run(program pulumi.RunFunc) error {
 	return pulumi.RunErr(program, pulumi.WithMocks("project", "stack", c))
 }
 
-// bundle spares the mocks the Talos plugin's part.
-var bundle = sync.OnceValue(func() string {
-	generated, err := secrets.NewBundle(secrets.NewClock(), config.TalosVersionCurrent)
-	if err != nil {
-		panic(err)
-	}
-	text, err := yaml.Marshal(generated)
-	if err != nil {
-		panic(err)
-	}
-	return string(text)
-})
-
 type edit func(*components.HATalosClusterArgs)
 
 func clusterArgs() *components.HATalosClusterArgs {
 	return &components.HATalosClusterArgs{
 		TalosVersion:      "v1.12.6",
 		KubernetesVersion: "1.34.3",
-		Secrets:           pulumi.String(bundle()),
+		Secrets:           pulumi.String(graphtest.Secrets()),
 		OpenStack:         &components.OpenStackArgs{ExternalNetwork: pulumi.String("public")},
 		ControlPlanes:     []components.PoolArgs{{Name: "cp", Count: 3, Size: pulumi.String("m1.medium")}},
 		Workers:           []components.PoolArgs{{Name: "general", Count: 1, Size: pulumi.String("m1.medium")}},
@@ -152,60 +131,13 @@ func cluster(t *testing.T, change edit) *cloud {
 
 func unchanged(*components.HATalosClusterArgs) {}
 
-func (c *cloud) get(name string) pulumi.MockResourceArgs {
-	c.t.Helper()
-	found, ok := c.resources[name]
-	require.True(c.t, ok, "there is no %s", name)
-	return found
-}
-
-func (c *cloud) inputs(name string) map[string]any {
-	c.t.Helper()
-	return c.get(name).Inputs.Mappable()
-}
-
-// names returns the sorted keys of the resources of some types.
-func (c *cloud) names(types ...string) []string {
-	var names []string
-	for name := range c.resources {
-		if slices.Contains(types, strings.Fields(name)[0]) {
-			names = append(names, name)
-		}
-	}
-	slices.Sort(names)
-	return names
-}
-
-func (c *cloud) dependencies(name string) []string {
-	var names []string
-	for _, text := range c.get(name).RegisterRPC.GetDependencies() {
-		urn := resource.URN(text)
-		names = append(names, key(string(urn.Type()), urn.Name()))
-	}
-	return names
-}
-
-// waitsFor follows dependencies to any depth.
-func (c *cloud) waitsFor(name, other string) bool {
-	c.get(other)
-	seen := map[string]bool{}
-	for queue := []string{name}; len(queue) > 0; queue = queue[1:] {
-		for _, dependency := range c.dependencies(queue[0]) {
-			if !seen[dependency] {
-				seen[dependency], queue = true, append(queue, dependency)
-			}
-		}
-	}
-	return seen[other]
-}
-
 // openRanges returns the ranges from which the control planes' group admits a port.
 func (c *cloud) openRanges(port int) []string {
 	var ranges []string
-	for _, name := range c.names("SecGroupRule") {
-		rule := c.inputs(name)
+	for _, name := range c.Keys("SecGroupRule") {
+		rule := c.Inputs(name)
 		if prefix, ok := rule["remoteIpPrefix"].(string); ok && rule["portRangeMin"] == float64(port) {
-			require.Equal(c.t, "prod.controlplane-id", rule["securityGroupId"])
+			require.Equal(c.T, "prod.controlplane-id", rule["securityGroupId"])
 			ranges = append(ranges, prefix)
 		}
 	}

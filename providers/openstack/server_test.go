@@ -26,12 +26,12 @@ func TestChildrenKeepTheirNames(t *testing.T) {
 		"SecGroup prod.controlplane", "SecGroup prod.worker",
 		"ServerGroup prod.controlplane",
 		"Subnet prod.subnet-ipv4",
-	}, c.names("FloatingIp", "Image", "Instance", "Member", "Network", "Port", "Router", "SecGroup", "ServerGroup", "Subnet"))
-	c.get("SecGroupRule prod.etcd-controlplane-to-controlplane-ipv4")
+	}, c.Keys("FloatingIp", "Image", "Instance", "Member", "Network", "Port", "Router", "SecGroup", "ServerGroup", "Subnet"))
+	c.Get("SecGroupRule prod.etcd-controlplane-to-controlplane-ipv4")
 }
 
 func TestServersIgnoreWhatWouldTakeThemAllDown(t *testing.T) {
-	server := cluster(t, unchanged).get("Instance prod.cp-1")
+	server := cluster(t, unchanged).Get("Instance prod.cp-1")
 	require.True(t, server.Inputs["userData"].IsSecret())
 	require.True(t, server.RegisterRPC.GetDeleteBeforeReplace())
 	harmless := []string{"name", "networks", "tags", "region"}
@@ -45,14 +45,14 @@ func TestBootFromVolumeAndZones(t *testing.T) {
 		args.OpenStack.VolumeType = pulumi.String("ssd")
 		args.ControlPlanes[0].DiskGB, args.ControlPlanes[0].Zones = 50, []string{"a", "b"}
 	})
-	server := c.inputs("Instance prod.cp-2")
+	server := c.Inputs("Instance prod.cp-2")
 	require.NotContains(t, server, "imageId")
 	require.Equal(t, "b", server["availabilityZone"])
 	require.Equal(t, []any{map[string]any{
 		"uuid": "prod.image.v1-12-6-id", "sourceType": "image", "destinationType": "volume",
 		"bootIndex": 0.0, "volumeSize": 50.0, "volumeType": "ssd", "deleteOnTermination": true,
 	}}, server["blockDevices"])
-	require.NotContains(t, c.inputs("Instance prod.general-1"), "blockDevices")
+	require.NotContains(t, c.Inputs("Instance prod.general-1"), "blockDevices")
 }
 
 func TestShapeIsComparedWithTheLiveServer(t *testing.T) {
@@ -86,22 +86,23 @@ func TestFlavorsAndImagesByNameOrID(t *testing.T) {
 		args.OpenStack.Image = pulumi.String("talos")
 		args.Workers[0].Image, args.Workers[0].Size = pulumi.String(imageID), pulumi.String("42")
 	})
-	require.Empty(t, c.names("Image"))
-	require.Subset(t, c.inputs("Instance prod.cp-1"), map[string]any{"imageId": "talos-id", "flavorName": "m1.medium"})
-	require.Subset(t, c.inputs("Instance prod.general-1"), map[string]any{"imageId": imageID, "flavorId": "42"})
+	require.Empty(t, c.Keys("Image"))
+	require.Subset(t, c.Inputs("Instance prod.cp-1"), map[string]any{"imageId": "talos-id", "flavorName": "m1.medium"})
+	require.Subset(t, c.Inputs("Instance prod.general-1"), map[string]any{"imageId": imageID, "flavorId": "42"})
 }
 
 func TestRegionReachesEveryResource(t *testing.T) {
 	c := cluster(t, func(args *components.HATalosClusterArgs) { args.OpenStack.Region = "GRA9" })
-	for name, registered := range c.resources {
+	for _, name := range c.Keys() {
+		registered := c.Get(name)
 		if strings.HasPrefix(registered.TypeToken, "openstack:") {
-			require.Equal(t, "GRA9", c.inputs(name)["region"], name)
+			require.Equal(t, "GRA9", c.Inputs(name)["region"], name)
 		}
 	}
 }
 
 func TestCallersProviderIsUsed(t *testing.T) {
-	require.Equal(t, "soft-anti-affinity", cluster(t, unchanged).inputs("ServerGroup prod.controlplane")["policies"])
+	require.Equal(t, "soft-anti-affinity", cluster(t, unchanged).Inputs("ServerGroup prod.controlplane")["policies"])
 
 	c := newCloud(t)
 	require.NoError(t, c.run(func(ctx *pulumi.Context) error {
@@ -112,12 +113,13 @@ func TestCallersProviderIsUsed(t *testing.T) {
 		_, err := components.NewHATalosCluster(ctx, "prod", clusterArgs(), pulumi.Providers(&provider))
 		return err
 	}))
-	for name, registered := range c.resources {
+	for _, name := range c.Keys() {
+		registered := c.Get(name)
 		if strings.HasPrefix(registered.TypeToken, "openstack:") {
 			require.Contains(t, registered.Provider, "::mine::", name)
 		}
 	}
-	require.Equal(t, []any{"soft-anti-affinity"}, c.inputs("ServerGroup prod.controlplane")["policies"], "version 3 needs a list")
+	require.Equal(t, []any{"soft-anti-affinity"}, c.Inputs("ServerGroup prod.controlplane")["policies"], "version 3 needs a list")
 }
 
 func TestTalosImageGoesToEachRegion(t *testing.T) {
@@ -129,8 +131,8 @@ func TestTalosImageGoesToEachRegion(t *testing.T) {
 		})
 		return err
 	}))
-	require.Equal(t, []string{"Image talos.v1-12-6-GRA7", "Image talos.v1-12-6-GRA9"}, c.names("Image"))
-	require.Subset(t, c.inputs("Image talos.v1-12-6-GRA9"), map[string]any{
+	require.Equal(t, []string{"Image talos.v1-12-6-GRA7", "Image talos.v1-12-6-GRA9"}, c.Keys("Image"))
+	require.Subset(t, c.Inputs("Image talos.v1-12-6-GRA9"), map[string]any{
 		"region": "GRA9", "diskFormat": "qcow2", "decompress": false,
 		"imageSourceUrl": "https://factory.example.com/image/talos.schematic-id/v1.12.6/openstack-amd64.qcow2",
 	})
