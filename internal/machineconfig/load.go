@@ -1,9 +1,11 @@
 package machineconfig
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 
 	"github.com/siderolabs/talos/pkg/machinery/config/configpatcher"
@@ -29,12 +31,12 @@ func load(text string) ([]configpatcher.Patch, error) {
 	}
 	documents, err := parseDocuments(text)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%w%s", err, unseenCause(text))
 	}
 	var patches []configpatcher.Patch
 	for _, document := range documents {
 		if document.Kind == yaml.ScalarNode {
-			return nil, errors.New("it is not a YAML mapping; " + notText)
+			return nil, errors.New("it is not a YAML mapping; " + notText + unseenCause(text))
 		}
 		alone, err := yaml.Marshal(document)
 		if err != nil {
@@ -42,18 +44,47 @@ func load(text string) ([]configpatcher.Patch, error) {
 		}
 		patch, err := configpatcher.LoadPatch(alone)
 		if err != nil {
-			return nil, fmt.Errorf("it is not a Talos config patch: %s", Summarize(err))
+			// The text as it was written gives the true line numbers.
+			if _, asWritten := configpatcher.LoadPatch([]byte(normalize(text))); asWritten != nil && !strings.Contains(asWritten.Error(), "duplicate document") {
+				err = asWritten
+			}
+			return nil, fmt.Errorf("it is not a Talos config patch: %s%s", Summarize(err), unseenCause(text))
 		}
 		patches = append(patches, patch)
 	}
 	return patches, nil
 }
 
+var leadingTabs = regexp.MustCompile(`^\n*(\t+)`)
+
+// normalize drops what an editor adds: a byte order mark, CRLF, and the tabs that indent a whole
+// patch in a Go program.
+func normalize(text string) string {
+	text = strings.ReplaceAll(strings.ReplaceAll(text, "\ufeff", ""), "\r\n", "\n")
+	if margin := leadingTabs.FindStringSubmatch(text); margin != nil {
+		text = strings.TrimRight(strings.ReplaceAll("\n"+text, "\n"+margin[1], "\n")[1:], "\t")
+	}
+	return text
+}
+
+// unseenCause names what the parser's error does not, and the eye easily misses.
+func unseenCause(text string) string {
+	switch text = normalize(text); {
+	case strings.HasPrefix(strings.TrimSpace(text), "```"):
+		return "; remove the Markdown fence around it"
+	case strings.ContainsRune(text, '\u00a0'):
+		return "; it has no-break spaces, as text from a web page does, so retype its spaces"
+	case strings.Contains(text, "\n\t") && !json.Valid([]byte(text)):
+		return "; indent with spaces, not tabs"
+	default:
+		return ""
+	}
+}
+
 // parseDocuments returns the documents that are not empty.
 func parseDocuments(text string) ([]*yaml.Node, error) {
-	text = strings.ReplaceAll(strings.ReplaceAll(text, "\ufeff", ""), "\r\n", "\n")
 	var documents []*yaml.Node
-	decoder, budget := yaml.NewDecoder(strings.NewReader(text)), maxPatchNodes
+	decoder, budget := yaml.NewDecoder(strings.NewReader(normalize(text))), maxPatchNodes
 	for {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {

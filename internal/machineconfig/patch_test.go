@@ -42,6 +42,7 @@ func TestPatchesAsPeopleSaveThem(t *testing.T) {
 		"JSON with tabs":    {"{\n\t\"machine\": {\n\t\t\"sysctls\": {\"vm.swappiness\": \"7\"}\n\t}\n}\n"},
 		"a bare number":     {"machine: {sysctls: {vm.swappiness: 7}}"},
 		"indented":          {"\n    " + strings.ReplaceAll(sysctl, "\n", "\n    ")},
+		"in a Go program":   {"\n\t\t" + strings.ReplaceAll(sysctl, "\n", "\n\t\t") + "\n\t"},
 		"empty documents":   {"---\n# nothing\n---\n" + sysctl + "---\n"},
 		"an empty mapping":  {"{}\n---\n" + sysctl},
 		"two of one kind":   {"machine: {sysctls: {vm.swappiness: '1'}}\n---\n" + sysctl},
@@ -76,6 +77,10 @@ func TestTheFaultyPatchIsNamed(t *testing.T) {
 	for _, c := range []struct{ patch, want string }{
 		{"machine: [", "it is not valid YAML or JSON"},
 		{"\xff\xfem\x00a\x00", "it is not UTF-8"},
+		{"machine:\n\tsysctls: {a: b}", "indent with spaces"},
+		{"machine:\n  sysctls:\u00a0{a: b}", "no-break spaces"},
+		{"```yaml\n" + sysctl + "```", "Markdown fence"},
+		{sysctl + "\n\n  env: [a]", "line 6"},
 		{"@patch.yaml", "not a file's name"},
 		{"/etc/hostname", "not a file's name"},
 		{bomb, "once its aliases are expanded"},
