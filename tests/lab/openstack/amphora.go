@@ -3,7 +3,6 @@ package openstack
 import (
 	"errors"
 	"net/netip"
-	"slices"
 	"time"
 
 	"github.com/hatalos/pulumi-hatalos/tests/lab/fabric"
@@ -24,22 +23,22 @@ type amphora struct {
 func (w *wiring) syncAmphorae(inv *inventory) error {
 	err := prune(w.amphorae, inv.balancers, (*amphora).close)
 	for _, lb := range inv.balancers {
-		if w.amphorae[lb.ID] == nil && lb.Status != "PENDING_CREATE" {
+		if w.amphorae[lb.ID] == nil {
 			err = errors.Join(err, w.bootAmphora(inv, lb))
 		}
 		if a := w.amphorae[lb.ID]; a != nil {
-			err = errors.Join(err, a.configure(inv, lb))
+			err = errors.Join(err, a.configure(lb.VIP, inv.parts[lb.ID].listeners))
 		}
 	}
 	return err
 }
 
 func (w *wiring) bootAmphora(inv *inventory, lb api.LoadBalancer) error {
-	i := slices.IndexFunc(inv.amphorae, func(a api.Amphora) bool { return a.LoadBalancerID == lb.ID })
-	if i < 0 {
+	amphorae := inv.parts[lb.ID].amphorae
+	if len(amphorae) == 0 {
 		return nil
 	}
-	port, _ := byID(inv.ports, inv.amphorae[i].PortID)
+	port, _ := byID(inv.ports, amphorae[0].PortID)
 	nic, ok := w.card(inv, port, "eth1")
 	if !ok {
 		return nil
@@ -55,38 +54,32 @@ func (w *wiring) bootAmphora(inv *inventory, lb api.LoadBalancer) error {
 	return ns.Plug(nic)
 }
 
-func (a *amphora) configure(inv *inventory, lb api.LoadBalancer) error {
-	if err := prune(a.listeners, inv.listeners, (*fabric.Balancer).Close); err != nil {
+func (a *amphora) configure(vip netip.Addr, listeners []servedListener) error {
+	if err := prune(a.listeners, listeners, (*fabric.Balancer).Close); err != nil {
 		return err
 	}
-	for _, listener := range inv.listeners {
-		if !slices.Contains(listener.LoadBalancers, api.Ref{ID: lb.ID}) {
-			continue
-		}
+	for _, listener := range listeners {
 		if a.listeners[listener.ID] == nil {
-			balancer, err := fabric.NewBalancer(a.ns, netip.AddrPortFrom(lb.VIP, listener.Port))
+			balancer, err := fabric.NewBalancer(a.ns, netip.AddrPortFrom(vip, listener.Port))
 			if err != nil {
 				return err
 			}
 			a.listeners[listener.ID] = balancer
 		}
-		a.listeners[listener.ID].Set(inv.pool(listener))
+		a.listeners[listener.ID].Set(listener.pool())
 	}
 	return nil
 }
 
-func (inv *inventory) pool(listener api.Listener) fabric.Pool {
+func (listener servedListener) pool() fabric.Pool {
 	pool := fabric.Pool{
 		Retries:     haproxyRetries,
 		IdleTimeout: time.Duration(min(listener.ClientTimeout, listener.MemberTimeout)) * time.Millisecond,
 	}
-	for _, member := range inv.members[listener.PoolID] {
+	for _, member := range listener.members {
 		pool.Members = append(pool.Members, netip.AddrPortFrom(member.Address, member.Port))
 	}
-	for _, monitor := range inv.monitors {
-		if !slices.Contains(monitor.Pools, api.Ref{ID: listener.PoolID}) {
-			continue
-		}
+	for _, monitor := range listener.monitors {
 		pool.Check = fabric.HealthCheck{
 			Interval:     time.Duration(monitor.Delay) * time.Second,
 			Timeout:      time.Duration(monitor.Timeout) * time.Second,

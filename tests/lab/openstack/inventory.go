@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/hatalos/pulumi-hatalos/tests/lab/openstack/api"
 )
@@ -20,11 +21,25 @@ type inventory struct {
 	floatingIPs []api.FloatingIP
 	servers     []api.Server
 	balancers   []api.LoadBalancer
-	amphorae    []api.Amphora
-	listeners   []api.Listener
-	monitors    []api.Monitor
-	members     map[string][]api.Member // by pool
+	parts       map[string]balancerParts // by load balancer
 }
+
+type balancerParts struct {
+	updatedAt time.Time
+	amphorae  []api.Amphora
+	listeners []servedListener
+}
+
+type servedListener struct {
+	api.Listener
+
+	members  []api.Member
+	monitors []api.Monitor
+}
+
+// balancerRest is how long a load balancer must go unchanged before it is read. Octavia's times are in whole seconds,
+// so anything less could miss a change.
+const balancerRest = 2 * time.Second
 
 // collection is a part of the inventory that is read as one.
 type collection int
@@ -47,7 +62,7 @@ var changedBy = map[string][]collection{
 	"/lbaas/":         {balancers},
 	"/floatingips":    {floatingIPs},
 	"/routers":        {routers, ports},
-	"/ports":          {ports, floatingIPs},
+	"/ports":          {ports},
 	"/security-group": {groups},
 	"/subnets":        {subnets},
 	"/networks":       {networks, subnets, groups},
@@ -61,10 +76,13 @@ type watcher struct {
 	admin  *api.Client
 	writes io.Reader
 	stale  [collections]bool
+
+	balancersRead time.Time
 }
 
 func newWatcher(admin *api.Client, writes io.Reader) *watcher {
 	w := &watcher{admin: admin, writes: writes}
+	w.parts = map[string]balancerParts{}
 	for c := range collections {
 		w.stale[c] = true
 	}
@@ -122,26 +140,46 @@ func (w *watcher) read(ctx context.Context, c collection) (busy bool, err error)
 	return busy, err
 }
 
+// readBalancers reads a load balancer's parts only once it has come to rest, as each list makes Octavia load all of it.
 func (w *watcher) readBalancers(ctx context.Context) (busy bool, err error) {
+	if time.Since(w.balancersRead) < balancerRest {
+		return true, nil
+	}
+	w.balancersRead = time.Now()
 	if w.balancers, err = w.admin.LoadBalancers(ctx); err != nil {
 		return false, err
 	}
-	busy = slices.ContainsFunc(w.balancers, api.LoadBalancer.Pending)
-	if busy && !slices.ContainsFunc(w.balancers, func(lb api.LoadBalancer) bool { return !lb.Pending() }) {
-		return true, nil
-	}
-	var amphoraErr, listenerErr, monitorErr error
-	w.amphorae, amphoraErr = w.admin.Amphorae(ctx)
-	w.listeners, listenerErr = w.admin.Listeners(ctx)
-	w.monitors, monitorErr = w.admin.Monitors(ctx)
-	err = errors.Join(amphoraErr, listenerErr, monitorErr)
-	w.members = map[string][]api.Member{}
-	for _, listener := range w.listeners {
-		if listener.PoolID != "" && err == nil {
-			w.members[listener.PoolID], err = w.admin.Members(ctx, listener.PoolID)
+	for _, lb := range w.balancers {
+		switch {
+		case lb.Pending() || w.balancersRead.Sub(lb.UpdatedAt()) < balancerRest:
+			busy = true
+		case w.parts[lb.ID].updatedAt != lb.UpdatedAt():
+			parts, err := w.readParts(ctx, lb)
+			if err != nil {
+				return false, err
+			}
+			w.parts[lb.ID] = parts
 		}
 	}
-	return busy, err
+	return busy, nil
+}
+
+func (w *watcher) readParts(ctx context.Context, lb api.LoadBalancer) (balancerParts, error) {
+	amphorae, amphoraErr := w.admin.Amphorae(ctx, lb.ID)
+	listeners, listenerErr := w.admin.Listeners(ctx, lb.ID)
+	parts := balancerParts{updatedAt: lb.UpdatedAt(), amphorae: amphorae}
+	err := errors.Join(amphoraErr, listenerErr)
+	for _, listener := range listeners {
+		served := servedListener{Listener: listener}
+		if listener.PoolID != "" {
+			var memberErr, monitorErr error
+			served.members, memberErr = w.admin.Members(ctx, listener.PoolID)
+			served.monitors, monitorErr = w.admin.Monitors(ctx, listener.PoolID)
+			err = errors.Join(err, memberErr, monitorErr)
+		}
+		parts.listeners = append(parts.listeners, served)
+	}
+	return parts, err
 }
 
 // byID finds an object. It can be missing for a moment, as the collections are read one after another.

@@ -82,7 +82,7 @@ func (w *wiring) translate(inv *inventory, r *router, described api.Router) erro
 	}
 	public := []netip.Addr{r.snat}
 	for _, floating := range inv.floatingIPs {
-		if floating.RouterID == described.ID && floating.Fixed.IsValid() {
+		if _, attached := byID(inv.ports, floating.PortID); attached && floating.RouterID == described.ID {
 			public = append(public, floating.Address)
 			fmt.Fprintf(&inbound, "ip daddr %s dnat to %s\n", floating.Address, floating.Fixed)
 			snat("ip saddr "+floating.Fixed.String(), floating.Address)

@@ -4,27 +4,32 @@ import (
 	"context"
 	"net/netip"
 	"strings"
+	"time"
 )
 
 // LoadBalancer is an Octavia load balancer.
 type LoadBalancer struct {
 	Object
-	Status    string     `json:"provisioning_status"`
-	Provider  string     `json:"provider"`
-	VIP       netip.Addr `json:"vip_address"`
-	VIPPortID string     `json:"vip_port_id"`
+	Status  string     `json:"provisioning_status"`
+	VIP     netip.Addr `json:"vip_address"`
+	Updated string     `json:"updated_at"`
 }
 
 // Pending reports whether Octavia is in the middle of a change.
 func (lb LoadBalancer) Pending() bool { return strings.HasPrefix(lb.Status, "PENDING_") }
 
+// UpdatedAt is when the load balancer or one of its parts last changed.
+func (lb LoadBalancer) UpdatedAt() time.Time {
+	updated, _ := time.Parse("2006-01-02T15:04:05", lb.Updated) // It is empty before the first change.
+	return updated
+}
+
 // Listener is a port of a load balancer.
 type Listener struct {
 	Object
-	LoadBalancers []Ref          `json:"loadbalancers"`
-	Port          uint16         `json:"protocol_port"`
-	PoolID        string         `json:"default_pool_id"`
-	AllowedCIDRs  []netip.Prefix `json:"allowed_cidrs"`
+	Port         uint16         `json:"protocol_port"`
+	PoolID       string         `json:"default_pool_id"`
+	AllowedCIDRs []netip.Prefix `json:"allowed_cidrs"`
 	// The timeouts are in milliseconds.
 	ClientTimeout int `json:"timeout_client_data"`
 	MemberTimeout int `json:"timeout_member_data"`
@@ -40,7 +45,6 @@ type Member struct {
 // Monitor is a pool's health check. Its times are in seconds.
 type Monitor struct {
 	Object
-	Pools   []Ref  `json:"pools"`
 	Type    string `json:"type"`
 	Delay   int    `json:"delay"`
 	Timeout int    `json:"timeout"`
@@ -50,8 +54,6 @@ type Monitor struct {
 
 // Amphora is the server that runs a load balancer.
 type Amphora struct {
-	LoadBalancerID string `json:"loadbalancer_id"`
-	ServerID       string `json:"compute_id"`
 	// PortID is the amphora's own port on the VIP's subnet.
 	PortID string `json:"vrrp_port_id"`
 }
@@ -61,9 +63,9 @@ func (c *Client) LoadBalancers(ctx context.Context) ([]LoadBalancer, error) {
 	return list[LoadBalancer](ctx, c.Octavia, "lbaas/loadbalancers", "loadbalancers")
 }
 
-// Listeners lists the listeners that the user can see.
-func (c *Client) Listeners(ctx context.Context) ([]Listener, error) {
-	return list[Listener](ctx, c.Octavia, "lbaas/listeners", "listeners")
+// Listeners lists a load balancer's listeners.
+func (c *Client) Listeners(ctx context.Context, balancerID string) ([]Listener, error) {
+	return list[Listener](ctx, c.Octavia, "lbaas/listeners?load_balancer_id="+balancerID, "listeners")
 }
 
 // Members lists a pool's members.
@@ -71,12 +73,22 @@ func (c *Client) Members(ctx context.Context, poolID string) ([]Member, error) {
 	return list[Member](ctx, c.Octavia, "lbaas/pools/"+poolID+"/members", "members")
 }
 
-// Monitors lists the monitors that the user can see.
-func (c *Client) Monitors(ctx context.Context) ([]Monitor, error) {
-	return list[Monitor](ctx, c.Octavia, "lbaas/healthmonitors", "healthmonitors")
+// Monitors lists a pool's monitor, if it has one.
+func (c *Client) Monitors(ctx context.Context, poolID string) ([]Monitor, error) {
+	return list[Monitor](ctx, c.Octavia, "lbaas/healthmonitors?pool_id="+poolID, "healthmonitors")
 }
 
-// Amphorae is for administrators.
-func (c *Client) Amphorae(ctx context.Context) ([]Amphora, error) {
-	return list[Amphora](ctx, c.Octavia, "octavia/amphorae", "amphorae")
+// Amphorae lists a load balancer's amphorae, for an administrator.
+func (c *Client) Amphorae(ctx context.Context, balancerID string) ([]Amphora, error) {
+	return list[Amphora](ctx, c.Octavia, "octavia/amphorae?load_balancer_id="+balancerID, "amphorae")
+}
+
+// LoadBalancer reads one load balancer.
+func (c *Client) LoadBalancer(ctx context.Context, id string) (LoadBalancer, error) {
+	return get[LoadBalancer](ctx, c.Octavia, "lbaas/loadbalancers/"+id, "loadbalancer")
+}
+
+// Listener reads one listener.
+func (c *Client) Listener(ctx context.Context, id string) (Listener, error) {
+	return get[Listener](ctx, c.Octavia, "lbaas/listeners/"+id, "listener")
 }

@@ -45,3 +45,8 @@ func (c *Client) Images(ctx context.Context) ([]Object, error) {
 func (c *Client) Flavors(ctx context.Context) ([]Object, error) {
 	return list[Object](ctx, c.Nova, "flavors", "flavors")
 }
+
+// Server reads one server.
+func (c *Client) Server(ctx context.Context, id string) (Server, error) {
+	return get[Server](ctx, c.Nova, "servers/"+id, "server")
+}

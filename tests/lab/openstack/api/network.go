@@ -130,3 +130,13 @@ func (c *Client) SecurityGroups(ctx context.Context) ([]SecurityGroup, error) {
 func (c *Client) FloatingIPs(ctx context.Context) ([]FloatingIP, error) {
 	return list[FloatingIP](ctx, c.Neutron, "floatingips", "floatingips")
 }
+
+// FloatingIP reads one floating IP, which costs Neutron far less than the list.
+func (c *Client) FloatingIP(ctx context.Context, id string) (FloatingIP, error) {
+	return get[FloatingIP](ctx, c.Neutron, "floatingips/"+id, "floatingip")
+}
+
+// Port reads one port.
+func (c *Client) Port(ctx context.Context, id string) (Port, error) {
+	return get[Port](ctx, c.Neutron, "ports/"+id, "port")
+}

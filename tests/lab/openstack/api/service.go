@@ -42,15 +42,19 @@ func (s Service) request(ctx context.Context, method, path string, options gophe
 	return err
 }
 
+// get reads the value under a key of the answer.
+func get[T any](ctx context.Context, service Service, path, key string) (value T, err error) {
+	var answer map[string]json.RawMessage
+	if err := service.request(ctx, http.MethodGet, path, gophercloud.RequestOpts{JSONResponse: &answer}); err != nil {
+		return value, err
+	}
+	if err := json.Unmarshal(answer[key], &value); err != nil {
+		return value, fmt.Errorf("reading %s: %w", path, err)
+	}
+	return value, nil
+}
+
 // list reads the first page of a collection, which holds up to 1000 items.
 func list[T any](ctx context.Context, service Service, path, key string) ([]T, error) {
-	var page map[string]json.RawMessage
-	if err := service.request(ctx, http.MethodGet, path, gophercloud.RequestOpts{JSONResponse: &page}); err != nil {
-		return nil, err
-	}
-	var items []T
-	if err := json.Unmarshal(page[key], &items); err != nil {
-		return nil, fmt.Errorf("reading %s: %w", path, err)
-	}
-	return items, nil
+	return get[[]T](ctx, service, path, key)
 }

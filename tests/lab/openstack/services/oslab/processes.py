@@ -79,5 +79,12 @@ class Processes:
     def _popen(self, name: str, *argv: str | Path) -> "subprocess.Popen[bytes]":
         with self._log(name).open("a") as log:
             return subprocess.Popen(
-                argv, env=self._environment, cwd=self._site.root, stdin=subprocess.DEVNULL, stdout=log, stderr=log
+                argv,
+                env=self._environment,
+                cwd=self._site.root,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                # Linux shares a busy processor between sessions, and each machine has its own.
+                start_new_session=True,
             )

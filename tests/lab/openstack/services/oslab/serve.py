@@ -7,6 +7,7 @@ loads one service, and some services must patch the standard library before anyt
 import gc
 import sys
 
+from oslab import orm
 from oslab.wsgi import serve_green, serve_threads
 
 COMPUTE_HOSTS = 3
@@ -52,6 +53,7 @@ def glance(port: int) -> None:
 
 def neutron(port: int) -> None:
     __import__("neutron.cmd.eventlet")  # Patches the standard library.
+    orm.economise()
     from neutron import server
     from neutron.common import config
 
@@ -79,6 +81,7 @@ def nova(port: int) -> None:
 
 def octavia(port: int) -> None:
     """The API and the worker share a process, as Nova's parts do."""
+    orm.economise()
     from octavia.api import app
     from oslo_config import cfg
 
