@@ -31,7 +31,7 @@ func (t template) Provide(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	versions, err := installedVersions(ctx, source)
+	versions, err := install(ctx, source)
 	if err != nil {
 		return "", err
 	}
@@ -58,20 +58,33 @@ func servicesDir() (string, error) {
 	return filepath.Join(root, "tests", "lab", "openstack", "services"), err
 }
 
-// installedVersions describes the Debian packages that the services come from, and fails if one is missing.
-func installedVersions(ctx context.Context, source string) (string, error) {
+// install returns the versions of the Debian packages that the services come from. Root gets those that are missing
+// installed; anyone else is told how.
+func install(ctx context.Context, source string) (string, error) {
 	list, err := os.ReadFile(filepath.Join(source, "packages.txt"))
 	if err != nil {
 		return "", err
 	}
 	packages := strings.Fields(string(list))
-	args := append([]string{"--show", "--showformat=${db:Status-Status}:${Version}\n"}, packages...)
-	versions, err := exec.CommandContext(ctx, "dpkg-query", args...).Output()
-	if err != nil || strings.Count("\n"+string(versions), "\ninstalled:") != len(packages) {
-		return "", fmt.Errorf("the lab's OpenStack comes from the packages of Debian 12 (600 MB). Install them with:\n"+
-			"sudo apt-get install --no-install-recommends %s", strings.Join(packages, " "))
+	if versions, complete := installedVersions(ctx, packages); complete {
+		return versions, nil
 	}
-	return string(versions), nil
+	command := "apt-get install --yes --no-install-recommends " + strings.Join(packages, " ")
+	if release, _ := os.ReadFile("/etc/debian_version"); os.Geteuid() != 0 || !strings.HasPrefix(string(release), "12.") {
+		return "", fmt.Errorf("the lab's OpenStack needs Debian 12, and 600 MB of its packages:\nsudo %s", command)
+	}
+	tools.Sayf("installing OpenStack: %s", command)
+	if err := tools.Run(ctx, source, "sh", "-c", "apt-get update && DEBIAN_FRONTEND=noninteractive "+command); err != nil {
+		return "", err
+	}
+	versions, _ := installedVersions(ctx, packages)
+	return versions, nil
+}
+
+func installedVersions(ctx context.Context, packages []string) (versions string, complete bool) {
+	args := append([]string{"--show", "--showformat=status=${db:Status-Status} ${Version}\n"}, packages...)
+	out, err := exec.CommandContext(ctx, "dpkg-query", args...).Output()
+	return string(out), err == nil && strings.Count(string(out), "status=installed ") == len(packages)
 }
 
 // startServices runs the services from a copy of the template in root, and returns once all of them answer.

@@ -1,0 +1,120 @@
+package octavia_test
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
+	"github.com/stretchr/testify/require"
+
+	"github.com/hatalos/pulumi-hatalos/tests/lab/stack"
+)
+
+// testDayTwo follows one cluster from an interrupted birth through changes to its control planes.
+func testDayTwo(t *testing.T, c *cloud) {
+	d := c.small(t)
+
+	step(t, "an up that is killed during the handover resumes", func(t *testing.T) {
+		d.KillUpWhen(t, onlyHandoverIsLeft)
+		require.Equal(t, []string{"floating-ip-first"}, slices.Collect(maps.Keys(d.ids(t, associationType))))
+		d.Up(t, "--skip-preview")
+		d.requireFloatingIPOnVIP(t)
+		d.requireNodes(t, d.Cluster(t), []string{"cp-1"})
+	})
+	clients := d.Cluster(t)
+	clients.MustKubectl(t, "create", "configmap", "precious")
+
+	// change applies an edit, and checks what it did to the cloud's objects.
+	change := func(t *testing.T, controlPlanes []string, want ...string) {
+		result, stays := d.upWatchingFloatingIP(t, "--skip-preview")
+		require.ElementsMatch(t, want, cloudChanges(result))
+		require.Equal(t, []string{d.id(t, portType, "vip")}, portsOf(stays), "the floating IP moved")
+		d.requireNodes(t, clients, controlPlanes)
+		require.Equal(t, d.memberAddresses(t, kubernetesPort, controlPlanes...), d.members(t, "kubernetes"))
+		require.Equal(t, d.memberAddresses(t, talosPort, controlPlanes...), d.members(t, "talos"))
+		clients.MustKubectl(t, "get", "configmap", "precious")
+	}
+
+	step(t, "control planes scale from one to three", func(t *testing.T) {
+		d.SetInput(t, "controlPlanes.1", "{name: next, count: 2, size: %q}", c.flavor)
+		change(t, []string{"cp-1", "next-1", "next-2"}, nodeChanges(apitype.OpCreate, "next-1", "next-2")...)
+	})
+
+	step(t, "a new size is refused", func(t *testing.T) {
+		d.SetInput(t, "controlPlanes.1.size", "m1.small")
+		defer d.SetInput(t, "controlPlanes.1.size", "%q", c.flavor)
+		require.Contains(t, d.Fails(t, "preview").Errors(), "controlPlanes[1].size")
+	})
+
+	step(t, "a deleted first control plane comes back on its port", func(t *testing.T) {
+		deleted := d.id(t, serverType, "cp-1")
+		remove(t, c.Nova, "servers/"+deleted)
+		d.Refresh(t)
+		change(t, []string{"cp-1", "next-1", "next-2"}, "create cp-1")
+		require.NotEqual(t, deleted, d.id(t, serverType, "cp-1"))
+		require.Equal(t, d.id(t, serverType, "cp-1"), d.port(t, "cp-1-port").DeviceID)
+	})
+
+	step(t, "the first and the last control plane leave while Talos is upgraded", func(t *testing.T) {
+		d.SetInput(t, "controlPlanes", "[{name: next, count: 1, size: %q}]", c.flavor)
+		d.SetInput(t, "talosVersion", "v1.12.7")
+		change(t, []string{"next-1"},
+			append(nodeChanges(apitype.OpDelete, "cp-1", "next-2"), "create v1-12-7", "delete v1-12-6")...)
+		require.Contains(t, clients.MustTalosctl(t, "-n", d.address(t, "next-1"), "version", "--short"), "v1.12.7")
+	})
+
+	step(t, "refresh and up change nothing although the server's image is gone", func(t *testing.T) {
+		d.Refresh(t)
+		d.RequireNoChanges(t)
+		d.requireFloatingIPOnVIP(t)
+	})
+}
+
+// step is a subtest that the following ones build on.
+func step(t *testing.T, name string, run func(*testing.T)) {
+	if !t.Run(name, run) {
+		t.FailNow()
+	}
+}
+
+// onlyHandoverIsLeft holds once the first node has the floating IP, and all else in the cloud exists. A kill loses
+// track of whatever else the provider is creating, which no program can help.
+func onlyHandoverIsLeft(events stack.Events) bool {
+	created := map[string]int{}
+	for _, event := range events {
+		if done := event.ResOutputsEvent; done != nil {
+			created[done.Metadata.Type]++
+		}
+	}
+	rules := 0
+	for _, begun := range events.Changes() {
+		if begun.Type == ruleType {
+			rules++
+		}
+	}
+	return created[associationType] > 0 && created[memberType] == 2 && created[ruleType] == rules
+}
+
+// cloudChanges describes the steps that touched OpenStack, as in "create cp-1-port".
+func cloudChanges(result stack.Result) []string {
+	var changes []string
+	for _, step := range result.Changes() {
+		if strings.HasPrefix(step.Type, "openstack:") {
+			changes = append(changes, string(step.Op)+" "+step.Name[strings.LastIndex(step.Name, ".")+1:])
+		}
+	}
+	return changes
+}
+
+// nodeChanges returns the steps that add or remove control planes.
+func nodeChanges(op apitype.OpType, nodes ...string) []string {
+	var changes []string
+	for _, node := range nodes {
+		for _, name := range []string{node, node + "-port", "kubernetes-" + node, "talos-" + node} {
+			changes = append(changes, string(op)+" "+name)
+		}
+	}
+	return changes
+}
