@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
@@ -17,8 +18,8 @@ import (
 )
 
 const (
-	// apiServerProof is how long an API server must have run. Its pod has no readiness probe, so it
-	// is Ready while it starts, and for a moment in each round of a crash loop.
+	// apiServerProof is how long an API server must have run. It outlasts a start that fails, and
+	// what the server before it left behind.
 	apiServerProof = 10 * time.Second
 	// reactionTime lets a node's controllers act on a new config before its health is believed.
 	reactionTime = 2 * time.Second
@@ -31,6 +32,8 @@ type kubeView struct {
 	nodes []cluster.KubeNode
 	// mirrors are the mirror pods of the control plane's components.
 	mirrors []kubePod
+	// servers are the addresses behind the kubernetes Service. An API server adds its own once it is ready.
+	servers []netip.Addr
 }
 
 type kubePod struct {
@@ -58,13 +61,30 @@ func (r *rollout) viewKubernetes(ctx context.Context, records []*record, nodes f
 	defer cancel()
 	view.nodes, view.err = nodes(ctx)
 	if view.err == nil && slices.ContainsFunc(records, func(rec *record) bool { return rec.controlPlane() }) {
-		view.mirrors, view.err = r.listPods(ctx, "/api/v1/namespaces/kube-system/pods?labelSelector="+
-			url.QueryEscape("k8s-app in (kube-apiserver,kube-controller-manager,kube-scheduler)"))
+		view.err = r.viewControlPlanes(ctx, &view)
 	}
 	if view.err != nil {
 		return kubeView{err: fmt.Errorf("the Kubernetes API does not answer: %w", view.err)}
 	}
 	return view
+}
+
+func (r *rollout) viewControlPlanes(ctx context.Context, view *kubeView) (err error) {
+	view.mirrors, err = r.listPods(ctx, "/api/v1/namespaces/kube-system/pods?labelSelector="+
+		url.QueryEscape("k8s-app in (kube-apiserver,kube-controller-manager,kube-scheduler)"))
+	if err != nil {
+		return err
+	}
+	var slice struct {
+		Endpoints []struct {
+			Addresses []netip.Addr `json:"addresses"`
+		} `json:"endpoints"`
+	}
+	err = r.kube.Get(ctx, "/apis/discovery.k8s.io/v1/namespaces/default/endpointslices/kubernetes", &slice)
+	for _, endpoint := range slice.Endpoints {
+		view.servers = append(view.servers, endpoint.Addresses...)
+	}
+	return unlessGone(err)
 }
 
 // grade returns how well a node runs the config that it holds, and what keeps it from the next level.
@@ -160,9 +180,26 @@ func (r *rollout) podTrouble(m *machine, pod probe.StaticPod, object *cluster.Ku
 			started = mirror.Status.Started()
 		}
 	}
+	if pod.Component == liveconfig.APIServer {
+		return r.apiServerTrouble(m, started, object, view)
+	}
+	return nil
+}
+
+// apiServerTrouble looks past the pod, which has no readiness probe: it is Ready while the server
+// starts, and for a moment in each round of a crash loop.
+func (r *rollout) apiServerTrouble(m *machine, started time.Time, object *cluster.KubeNode, view kubeView) error {
 	// Our own clock serves when the node's is ahead of it.
-	if pod.Component == liveconfig.APIServer && max(time.Since(started), r.lasted(m.Address, "API server", started.Unix())) < apiServerProof {
-		return fmt.Errorf("%s has only just started", pod.Component)
+	if max(time.Since(started), r.lasted(m.Address, "API server", started.Unix())) < apiServerProof {
+		return errors.New("kube-apiserver has only just started")
+	}
+	own := []netip.Addr{m.Address}
+	if object != nil {
+		own = append(own, addressesOf(*object)...)
+	}
+	listed := slices.ContainsFunc(own, func(address netip.Addr) bool { return slices.Contains(view.servers, address) })
+	if !listed && view.err == nil && m.report.Config.AdvertisesNode() {
+		return errors.New("kube-apiserver runs, but has not joined the kubernetes Service as ready")
 	}
 	return nil
 }

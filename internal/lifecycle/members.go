@@ -73,6 +73,9 @@ func (r *rollout) remove(ctx context.Context, s *survey, n *sighting) error {
 		return err
 	}
 	if n.member != nil {
+		if err := r.releaseVIP(ctx, n); err != nil {
+			return err
+		}
 		err := diagnose.Wait(ctx, r.goal(diagnose.TalosAPI, n.String()+" to leave etcd", &n.machine), func(ctx context.Context) error {
 			_, err := r.talos.Node(n.Address).EtcdLeaveCluster(ctx, &machineapi.EtcdLeaveClusterRequest{}, cluster.CallTimeout(r.timeout))
 			// Once out, a member cannot be asked to leave again, so its peers have the last word.
@@ -95,6 +98,23 @@ func (r *rollout) remove(ctx context.Context, s *survey, n *sighting) error {
 	err := r.deleteNodes(ctx, objects)
 	n.removed = err == nil
 	return err
+}
+
+// releaseVIP takes the VIP out of a departing holder's config. Once out of etcd the node could not
+// resign, and the endpoint would be down until its lease ran out.
+func (r *rollout) releaseVIP(ctx context.Context, n *sighting) error {
+	api := r.talos.Node(n.Address)
+	if !r.holdsVIP(ctx, api) {
+		return nil
+	}
+	text, err := n.report.Config.WithoutVIPs()
+	if err != nil {
+		return err
+	}
+	if err := r.applyConfig(ctx, &n.machine, text, false); err != nil {
+		return err
+	}
+	return pause(ctx, reactionTime)
 }
 
 func (r *rollout) hasLeft(ctx context.Context, s *survey, n *sighting) bool {

@@ -133,7 +133,7 @@ func (r *rollout) awaitStep(ctx context.Context) (s *survey, step planner.Step, 
 		}
 		return err
 	}
-	deadlines := map[netip.Addr]time.Time{}
+	deadlines, doubted := map[netip.Addr]time.Time{}, ""
 	for err = replan(ctx); err == nil; {
 		switch {
 		case step.Action == planner.Wait:
@@ -159,7 +159,10 @@ func (r *rollout) awaitStep(ctx context.Context) (s *survey, step planner.Step, 
 					"wipe or replace the rest and set recovery.snapshot", err)
 			}
 		case s.inDoubt(step):
-			r.reporter.Status("checking whether " + names(s.machines(step)) + " will recover")
+			if subjects := names(s.machines(step)); subjects != doubted {
+				doubted = subjects
+				r.reporter.Status("checking whether " + subjects + " will recover")
+			}
 			if err = pause(ctx, time.Second); err == nil {
 				err = replan(ctx)
 			}

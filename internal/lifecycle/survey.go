@@ -237,6 +237,9 @@ func (s *survey) inDoubt(step planner.Step) bool {
 		return false
 	}
 	return slices.ContainsFunc(step.Nodes, func(n planner.Node) bool {
+		if step.Action == planner.Remove && n.ControlPlane && n.Membership == planner.NoMember {
+			return false
+		}
 		return n.Health < planner.Healthy && s.nodes[n.Address].ailing < doubtPeriod
 	})
 }

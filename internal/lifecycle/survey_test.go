@@ -53,6 +53,7 @@ func newScene(t *testing.T) *scene {
 		mirror := decode[kubePod](t, fmt.Sprintf(`{"metadata": {"name": "kube-apiserver-%s", "annotations": {"version": "2"}}, "status": {
 			"conditions": [{"type": "Ready", "status": "True"}], "containerStatuses": [{"state": {"running": {"startedAt": %q}}}]}}`,
 			rec.Name, started.Format(time.RFC3339)))
+		s.view.servers = append(s.view.servers, rec.Address)
 		s.view.mirrors = append(s.view.mirrors, mirror)
 		rec.report.Pods = []probe.StaticPod{{
 			Component: liveconfig.APIServer, Current: true, Annotations: map[string]string{"version": "2"}, Written: started, Status: mirror.Status,
@@ -130,6 +131,10 @@ func TestSurvey(t *testing.T) {
 		"an API server in a crash loop is Ready for a moment": {
 			edit: func(s *scene) { s.view.mirrors[1].Status.ContainerStatuses[0].State.Running.StartedAt = time.Now() },
 			want: "wait: cp-2 (10.0.0.2): kube-apiserver has only just started",
+		},
+		"an API server is slow to start": {
+			edit: func(s *scene) { s.view.servers = s.view.servers[:2] },
+			want: "wait: cp-3 (10.0.0.3): kube-apiserver runs, but has not joined",
 		},
 		"a Node is still Ready from before the reboot": {
 			edit: func(s *scene) { s.records[3].report.BootID = "new" },

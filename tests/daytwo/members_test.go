@@ -32,11 +32,14 @@ func scaleIn(t *testing.T, c *cluster) {
 	c.placePod(t, "app", "cp1")
 	c.setControlPlanes(t, "cp3", "cp4", "cp5")
 	assert.Contains(t, c.stack.Preview(t).Output, "cp1, cp2: leave (drain, leave etcd, delete the Node, keep the machine as it is)")
+	require.Equal(t, "cp1", c.vipHolder(t))
 	c.killUpAt(t, 1, kind(machine.EtcdLeft))
 	result := c.up(t)
 
 	c.requireMembers(t, []string{"cp3", "cp4", "cp5"}, "w1")
 	assert.ElementsMatch(t, []string{"cp1", "cp2"}, c.events(t, kind(machine.EtcdLeft)).nodes())
+	handover := c.events(t, func(e event) bool { return e.Kind == machine.VIPAcquired || e.Kind == machine.EtcdLeft && e.Node == "cp1" })
+	assert.Equal(t, machine.VIPAcquired, handover[0].Kind, "the VIP moves before its holder leaves etcd")
 	assert.Empty(t, c.pods(t), "the pod was evicted")
 	assert.Empty(t, c.events(t, kind(machine.Bootstrapped, machine.Reset, machine.PowerOff, machine.Reboot)))
 	assert.Contains(t, result.Warnings(), "metal.resetOnRemoval")
@@ -85,7 +88,8 @@ func replaceWiped(t *testing.T, c *cluster) {
 	wiped := c.machines[members[1]]
 	require.NoError(t, wiped.Wipe())
 	require.NoError(t, wiped.Start())
-	c.stack.Up(t, "--skip-preview", "--replace", "**::cluster.rollout")
+	c.stack.SetInput(t, "rollout.trigger", "wiped")
+	c.up(t)
 
 	c.requireMembers(t, members, "w1")
 	assert.Equal(t, members[1:2], c.events(t, kind(machine.EtcdJoined)).nodes())

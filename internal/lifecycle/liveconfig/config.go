@@ -92,6 +92,12 @@ func (c *Config) ControlPlane() bool { return c.provider.Machine().Type().IsCont
 // HasCNI reports whether Talos installs a pod network, without which no Node becomes Ready.
 func (c *Config) HasCNI() bool { return c.provider.Cluster().Network().CNI().Name() != "none" }
 
+// AdvertisesNode reports whether the API server puts its node's address behind the kubernetes Service.
+func (c *Config) AdvertisesNode() bool {
+	flags := c.provider.Cluster().APIServer().ExtraArgs()
+	return flags["advertise-address"] == "" && flags["endpoint-reconciler-type"] == ""
+}
+
 // HasLabel reports whether the config puts a label on its Node.
 func (c *Config) HasLabel(key string) bool {
 	_, found := c.provider.Machine().NodeLabels()[key]

@@ -54,6 +54,15 @@ func TestTextChangesOnlyTheHeldImages(t *testing.T) {
 	}
 }
 
+func TestWithoutVIPs(t *testing.T) {
+	text, err := parse(t, "network: {interfaces: [{interface: eth0, dhcp: true, vip: {ip: 192.0.2.1}}]}", "",
+		"---\napiVersion: v1alpha1\nkind: Layer2VIPConfig\nname: 192.0.2.2\nlink: eth1\n").WithoutVIPs()
+	require.NoError(t, err)
+	without, err := Parse(text)
+	require.NoError(t, err)
+	assert.Empty(t, Changes(parse(t, "network: {interfaces: [{interface: eth0, dhcp: true}]}", "", ""), without))
+}
+
 func TestImageVersion(t *testing.T) {
 	for image, want := range map[Image]string{
 		"registry:5000/kubelet:v1.34.3-slim": "1.34.3",
