@@ -52,7 +52,7 @@ func saveSnapshot(ctx context.Context, api cluster.Machine, path string, timeout
 	if err != nil {
 		return cluster.Permanent(err)
 	}
-	defer os.Remove(file.Name()) //nolint:errcheck // It is gone after the rename.
+	defer os.Remove(file.Name()) // It is gone after the rename.
 
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()

@@ -15,7 +15,7 @@ func (c *Config) WithoutVIPs() (string, error) {
 		if raw.MachineConfig.MachineNetwork == nil {
 			return nil
 		}
-		for _, device := range raw.MachineConfig.MachineNetwork.NetworkInterfaces {
+		for _, device := range raw.MachineConfig.MachineNetwork.NetworkInterfaces { //nolint:staticcheck // Older contracts have no other form.
 			device.DeviceVIPConfig = nil
 			for _, vlan := range device.DeviceVlans {
 				vlan.VlanVIP = nil
