@@ -14,6 +14,7 @@ import (
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/diagnose"
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/liveconfig"
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/planner"
+	"github.com/hatalos/pulumi-hatalos/internal/plan"
 )
 
 // join configures a machine in maintenance mode. During a Kubernetes upgrade it starts on the old
@@ -100,11 +101,10 @@ func (r *rollout) remove(ctx context.Context, s *survey, n *sighting) error {
 	return err
 }
 
-// releaseVIP takes the VIP out of a departing holder's config. Once out of etcd the node could not
-// resign, and the endpoint would be down until its lease ran out.
+// releaseVIP takes the VIP out of a departing member's config. Once out of etcd the node could not
+// give up the address, or its place in the queue for it, and nobody would hold it until a lease ran out.
 func (r *rollout) releaseVIP(ctx context.Context, n *sighting) error {
-	api := r.talos.Node(n.Address)
-	if !r.holdsVIP(ctx, api) {
+	if r.access.Kind != plan.VIP {
 		return nil
 	}
 	text, err := n.report.Config.WithoutVIPs()
