@@ -1,6 +1,8 @@
 package openstack
 
 import (
+	"slices"
+
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	binding "github.com/hatalos/pulumi-hatalos/internal/bindings/openstack"
@@ -30,9 +32,10 @@ func (e *endpoint) reserveFloatingIP() error {
 	return nil
 }
 
-// lendFloatingIP starts the handover.
+// lendFloatingIP starts the handover once all else in the cloud exists. A run that is killed loses track of whatever
+// the provider was creating; from here on, every step can simply be repeated.
 func (e *endpoint) lendFloatingIP(first providers.Member) error {
-	return e.placeFloatingIP(e.site.ports[first.Key], []pulumi.Resource{e.site.servers[first.Key]})
+	return e.placeFloatingIP(e.site.ports[first.Key], slices.Concat(e.site.servers, e.site.firewall.nodeRules, e.everything()))
 }
 
 // attachFloatingIP puts the address on the VIP without a handover.

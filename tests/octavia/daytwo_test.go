@@ -1,8 +1,6 @@
 package octavia_test
 
 import (
-	"maps"
-	"slices"
 	"strings"
 	"testing"
 
@@ -17,8 +15,11 @@ func testDayTwo(t *testing.T, c *cloud) {
 	d := c.small(t)
 
 	step(t, "an up that is killed during the handover resumes", func(t *testing.T) {
-		d.KillUpWhen(t, onlyHandoverIsLeft)
-		require.Equal(t, []string{"floating-ip-first"}, slices.Collect(maps.Keys(d.ids(t, associationType))))
+		d.KillUpWhen(t, func(events stack.Events) bool {
+			// In the lab the kill can wait for the call that must not be made twice.
+			return events.Started("hatalos:index:Bootstrap") && (realCloud || len(d.bootstraps(t)) > 0)
+		})
+		require.Equal(t, d.id(t, portType, "cp-1-port"), d.floatingIP(t).PortID)
 		d.Up(t, "--skip-preview")
 		d.requireFloatingIPOnVIP(t)
 		d.requireNodes(t, d.Cluster(t), []string{"cp-1"})
@@ -77,24 +78,6 @@ func step(t *testing.T, name string, run func(*testing.T)) {
 	if !t.Run(name, run) {
 		t.FailNow()
 	}
-}
-
-// onlyHandoverIsLeft holds once the first node has the floating IP, and all else in the cloud exists. A kill loses
-// track of whatever else the provider is creating, which no program can help.
-func onlyHandoverIsLeft(events stack.Events) bool {
-	created := map[string]int{}
-	for _, event := range events {
-		if done := event.ResOutputsEvent; done != nil {
-			created[done.Metadata.Type]++
-		}
-	}
-	rules := 0
-	for _, begun := range events.Changes() {
-		if begun.Type == ruleType {
-			rules++
-		}
-	}
-	return created[associationType] > 0 && created[memberType] == 2 && created[ruleType] == rules
 }
 
 // cloudChanges describes the steps that touched OpenStack, as in "create cp-1-port".

@@ -37,8 +37,6 @@ const (
 	associationType = "openstack:networking/floatingIpAssociate:FloatingIpAssociate"
 	listenerType    = "openstack:loadbalancer/listener:Listener"
 	poolType        = "openstack:loadbalancer/pool:Pool"
-	memberType      = "openstack:loadbalancer/member:Member"
-	ruleType        = "openstack:networking/secGroupRule:SecGroupRule"
 )
 
 // deployment is a stack on the cloud. Its state tells which of the cloud's objects are its own; what is true of them
@@ -130,7 +128,11 @@ func (d *deployment) machine(t *testing.T, node string) *fabric.Machine {
 func (d *deployment) bootstraps(t *testing.T) map[string]time.Time {
 	times := map[string]time.Time{}
 	for node := range d.ids(t, serverType) {
-		journal, err := d.machine(t, node).Journal()
+		booted := d.machine(t, node)
+		if booted == nil {
+			continue
+		}
+		journal, err := booted.Journal()
 		require.NoError(t, err)
 		for _, event := range journal {
 			if event.Kind == machine.Bootstrapped {
