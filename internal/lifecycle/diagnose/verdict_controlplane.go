@@ -128,6 +128,10 @@ func (f facts) staticPods(controlPlanes nodeSet) []*Finding {
 	// Without etcd, Talos renders no pods, and those that exist can only fail.
 	nodes := suspects(controlPlanes, f.serves).where((*nodeFacts).etcdWorks)
 	findings := f.crashing(nodes, k8s.APIServerID)
+	if symptom := SymptomOf(f.endpointErr); len(findings) == 0 && (symptom == Refused || symptom == Closed) {
+		// A VIP stays with a holder whose API server has died, so any control plane may be the cause.
+		findings = f.crashing(controlPlanes.where((*nodeFacts).etcdWorks), k8s.APIServerID)
+	}
 	for _, component := range components[1:] {
 		findings = append(findings, f.crashing(nodes.where(f.serves), component)...)
 	}

@@ -218,6 +218,15 @@ func TestVerdictOnCrashes(t *testing.T) {
 			},
 			link: Etcd, says: []string{unknownFlag}, permanent: true,
 		},
+		{
+			name: "the VIP's holder, while the goal is a worker",
+			spoil: func(f *facts) {
+				f.concernOnly(3)
+				f.breakEndpoint(errRefused)
+				f.setAPIServer(looping(1, 0, unknownFlag), 1)
+			},
+			link: APIServer, says: []string{"cp-2", unknownFlag},
+		},
 		{name: "restarts that are over", spoil: func(f *facts) {
 			recovered := looping(4, time.Second, etcdLate)
 			recovered.runningSince = f.at.Add(-time.Minute)
