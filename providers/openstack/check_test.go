@@ -42,7 +42,7 @@ func TestRefusals(t *testing.T) {
 		t.Run(want, func(t *testing.T) {
 			c := newCloud(t)
 			require.ErrorContains(t, c.tryCluster(change), want)
-			require.Empty(t, c.names("Guard", "Network", "SecGroup"))
+			require.Empty(t, c.Keys("Guard", "Network", "SecGroup"))
 		})
 	}
 }
@@ -54,8 +54,8 @@ func TestExistingSubnetNeedsARouterToTheExternalNetwork(t *testing.T) {
 		err := c.tryCluster(func(a *components.HATalosClusterArgs) { a.OpenStack.SubnetID = pulumi.String("own-subnet") })
 		if works {
 			require.NoError(t, err)
-			require.Empty(t, c.names("Network", "Subnet", "Router"))
-			require.Equal(t, "own-network", c.inputs("Port prod.cp-1-port")["networkId"])
+			require.Empty(t, c.Keys("Network", "Subnet", "Router"))
+			require.Equal(t, "own-network", c.Inputs("Port prod.cp-1-port")["networkId"])
 		} else {
 			require.ErrorContains(t, err, "the subnet own-subnet has no router to the external network public")
 		}
@@ -74,5 +74,5 @@ func TestUserDataOverTheLimitNeverReachesNova(t *testing.T) {
 	})
 	require.ErrorContains(t, err, "the limit is 49149")
 	require.NotContains(t, err.Error(), noise.String()[:20])
-	require.Empty(t, c.names("Instance"))
+	require.Empty(t, c.Keys("Instance"))
 }
