@@ -123,9 +123,10 @@ func (b *builder) issueCredentials() error {
 
 // access is the operator's way in. It uses the platform's addresses, since the user's DNS name may not exist yet.
 func (b *builder) access() pulumi.Map {
+	e := b.plan.Endpoint
 	return properties(cluster.Access{
-		Kind:     b.plan.Endpoint.Kind,
-		Filtered: b.plan.Platform.CreatesMachines,
+		Kind:     e.Kind,
+		Filtered: len(e.Access.Kubernetes)+len(e.Access.Talos) > 0,
 		Metal:    !b.plan.Platform.CreatesMachines,
 	}, pulumi.Map{
 		"authorities":   b.authorities(),
