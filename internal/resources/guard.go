@@ -129,7 +129,7 @@ func checkFrozen(problems *problem.List, old, next *GuardInputs) {
 		case *was.Value == "":
 			fix = "remove it again"
 		}
-		problems.Addf(path, "it cannot change, because %s; %s, or build a new cluster (if this one never came up, run `pulumi destroy` first)", is.Why, fix)
+		problems.Addf(path, "it cannot change, because %s; %s, or build a new cluster (if this one never came up: reset any metal machines, and run `pulumi destroy`)", is.Why, fix)
 	}
 }
 
