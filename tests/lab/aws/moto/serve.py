@@ -5,7 +5,10 @@ import sys
 
 import corrections
 import refusals
-from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_backend_app
+from moto.moto_server.werkzeug_app import (
+    DomainDispatcherApplication,
+    create_backend_app,
+)
 from werkzeug.serving import run_simple
 
 if __name__ == "__main__":
