@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	awssdk "github.com/pulumi/pulumi-aws/sdk/v6/go/aws"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -191,4 +192,22 @@ func TestPreviewWithAProviderThatIsNotConfiguredYet(t *testing.T) {
 	a.cluster(withController)
 	assert.Len(t, a.Keys("Instance"), 5)
 	assert.Len(t, a.Keys("Subnet"), 6)
+}
+
+func TestTheCallersProviderIsUsedThroughout(t *testing.T) {
+	a := newAccount(t)
+	require.NoError(t, a.run(func(ctx *pulumi.Context) error {
+		provider, err := awssdk.NewProvider(ctx, "own", nil)
+		if err != nil {
+			return err
+		}
+		_, err = components.NewHATalosCluster(ctx, "prod", clusterArgs(withController), pulumi.Providers(provider))
+		return err
+	}))
+	for _, key := range a.Keys() {
+		if strings.HasPrefix(a.Get(key).TypeToken, "aws:") {
+			assert.Contains(t, a.Get(key).Provider, "::own::", key)
+		}
+	}
+	assert.Zero(t, a.defaultProviderCalls.Load())
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
@@ -30,7 +31,8 @@ type account struct {
 	before *account
 
 	// applied holds each resource's inputs as the provider would get them.
-	applied sync.Map
+	applied              sync.Map
+	defaultProviderCalls atomic.Int32
 }
 
 func newAccount(t *testing.T) *account {
@@ -134,6 +136,9 @@ var answers = map[string]map[string]map[string]any{
 }
 
 func (a *account) Call(args pulumi.MockCallArgs) (resource.PropertyMap, error) {
+	if args.Provider == "" {
+		a.defaultProviderCalls.Add(1)
+	}
 	query := args.Args.Mappable()
 	var result map[string]any
 	switch function := graphtest.Kind(args.Token); {
@@ -177,7 +182,7 @@ var (
 	large = pulumi.String("m6i.large")
 )
 
-func (a *account) tryCluster(edits ...func(*args)) error {
+func clusterArgs(edits ...func(*args)) *args {
 	given := &args{
 		TalosVersion: "v1.12.6", KubernetesVersion: "1.34.3", Secrets: pulumi.String(graphtest.Secrets()),
 		AWS:           &components.AWSArgs{},
@@ -189,8 +194,12 @@ func (a *account) tryCluster(edits ...func(*args)) error {
 	for _, edit := range edits {
 		edit(given)
 	}
+	return given
+}
+
+func (a *account) tryCluster(edits ...func(*args)) error {
 	return a.run(func(ctx *pulumi.Context) error {
-		_, err := components.NewHATalosCluster(ctx, "prod", given)
+		_, err := components.NewHATalosCluster(ctx, "prod", clusterArgs(edits...))
 		return err
 	})
 }

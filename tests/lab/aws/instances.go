@@ -98,9 +98,9 @@ func (c *Cloud) powerInstances() (err error) {
 				}
 			}))
 		}
-		switch {
-		case described.State == i.state:
-		case described.State == "running":
+		switch described.State {
+		case i.state:
+		case "running":
 			err = errors.Join(err, i.machine.Start())
 		default:
 			err = errors.Join(err, i.machine.PowerOff())
