@@ -143,7 +143,7 @@ func (e *endpoint) Serve(members []providers.Member) ([]pulumi.Resource, error) 
 		if err := e.lendFloatingIP(members[0]); err != nil {
 			return nil, err
 		}
-		return e.everything(), nil
+		return slices.Concat(e.rules, e.associations), nil
 	}
 	if err := e.attachFloatingIP(); err != nil {
 		return nil, err

@@ -32,9 +32,9 @@ func TestHandoverIsAChainOfDependencies(t *testing.T) {
 	}
 	require.Equal(t, "prod.cp-1-port-id", c.Inputs(firstAssociation)["portId"])
 	require.Equal(t, "prod.endpoint.vip-id", c.Inputs(finalAssociation)["portId"])
-	// A kill would orphan any of these that was being created during the handover.
-	for _, object := range c.Keys(append(balancerTypes, "Instance", "SecGroupRule")...) {
-		require.True(t, c.WaitsFor(firstAssociation, object), object)
+	for _, write := range c.Keys(balancerTypes...) {
+		require.True(t, c.WaitsFor(finalAssociation, write), write)
+		require.False(t, c.WaitsFor(bootstrap, write), write)
 	}
 }
 

@@ -1,8 +1,6 @@
 package openstack
 
 import (
-	"slices"
-
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	binding "github.com/hatalos/pulumi-hatalos/internal/bindings/openstack"
@@ -32,10 +30,9 @@ func (e *endpoint) reserveFloatingIP() error {
 	return nil
 }
 
-// lendFloatingIP starts the handover once all else in the cloud exists. A run that is killed loses track of whatever
-// the provider was creating; from here on, every step can simply be repeated.
+// lendFloatingIP starts the handover.
 func (e *endpoint) lendFloatingIP(first providers.Member) error {
-	return e.placeFloatingIP(e.site.ports[first.Key], slices.Concat(e.site.servers, e.site.firewall.nodeRules, e.everything()))
+	return e.placeFloatingIP(e.site.ports[first.Key], []pulumi.Resource{e.site.servers[first.Key]})
 }
 
 // attachFloatingIP puts the address on the VIP without a handover.

@@ -50,7 +50,7 @@ func (s *site) Boot(node plan.Node, config pulumi.StringOutput) (providers.Machi
 	if err != nil {
 		return providers.Machine{}, err
 	}
-	s.servers = append(s.servers, server)
+	s.servers[node.Key] = server
 	return providers.Machine{
 		ID:        server.ID().ToStringOutput(),
 		Resources: slices.Concat([]pulumi.Resource{server}, s.firewall.nodeRules),

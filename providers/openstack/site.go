@@ -22,9 +22,9 @@ type site struct {
 	// factoryImage returns the image that the cluster uploads, which is made only if a pool needs it.
 	factoryImage func() (pulumi.StringOutput, error)
 
-	// ports are by node key.
+	// By node key.
 	ports   map[string]*binding.Port
-	servers []pulumi.Resource
+	servers map[string]*binding.Instance
 }
 
 func (b *backend) NewSite(scope providers.Scope, cluster *plan.Cluster, image providers.ImageSource) (providers.Site, error) {
@@ -32,6 +32,7 @@ func (b *backend) NewSite(scope providers.Scope, cluster *plan.Cluster, image pr
 		network: b.adoptNetwork(),
 		scope:   scope,
 		ports:   map[string]*binding.Port{},
+		servers: map[string]*binding.Instance{},
 		factoryImage: sync.OnceValues(func() (pulumi.StringOutput, error) {
 			return image.NewGlanceImage(b.region, string(b.imageFormat))
 		}),

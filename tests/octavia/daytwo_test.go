@@ -7,19 +7,17 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
 	"github.com/stretchr/testify/require"
 
+	"github.com/hatalos/pulumi-hatalos/tests/lab/machine"
 	"github.com/hatalos/pulumi-hatalos/tests/lab/stack"
 )
 
 // testDayTwo follows one cluster from an interrupted birth through changes to its control planes.
 func testDayTwo(t *testing.T, c *cloud) {
 	d := c.small(t)
+	d.SetInput(t, "clusterName", "daytwo")
 
 	step(t, "an up that is killed during the handover resumes", func(t *testing.T) {
-		d.KillUpWhen(t, func(events stack.Events) bool {
-			// In the lab the kill can wait for the call that must not be made twice.
-			return events.Started("hatalos:index:Bootstrap") && (realCloud || len(d.bootstraps(t)) > 0)
-		})
-		require.Equal(t, d.id(t, portType, "cp-1-port"), d.floatingIP(t).PortID)
+		d.killDuringHandover(t, "daytwo-cp-1")
 		d.Up(t, "--skip-preview")
 		d.requireFloatingIPOnVIP(t)
 		d.requireNodes(t, d.Cluster(t), []string{"cp-1"})
@@ -71,6 +69,28 @@ func testDayTwo(t *testing.T, c *cloud) {
 		d.RequireNoChanges(t)
 		d.requireFloatingIPOnVIP(t)
 	})
+}
+
+// killDuringHandover kills the first `pulumi up` once the load balancer is in the state, since a kill orphans whatever
+// the provider is creating. The lab holds the bootstrap back until then, and kills just after that call.
+func (d *deployment) killDuringHandover(t *testing.T, firstServer string) {
+	recorded := func(events stack.Events) bool {
+		return events.Started("hatalos:index:Bootstrap") && events.Completed(memberType) && len(d.ids(t, memberType)) == 2
+	}
+	if realCloud {
+		d.KillUpWhen(t, recorded)
+		return
+	}
+	d.cloud.fabric.BootWithFaults(firstServer, machine.Faults{ClockNotInSync: true})
+	held := true
+	d.KillUpWhen(t, func(events stack.Events) bool {
+		if held && recorded(events) {
+			held = false
+			require.NoError(t, d.machine(t, "cp-1").Update(func(spec *machine.Spec) { spec.Faults = machine.Faults{} }))
+		}
+		return !held && len(d.bootstraps(t)) > 0
+	})
+	require.Equal(t, d.id(t, portType, "cp-1-port"), d.floatingIP(t).PortID)
 }
 
 // step is a subtest that the following ones build on.

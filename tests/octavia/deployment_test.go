@@ -36,6 +36,7 @@ const (
 	floatingIPType  = "openstack:networking/floatingIp:FloatingIp"
 	associationType = "openstack:networking/floatingIpAssociate:FloatingIpAssociate"
 	listenerType    = "openstack:loadbalancer/listener:Listener"
+	memberType      = "openstack:loadbalancer/member:Member"
 	poolType        = "openstack:loadbalancer/pool:Pool"
 )
 
@@ -128,11 +129,7 @@ func (d *deployment) machine(t *testing.T, node string) *fabric.Machine {
 func (d *deployment) bootstraps(t *testing.T) map[string]time.Time {
 	times := map[string]time.Time{}
 	for node := range d.ids(t, serverType) {
-		booted := d.machine(t, node)
-		if booted == nil {
-			continue
-		}
-		journal, err := booted.Journal()
+		journal, err := d.machine(t, node).Journal()
 		require.NoError(t, err)
 		for _, event := range journal {
 			if event.Kind == machine.Bootstrapped {

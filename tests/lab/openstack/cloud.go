@@ -18,6 +18,7 @@ import (
 
 	"github.com/hatalos/pulumi-hatalos/tests/lab"
 	"github.com/hatalos/pulumi-hatalos/tests/lab/fabric"
+	"github.com/hatalos/pulumi-hatalos/tests/lab/machine"
 	"github.com/hatalos/pulumi-hatalos/tests/lab/openstack/api"
 )
 
@@ -71,7 +72,8 @@ func Start(t lab.T, l *lab.Lab) *Cloud {
 	c.wiring = &wiring{
 		lab: l, admin: operator, internet: outside, log: log.New(events, "", log.Ltime),
 		switches: map[string]*fabric.Switch{}, sockets: map[string]*socket{}, routers: map[string]*router{},
-		servers: map[string]*server{}, amphorae: map[string]*amphora{}, lastSNAT: SNATPool.Addr(),
+		servers: map[string]*server{}, amphorae: map[string]*amphora{}, faults: map[string]machine.Faults{},
+		lastSNAT: SNATPool.Addr(),
 	}
 	// The fabric outlives the test's context, because stacks are destroyed in cleanups.
 	ctx, cancel := context.WithCancel(context.Background())
@@ -141,6 +143,13 @@ func (c *Cloud) Machine(serverID string) *fabric.Machine {
 		return s.machine
 	}
 	return nil
+}
+
+// BootWithFaults imposes faults on the next server of that name. [fabric.Machine.Update] lifts them.
+func (c *Cloud) BootWithFaults(serverName string, faults machine.Faults) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.wiring.faults[serverName] = faults
 }
 
 // OpenVPN routes a tenant's subnet from the operator, untranslated, once it is on a router. Call it before making the

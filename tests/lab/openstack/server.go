@@ -71,7 +71,9 @@ func (w *wiring) build(ctx context.Context, inv *inventory, described api.Server
 		Image:    image,
 		UserData: described.UserData,
 		Hostname: described.Name + ".novalocal",
+		Faults:   w.faults[described.Name],
 	}, nics...)
+	delete(w.faults, described.Name)
 	return nil
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/hatalos/pulumi-hatalos/tests/lab"
 	"github.com/hatalos/pulumi-hatalos/tests/lab/fabric"
+	"github.com/hatalos/pulumi-hatalos/tests/lab/machine"
 	"github.com/hatalos/pulumi-hatalos/tests/lab/openstack/api"
 )
 
@@ -28,6 +29,8 @@ type wiring struct {
 
 	// vpn holds the tenant ranges that are routed from outside.
 	vpn []netip.Prefix
+	// faults are those that servers boot with, by name.
+	faults map[string]machine.Faults
 	// lastSNAT is the address of the pool that the newest router got.
 	lastSNAT netip.Addr
 }
