@@ -62,7 +62,8 @@ func testAllowList(t *testing.T, c *cloud) {
 	})
 
 	step(t, "an edit applies although the old list shuts the operator out", func(t *testing.T) {
-		d.SetInput(t, "access", "{kubernetesCidrs: [%[1]s, %[2]s, 100.100.0.0/16], talosCidrs: [%[1]s]}", c.operator, nobody)
+		// The last two sort one way as addresses, and the other way as text.
+		d.SetInput(t, "access", "{kubernetesCidrs: [%[1]s, 192.0.2.96/28, %[2]s], talosCidrs: [%[1]s]}", c.operator, nobody)
 		d.SetInput(t, "timeouts", "null")
 		require.ElementsMatch(t, []string{"update kubernetes", "update talos"}, cloudChanges(d.Up(t, "--refresh")))
 		lab.Eventually(t, patience, "the new list", func() error { return fromOperator.reaches(public, kubernetesPort) })

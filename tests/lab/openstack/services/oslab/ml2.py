@@ -5,7 +5,7 @@ from typing import Any
 from neutron_lib.plugins.ml2 import api
 
 
-class BindEverything(api.MechanismDriver):  # type: ignore[misc]
+class BindEverything(api.MechanismDriver):
     """Binds every port and reports it ACTIVE; the fabric does the wiring."""
 
     connectivity = "l2"
