@@ -56,6 +56,20 @@ func breakingChange(t *testing.T, c *cluster) {
 	c.kubectl(t, "--server=https://"+c.machines[first].Address.String()+":6443", "get", "--raw=/readyz")
 }
 
+func breakingEtcd(t *testing.T, c *cluster) {
+	first := c.controlPlanes(t)[1]
+	c.stack.SetInput(t, "controlPlanes.0.configPatches", `["cluster: {etcd: {extraArgs: {no-such-flag: x}}}"]`)
+	c.stack.SetInput(t, "timeouts.node", "40s")
+	assert.Contains(t, c.upFails(t), first)
+	c.writer.requireProgress(t)
+
+	c.stack.SetInput(t, "controlPlanes.0.configPatches", "null")
+	c.stack.SetInput(t, "timeouts.node", "5m")
+	c.up(t)
+	assert.Equal(t, []string{first, first}, c.events(t, kind(machine.Reboot)).nodes())
+	assert.Empty(t, c.cordoned(t))
+}
+
 func rebootingChange(t *testing.T, c *cluster) {
 	members := c.controlPlanes(t)
 	c.placePod(t, "guarded", members[2])

@@ -23,7 +23,9 @@ func TestDayTwo(t *testing.T) {
 			chapter{"both versions change in one edit", upgrade},
 			chapter{"a live change reboots nothing", liveChange},
 			chapter{"a breaking change stops at one control plane", breakingChange},
+			chapter{"so does one that breaks etcd", breakingEtcd},
 			chapter{"reboots are drained and one at a time", rebootingChange},
+			chapter{"a lost cluster starts empty when told", startEmpty},
 		)
 	})
 	t.Run("members", func(t *testing.T) {
@@ -31,6 +33,7 @@ func TestDayTwo(t *testing.T) {
 		c := newCluster(t, "10.52.0", []string{"cp1"}, []string{"w1"})
 		c.tell(t,
 			chapter{"one control plane becomes three and then five", scaleOut},
+			chapter{"a killed scale-in is undone", undoneScaleIn},
 			chapter{"the first ones leave", scaleIn},
 			chapter{"a dead control plane is replaced", replaceDead},
 			chapter{"a wiped control plane joins again", replaceWiped},

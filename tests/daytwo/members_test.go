@@ -28,6 +28,18 @@ func scaleOut(t *testing.T, c *cluster) {
 	assert.Empty(t, c.events(t, kind(machine.Bootstrapped)))
 }
 
+func undoneScaleIn(t *testing.T, c *cluster) {
+	undo := c.undoable(t)
+	c.setControlPlanes(t, "cp1", "cp4", "cp5")
+	c.killUpAt(t, 1, kind(machine.EtcdLeft))
+	undo()
+	c.up(t)
+
+	c.requireMembers(t, []string{"cp1", "cp2", "cp3", "cp4", "cp5"}, "w1")
+	assert.Equal(t, []string{"cp2", "cp2"}, c.events(t, kind(machine.EtcdLeft, machine.EtcdJoined)).nodes())
+	assert.Empty(t, c.cordoned(t))
+}
+
 func scaleIn(t *testing.T, c *cluster) {
 	c.placePod(t, "app", "cp1")
 	c.setControlPlanes(t, "cp3", "cp4", "cp5")

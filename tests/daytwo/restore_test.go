@@ -45,3 +45,21 @@ func restore(t *testing.T, c *cluster) {
 	// A snapshot holds keys in the clear, as etcd does.
 	require.NoError(t, os.RemoveAll(filepath.Dir(snapshots[0])))
 }
+
+func startEmpty(t *testing.T, c *cluster) {
+	c.watch.stop()
+	c.writer.stop()
+	controlPlanes := []string{"cp1", "cp2", "cp3"}
+	for _, name := range controlPlanes {
+		require.NoError(t, c.machines[name].Wipe())
+		require.NoError(t, c.machines[name].Start())
+	}
+	c.stack.SetInput(t, "recovery", "{startEmpty: true}")
+	c.up(t)
+
+	assert.Len(t, c.events(t, kind(machine.Bootstrapped)), 1)
+	c.requireMembers(t, controlPlanes, "w1", "w2", "w3", "w4")
+	assert.NotContains(t, c.kubectl(t, "get", "configmaps"), "write-")
+	c.writer = startWriter(t, c.clients)
+	c.writer.requireProgress(t)
+}

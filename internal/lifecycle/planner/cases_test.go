@@ -53,6 +53,9 @@ func TestNext(t *testing.T) {
 		"a dead stranger is never evicted, and counts against quorum": {3, func(_ *State, n []Node) {
 			n[0].Upgrade, n[2].Intent, n[2].Health = true, Stranger, Down
 		}, Wait, 2},
+		"no member leaves another alone with a dead stranger": {3, func(_ *State, n []Node) {
+			n[1].Intent, n[2].Intent, n[2].Health = Departing, Stranger, Down
+		}, Wait, 2},
 		"a config that the old Talos refuses waits for the upgrade": {3, func(_ *State, n []Node) {
 			n[0].Config, n[0].Upgrade = Refused, true
 		}, Upgrade, 0},
