@@ -50,7 +50,9 @@ func scaleIn(t *testing.T, c *cluster) {
 
 	c.requireMembers(t, []string{"cp3", "cp4", "cp5"}, "w1")
 	assert.ElementsMatch(t, []string{"cp1", "cp2"}, c.events(t, kind(machine.EtcdLeft)).nodes())
-	handover := c.events(t, func(e event) bool { return e.Kind == machine.VIPAcquired || e.Kind == machine.EtcdLeft && e.Node == "cp1" })
+	handover := c.events(t, func(e event) bool {
+		return e.Kind == machine.VIPAcquired || e.Kind == machine.EtcdLeft && e.Node == "cp1"
+	})
 	assert.Equal(t, machine.VIPAcquired, handover[0].Kind, "the VIP moves before its holder leaves etcd")
 	assert.Empty(t, c.pods(t), "the pod was evicted")
 	assert.Empty(t, c.events(t, kind(machine.Bootstrapped, machine.Reset, machine.PowerOff, machine.Reboot)))
