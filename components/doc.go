@@ -13,5 +13,5 @@ package components
 const (
 	HATalosClusterToken  = "hatalos:index:HATalosCluster"
 	TalosImageToken      = "hatalos:index:TalosImage"
-	ApiEndpointPairToken = "hatalos:index:ApiEndpointPair" //nolint:staticcheck // spelt as the token is
+	ApiEndpointPairToken = "hatalos:index:ApiEndpointPair"
 )

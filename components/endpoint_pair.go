@@ -12,7 +12,7 @@ import (
 )
 
 // ApiEndpointPairArgs are the inputs of an endpoint over machines of your own.
-type ApiEndpointPairArgs struct { //nolint:staticcheck // spelt as the token is
+type ApiEndpointPairArgs struct {
 	// ClusterName starts the names that the cloud shows. It defaults to the resource's name.
 	ClusterName string `pulumi:"clusterName"`
 	// OpenStack serves servers on an existing subnet. Give exactly one platform.
@@ -49,7 +49,7 @@ type MemberArgs struct {
 
 // ApiEndpointPair is the Kubernetes and Talos endpoint of a cluster whose machines you run yourself.
 // Each API has its own pool, an internal address for nodes and an external one for people.
-type ApiEndpointPair struct { //nolint:staticcheck // spelt as the token is
+type ApiEndpointPair struct {
 	pulumi.ResourceState
 
 	// Endpoints are the addresses of the two APIs, for nodes and for people.
@@ -63,8 +63,6 @@ type ApiEndpointPair struct { //nolint:staticcheck // spelt as the token is
 }
 
 // NewApiEndpointPair checks the inputs, and registers the endpoint's resources.
-//
-//nolint:staticcheck // spelt as the token is
 func NewApiEndpointPair(ctx *pulumi.Context, name string, args *ApiEndpointPairArgs, opts ...pulumi.ResourceOption) (*ApiEndpointPair, error) {
 	component, given := &ApiEndpointPair{}, orZero(args)
 	in, err := begin(ctx, ApiEndpointPairToken, name, component, opts)

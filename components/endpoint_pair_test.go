@@ -34,7 +34,7 @@ func TestEveryProblemOfAPair(t *testing.T) {
 	err := throughPlugin(&engine{t: t}, plugin.NewComponent(components.ApiEndpointPairToken, components.NewApiEndpointPair), `
 metal: {}
 endpoint: {vip: 10.5.0.11}
-members: [{name: a, address: 10.5.0.11}, {name: A, address: 10.5.0.12}, {name: c, addres_s: 10.5.0.13}, {name: d, address: 10.5.0.12}]
+members: [{name: a, address: 10.5.0.11}, {name: A, address: 10.5.0.12}, {name: c, ip: 10.5.0.13}, {name: d, address: 10.5.0.12}]
 `, nil)
-	assert.Equal(t, []string{"members[2].addres_s", "endpoint.vip", "members[1].name", "members[2].address", "members[3].address"}, paths(t, err))
+	assert.Equal(t, []string{"members[2].ip", "endpoint.vip", "members[1].name", "members[2].address", "members[3].address"}, paths(t, err))
 }

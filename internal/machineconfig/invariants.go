@@ -138,7 +138,7 @@ func sharedAddresses(c config.Provider) []netip.Addr {
 		addresses = append(addresses, document.VIP())
 	}
 	if network := c.RawV1Alpha1().MachineConfig.MachineNetwork; network != nil {
-		for _, device := range network.NetworkInterfaces {
+		for _, device := range network.NetworkInterfaces { //nolint:staticcheck // patches may still use it
 			if device == nil || device.DeviceVIPConfig == nil {
 				continue
 			}

@@ -72,9 +72,9 @@ func addVIPInterface(machine *v1alpha1.MachineConfig, vip netip.Addr, link Link)
 	if machine.MachineNetwork == nil {
 		machine.MachineNetwork = &v1alpha1.NetworkConfig{}
 	}
-	devices := machine.MachineNetwork.NetworkInterfaces
+	devices := &machine.MachineNetwork.NetworkInterfaces //nolint:staticcheck // the only form before contract 1.12
 	shared := &v1alpha1.DeviceVIPConfig{SharedIP: vip.String()}
-	for _, device := range devices {
+	for _, device := range *devices {
 		if link.Name != "" && device.DeviceInterface == link.Name {
 			device.DeviceVIPConfig = shared
 			return
@@ -85,9 +85,9 @@ func addVIPInterface(machine *v1alpha1.MachineConfig, vip netip.Addr, link Link)
 	if link.MAC != "" {
 		device.DeviceSelector = &v1alpha1.NetworkDeviceSelector{NetworkDeviceHardwareAddress: link.MAC}
 	}
-	if len(devices) == 0 {
+	if len(*devices) == 0 {
 		// Naming a link turns off its default DHCP. A user who configures links has chosen for them.
 		device.DeviceDHCP = new(true)
 	}
-	machine.MachineNetwork.NetworkInterfaces = append(devices, device)
+	*devices = append(*devices, device)
 }

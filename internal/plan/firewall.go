@@ -5,19 +5,17 @@ type Protocol string
 
 // The protocols that rules use.
 const (
-	TCP  Protocol = "tcp"
-	UDP  Protocol = "udp"
-	ICMP Protocol = "icmp"
+	TCP Protocol = "tcp"
+	UDP Protocol = "udp"
 )
 
 // Rule admits one flow from the nodes of one role to those of another.
 type Rule struct {
 	// Name is unique and part of a resource's name, so it must never change.
-	Name        string
-	Description string
-	From, To    Role
-	Protocol    Protocol
-	// FirstPort and LastPort are zero for ICMP.
+	Name                string
+	Description         string
+	From, To            Role
+	Protocol            Protocol
 	FirstPort, LastPort int
 }
 

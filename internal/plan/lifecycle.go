@@ -36,15 +36,15 @@ func parseDuration(problems *problem.List, path, typed string, fallback time.Dur
 	if text == "" {
 		return fallback
 	}
-	scale := time.Duration(1)
+	scale := int64(1)
 	if days, ok := strings.CutSuffix(text, "d"); ok && strings.Trim(days, "0123456789") == "" {
 		text, scale = days+"h", 24
 	}
 	const longest = 10 * 365 * 24 * time.Hour // the life of a cluster's authorities
 	duration, err := time.ParseDuration(text)
-	if err != nil || duration <= 0 || duration > longest/scale {
+	if err != nil || duration <= 0 || duration > longest/time.Duration(scale) {
 		problems.Addf(path, "%q is not a duration of up to ten years; write one with a unit, like 90s, 15m, 8h or 30d", typed)
 		return fallback
 	}
-	return duration * scale
+	return duration * time.Duration(scale)
 }

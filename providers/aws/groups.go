@@ -57,17 +57,13 @@ func (s *site) newGroups() (err error) {
 	}
 
 	for _, rule := range plan.NodeRules() {
-		first, last := rule.FirstPort, rule.LastPort
-		if rule.Protocol == plan.ICMP {
-			first, last = -1, -1 // every type and code
-		}
 		made, err := admit(s.scope, rule.Name, &vpc.SecurityGroupIngressRuleArgs{
 			SecurityGroupId:           s.roleGroups[rule.To],
 			ReferencedSecurityGroupId: s.roleGroups[rule.From],
 			Description:               pulumi.String(rule.Description),
 			IpProtocol:                pulumi.String(rule.Protocol),
-			FromPort:                  pulumi.Int(first),
-			ToPort:                    pulumi.Int(last),
+			FromPort:                  pulumi.Int(rule.FirstPort),
+			ToPort:                    pulumi.Int(rule.LastPort),
 		})
 		if err != nil {
 			return err

@@ -15,11 +15,6 @@ func (b *backend) CheckCluster(in *providers.Inputs, cluster *plan.Cluster) []pr
 	public := cluster.Endpoint.Public || slices.ContainsFunc(cluster.Pools, func(p *plan.Pool) bool { return p.Public })
 	b.checkExternalNetwork(in, public)
 	b.checkEndpoint(in, cluster.Endpoint, cluster.Network.Nodes)
-	for _, nodes := range cluster.Network.Nodes {
-		if nodes.V.Addr().Is6() {
-			in.Addf("network.nodeCidrs", "%s is IPv6, and nodes on OpenStack have IPv4 only; give one IPv4 range", nodes)
-		}
-	}
 	if cluster.Endpoint.Kind == plan.DNS && cluster.Endpoint.Public {
 		in.Warnf("endpoint.dnsName", "nodes call this name too: it must give them the control planes' private "+
 			"addresses, or they arrive from outside and access.kubernetesCidrs shuts them out")

@@ -73,9 +73,7 @@ func (f *firewall) admit(
 	args.Description = pulumi.String(rule.Description)
 	args.Direction, args.Ethertype = pulumi.String("ingress"), pulumi.String("IPv4")
 	args.Protocol = pulumi.String(rule.Protocol)
-	if rule.LastPort != 0 {
-		args.PortRangeMin, args.PortRangeMax = pulumi.Int(rule.FirstPort), pulumi.Int(rule.LastPort)
-	}
+	args.PortRangeMin, args.PortRangeMax = pulumi.Int(rule.FirstPort), pulumi.Int(rule.LastPort)
 	// A new description would replace the rule, and Neutron refuses the replacement as a duplicate.
 	return binding.NewSecGroupRule(scope.Ctx, name, args, scope.Options(pulumi.IgnoreChanges([]string{"description"}))...)
 }

@@ -10,15 +10,17 @@ import (
 )
 
 func liveChange(t *testing.T, c *cluster) {
-	const password = "correct-horse-battery"
+	const password, coreDNS = "correct-horse-battery", "registry.k8s.io/coredns/coredns:v1.12.99"
 	c.kubectl(t, "label", "node", "w1", "theirs=kept")
-	c.stack.SetInput(t, "configPatches", `["machine: {registries: {config: {example.org: {auth: {username: me, password: %s}}}}}"]`, password)
+	c.stack.SetInput(t, "configPatches",
+		`["machine: {registries: {config: {example.org: {auth: {username: me, password: %s}}}}}", "cluster: {coreDNS: {image: '%s'}}"]`,
+		password, coreDNS)
 	c.stack.SetInput(t, "workers.0.labels", "{node-role.kubernetes.io/storage: fast}")
 	c.stack.SetInput(t, "workers.0.taints", "[dedicated=storage:NoSchedule]")
 	c.setWorkers(t, "w1", "w2", "w3", "w4")
 
 	result := c.stack.Up(t, "--diff")
-	assert.Contains(t, result.Output, "cp1, cp2, cp3: change machine.registries (live)")
+	assert.Contains(t, result.Output, "cp1, cp2, cp3: change cluster.coreDNS, machine.registries (live)")
 	assert.Contains(t, result.Output, "w4: join as a worker")
 	assert.NotContains(t, result.Output, password)
 
@@ -26,6 +28,7 @@ func liveChange(t *testing.T, c *cluster) {
 	for name := range c.machines {
 		assert.Contains(t, c.talosctl(t, name, "get", "machineconfig", "-o", "yaml"), password, name)
 	}
+	assert.Equal(t, coreDNS, c.image(t, "deployment/coredns"), "Talos alone would never update it")
 	assert.Contains(t, c.talosctl(t, "w4", "get", "version"), newTalos, "a machine added later runs the new version")
 	assert.Equal(t, "fast", c.nodeFields(t, `.metadata.labels.node-role\.kubernetes\.io/storage`)["w1"])
 	assert.Equal(t, "dedicated", c.nodeFields(t, ".spec.taints[*].key")["w1"])

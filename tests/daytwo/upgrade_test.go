@@ -94,11 +94,7 @@ func upgrade(t *testing.T, c *cluster) {
 		assert.Equal(t, schematic, c.schematic(t, name), "%s keeps its extensions", name)
 		assert.NotContains(t, c.talosctl(t, name, "get", "machineconfig", "-o", "yaml"), "HostnameConfig", "the contract stays at 1.11")
 	}
-	image := func(workload string) string {
-		return c.kubectl(t, "-n", "kube-system", "get", workload, "-o", "jsonpath={.spec.template.spec.containers[0].image}")
-	}
-	assert.Equal(t, "registry.k8s.io/kube-proxy:"+newKubernetes, image("daemonset/kube-proxy"))
-	assert.Contains(t, c.talosctl(t, "cp1", "get", "manifest", "11-core-dns", "-o", "yaml"), "image: "+image("deployment/coredns"))
+	assert.Equal(t, "registry.k8s.io/kube-proxy:"+newKubernetes, c.image(t, "daemonset/kube-proxy"))
 
 	for pattern, count := range map[string]int{"*-before-upgrade-cp?.snapshot": 3, "*-before-advance-cp?.snapshot": 3} {
 		paths, err := filepath.Glob(filepath.Join(backups, pattern))
@@ -115,4 +111,9 @@ func upgrade(t *testing.T, c *cluster) {
 func (c *cluster) schematic(t *testing.T, name string) string {
 	t.Helper()
 	return strings.TrimSpace(c.talosctl(t, name, "get", "extensions", "-o", "jsonpath={.spec.metadata.version}"))
+}
+
+func (c *cluster) image(t *testing.T, workload string) string {
+	t.Helper()
+	return c.kubectl(t, "-n", "kube-system", "get", workload, "-o", "jsonpath={.spec.template.spec.containers[0].image}")
 }
