@@ -3,6 +3,7 @@ package l2vip
 import (
 	"testing"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
 	"github.com/stretchr/testify/assert"
 
 	"github.com/hatalos/pulumi-hatalos/tests/lab"
@@ -23,6 +24,22 @@ func testRefusals(t *testing.T) {
 			assert.Contains(t, refusal, path)
 		}
 		assert.Empty(t, s.Resources(t))
+	})
+
+	t.Run("values that are still unknown hide no problem", func(t *testing.T) {
+		s := stack.FromExample(t, l, "l2-vip")
+		s.Set(t, "resources.other", "{type: 'talos:imageFactory:Schematic'}")
+		s.SetInput(t, "configPatches", "[%q]", "machine: {nodeAnnotations: {schematic: '${other.id}'}}")
+		s.SetInput(t, "endpoint.extraSans", "[%q]", "${other.id}.example.com")
+		assert.Contains(t, s.Preview(t).Planned(),
+			stack.Step{Op: apitype.OpCreate, Type: "hatalos:index:Rollout", Name: "cluster.rollout"})
+
+		s.SetInput(t, "kubernetesVersion", "1.29.0")
+		// The YAML host makes a secret list unknown as a whole, so the bad patch is in another list.
+		s.SetInput(t, "workers.0.configPatches", "[%q]", "machine: {kubelet: {imgae: x}}")
+		refusal := s.Fails(t, "preview").Errors()
+		assert.Regexp(t, `kubernetesVersion: .*1\.30 to 1\.35`, refusal)
+		assert.Regexp(t, `workers\[0\].configPatches\[0\].*imgae`, refusal)
 	})
 
 	for name, test := range map[string]struct{ path, value, want string }{

@@ -1,6 +1,7 @@
 package demo
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -50,12 +51,15 @@ func (s Story) Tell(t lab.T) {
 		return err
 	})
 	Sayf("The API answers at the same address after %s: kubectl get nodes", time.Since(cut).Round(time.Second))
-	// A balancer may still send the odd call to the dead member.
-	lab.Eventually(t, time.Minute, "the list of nodes", func() error {
-		nodes, err := cluster.Kubectl("get", "nodes")
-		fmt.Print(nodes)
+	// A balancer may still send the odd call to the dead member, and kubelets take a moment to reconnect.
+	var nodes string
+	lab.Eventually(t, 3*time.Minute, "the other nodes to be ready", func() (err error) {
+		if nodes, err = cluster.Kubectl("get", "nodes"); strings.Count(nodes, "NotReady") > 1 {
+			return errors.New(nodes)
+		}
 		return err
 	})
+	fmt.Print(nodes)
 
 	Sayf("pulumi destroy")
 	s.Stack.Destroy(t, "--suppress-outputs")
