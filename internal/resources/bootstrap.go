@@ -26,9 +26,6 @@ type BootstrapInputs struct {
 	StartEmpty bool `json:"startEmpty,omitempty"`
 }
 
-// NoOutputs is the state of a resource that is only a step.
-type NoOutputs struct{}
-
 // recoveryRequested is true only in the deployment that adds or changes the request. One that is
 // left in the program must not roll the cluster back when it is lost again, years later.
 func recoveryRequested(change *bootstrapChange) bool {
@@ -61,5 +58,5 @@ func applyBootstrap(ctx context.Context, change *bootstrapChange) (NoOutputs, er
 		change.Warn("recovery: a control plane has etcd data, so nothing was restored or emptied; " +
 			"to recover, remove recovery and deploy, wipe every control plane, then add it again")
 	}
-	return NoOutputs{}, err
+	return finishStep(change.Reporter, "the cluster is bootstrapped", err)
 }

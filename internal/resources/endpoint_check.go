@@ -14,7 +14,7 @@ var EndpointCheck = plugin.Resource[EndpointCheckInputs, NoOutputs]{
 		if change.Preview {
 			return NoOutputs{}, nil
 		}
-		return NoOutputs{}, endpointcheck.Run(ctx, change.New.Request, change.Reporter)
+		return finishStep(change.Reporter, "both APIs answer", endpointcheck.Run(ctx, change.New.Request, change.Reporter))
 	},
 }
 

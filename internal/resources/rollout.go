@@ -63,5 +63,5 @@ func applyRollout(ctx context.Context, change *rolloutChange) (NoOutputs, error)
 	if change.Old != nil {
 		previous = change.Old.Nodes
 	}
-	return NoOutputs{}, lifecycle.Rollout(ctx, change.New.RolloutRequest, previous, change.Reporter)
+	return finishStep(change.Reporter, "every node is healthy", lifecycle.Rollout(ctx, change.New.RolloutRequest, previous, change.Reporter))
 }
