@@ -41,6 +41,18 @@ func (c chunks) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
+// records writes to a stream one line a message, as the kernel's log comes.
+type records struct{ stream dataStream }
+
+func (r records) Write(data []byte) (int, error) {
+	for line := range bytes.Lines(data) {
+		if err := r.stream.Send(&common.Data{Bytes: line}); err != nil {
+			return 0, err
+		}
+	}
+	return len(data), nil
+}
+
 // Kubeconfig streams a gzipped tar with one file.
 func (s *Server) Kubeconfig(_ *emptypb.Empty, stream dataStream) error {
 	if err := s.requireControlPlane("kubeconfig"); err != nil {
@@ -101,7 +113,7 @@ func (s *Server) Dmesg(in *machineapi.DmesgRequest, stream dataStream) error {
 	if in.Tail {
 		lines = 0
 	}
-	return s.sendLog(stream.Context(), host.NodeLog, lines, in.Follow, chunks{stream})
+	return s.sendLog(stream.Context(), host.NodeLog, lines, in.Follow, records{stream})
 }
 
 // sendLog writes a log's last lines, or all of it if lines is negative.
