@@ -20,7 +20,7 @@ help: ## List the targets
 build: ## Build the plugin, bin/pulumi-resource-hatalos
 	go build -o bin/pulumi-resource-hatalos .
 
-generate: ## Generate schema.json from the Go types
+generate: ## Generate schema.json and docs/reference.md from the Go types
 	go generate ./...
 
 test: ## Run the tests that need no lab
@@ -34,6 +34,8 @@ test-devstack: ## Run the OpenStack tests against the cloud that OS_CLOUD names
 	@[ -n "$$OS_CLOUD" ] || { echo "Set OS_CLOUD to an entry of your clouds.yaml." >&2; exit 1; }
 	cd tests && HATALOS_REAL_CLOUD=1 go test -v -count=1 -timeout=4h -run "$$RUN" ./octavia
 
+# golangci-lint caches findings with their paths, so a cache shared with another checkout reports that one's files.
+lint: export GOLANGCI_LINT_CACHE = $(CURDIR)/bin/lint-cache
 lint: ## Run go vet, golangci-lint, ruff, mypy, shellcheck and actionlint
 	@for tool in golangci-lint ruff mypy shellcheck actionlint; do command -v $$tool >/dev/null || \
 		{ echo "$$tool is not on PATH; .ci/run names the conda-forge packages to install." >&2; exit 1; }; done

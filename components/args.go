@@ -50,7 +50,7 @@ type HATalosClusterArgs struct {
 	// Timeouts are the deadlines of the long steps.
 	Timeouts *TimeoutsArgs `pulumi:"timeouts"`
 	// Rollout says how changes reach the nodes.
-	Rollout *RolloutArgs `pulumi:"rollout"`
+	Rollout *RolloutPolicyArgs `pulumi:"rollout"`
 	// Backup saves etcd before each risky step.
 	Backup *BackupArgs `pulumi:"backup"`
 	// Recovery starts etcd anew in a cluster that has lost it. It acts in the deployment that adds or changes it.
@@ -132,8 +132,8 @@ type TimeoutsArgs struct {
 	EndpointCheck string `pulumi:"endpointCheck"`
 }
 
-// RolloutArgs say how changes reach the nodes. Control planes always go one at a time.
-type RolloutArgs struct {
+// RolloutPolicyArgs say how changes reach the nodes. Control planes always go one at a time.
+type RolloutPolicyArgs struct {
 	// WorkerBatchSize is how many workers are drained and restarted together. It defaults to 1.
 	WorkerBatchSize int `pulumi:"workerBatchSize"`
 	// Trigger is any text. Changing it makes a deployment visit every node and repair what has drifted,

@@ -204,7 +204,7 @@ func TestWhatMakesRolloutVisitTheNodes(t *testing.T) {
 		"a node":     func(a *args) { a.Workers[0].Machines = machines("10.5.0.21", "10.5.0.22") },
 		"a label":    func(a *args) { a.Workers[0].Labels = map[string]string{"node-role.kubernetes.io/gpu": ""} },
 		"a name":     func(a *args) { a.Endpoint.DNSName = nil },
-		"a trigger":  func(a *args) { a.Rollout = &components.RolloutArgs{Trigger: "1"} },
+		"a trigger":  func(a *args) { a.Rollout = &components.RolloutPolicyArgs{Trigger: "1"} },
 		"a recovery": func(a *args) { a.Recovery = &components.RecoveryArgs{StartEmpty: true} },
 	} {
 		assert.NotEqual(t, unchanged, digest(edit), name)

@@ -21,6 +21,8 @@ type (
 	ImageFormat = openstack.ImageFormat
 	// AWSArgs are the settings for Amazon EC2.
 	AWSArgs = aws.Args
+	// NatGateways is the number of NAT gateways in a new VPC.
+	NatGateways = aws.NatGateways
 	// MetalArgs are the settings for machines that wait in maintenance mode.
 	MetalArgs = metal.Args
 )

@@ -26,7 +26,7 @@ const (
 type generator struct {
 	pkg      *Package
 	comments comments
-	missing  []error
+	faults   []error
 }
 
 // Generate describes a package whose source is under root. A component's property without a doc comment is an error.
@@ -58,7 +58,12 @@ func Generate(served plugin.Package, root string) (*Package, error) {
 		object.Properties, _ = g.properties(shape.Outputs, customProperty)
 		g.pkg.Resources[shape.Token] = object
 	}
-	return g.pkg, errors.Join(append(g.missing, g.comments.err)...)
+	for token := range g.pkg.Types {
+		if _, clashes := g.pkg.Resources[token]; clashes {
+			g.faults = append(g.faults, fmt.Errorf("%s names a type and a resource, which generated SDKs cannot tell apart", token))
+		}
+	}
+	return g.pkg, errors.Join(append(g.faults, g.comments.err)...)
 }
 
 func (g *generator) properties(t reflect.Type, as use) (properties map[string]Property, required []string) {
@@ -67,7 +72,7 @@ func (g *generator) properties(t reflect.Type, as use) (properties map[string]Pr
 		property := Property{Type: g.typeOf(field.Type, field.Name, as), Secret: field.Marked("secret"), position: i}
 		if as != customProperty {
 			if property.Description = g.comments.ofField(field.Owner, field.Name); property.Description == "" {
-				g.missing = append(g.missing, fmt.Errorf("%s.%s has no doc comment", t, field.Name))
+				g.faults = append(g.faults, fmt.Errorf("%s.%s has no doc comment", t, field.Name))
 			}
 		}
 		properties[field.Property] = property
