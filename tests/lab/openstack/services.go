@@ -69,12 +69,10 @@ func install(ctx context.Context, source string) (string, error) {
 	if versions, complete := installedVersions(ctx, packages); complete {
 		return versions, nil
 	}
-	command := "apt-get install --yes --no-install-recommends " + strings.Join(packages, " ")
-	if release, _ := os.ReadFile("/etc/debian_version"); os.Geteuid() != 0 || !strings.HasPrefix(string(release), "12.") {
-		return "", fmt.Errorf("the lab's OpenStack needs Debian 12, and 600 MB of its packages:\nsudo %s", command)
+	if release, _ := os.ReadFile("/etc/debian_version"); !strings.HasPrefix(string(release), "12.") {
+		return "", errors.New("the lab's OpenStack needs Debian 12, and 600 MB of its packages")
 	}
-	tools.Sayf("installing OpenStack: %s", command)
-	if err := tools.Run(ctx, source, "sh", "-c", "apt-get update && DEBIAN_FRONTEND=noninteractive "+command); err != nil {
+	if err := tools.InstallDebianPackages(ctx, packages...); err != nil {
 		return "", err
 	}
 	versions, _ := installedVersions(ctx, packages)

@@ -44,26 +44,6 @@ func (p Probe) find(ctx context.Context, name string) (string, bool) {
 	return path, err == nil && strings.Contains(string(out), p.Want)
 }
 
-// System is a program that only the operating system's package manager can install.
-type System struct {
-	Name string
-	// Package is its Debian package.
-	Package string
-}
-
-// Command implements [Tool].
-func (s System) Command() string { return s.Name }
-
-// Provide implements [Tool].
-func (s System) Provide(context.Context) (string, error) {
-	for _, dir := range []string{"", "/usr/sbin", "/sbin"} {
-		if path, err := exec.LookPath(filepath.Join(dir, s.Name)); err == nil {
-			return path, nil
-		}
-	}
-	return "", fmt.Errorf("not installed; on Debian or Ubuntu, run: sudo apt-get install %s", s.Package)
-}
-
 // Root returns the top of the checkout that holds the working directory.
 func Root() (string, error) {
 	dir, err := os.Getwd()
