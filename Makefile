@@ -4,7 +4,7 @@
 # RUN selects tests, as `go test -run` does. It reaches the shell as a variable, so that $ and | need no quoting.
 override RUN := $(value RUN)
 export RUN
-# Suites spend much of their time waiting, so two run side by side.
+# Suites spend much of their time waiting, so two run side by side, the longest first.
 SUITES_AT_ONCE ?= 2
 
 FILES = git ls-files --cached --others --exclude-standard
@@ -28,7 +28,7 @@ test: ## Run the tests that need no lab
 	cd tests && go test -short -run "$$RUN" ./...
 
 test-lab: ## Run the lab's tests; RUN=regexp selects some
-	cd tests && go test -v -count=1 -timeout=60m -p=$(SUITES_AT_ONCE) -run "$$RUN" ./...
+	cd tests && go test -v -count=1 -timeout=60m -p=$(SUITES_AT_ONCE) -run "$$RUN" ./daytwo ./octavia ./aws ./...
 
 test-devstack: ## Run the OpenStack tests against the cloud that OS_CLOUD names
 	@[ -n "$$OS_CLOUD" ] || { echo "Set OS_CLOUD to an entry of your clouds.yaml." >&2; exit 1; }
