@@ -19,6 +19,8 @@ type Module struct {
 	// Package is what to build there: an import path, or ".".
 	Package string
 	LDFlags string
+	// GCFlags are values of -gcflags. Of those whose pattern matches a package, the last applies.
+	GCFlags []string
 	OnPath  Probe
 }
 
@@ -39,9 +41,10 @@ func (m Module) Provide(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	dir, err := Cached(ctx, m.Name, fmt.Sprint(runtime.GOARCH, m.Package, m.LDFlags, content), func(dir string) error {
+	key := fmt.Sprint(runtime.GOARCH, m.Package, m.LDFlags, strings.Join(m.GCFlags, " "), content)
+	dir, err := Cached(ctx, m.Name, key, func(dir string) error {
 		Sayf("building %s from source into %s; this happens once and can take minutes", m.Name, dir)
-		return goBuild(ctx, source, m.Package, m.LDFlags, filepath.Join(dir, m.Name))
+		return goBuild(ctx, source, m.Package, m.LDFlags, filepath.Join(dir, m.Name), m.GCFlags...)
 	})
 	return filepath.Join(dir, m.Name), err
 }
@@ -87,6 +90,10 @@ func (c Checkout) Provide(ctx context.Context) (string, error) {
 	})
 }
 
-func goBuild(ctx context.Context, dir, pkg, ldflags, output string) error {
-	return Run(ctx, dir, "go", "build", "-buildvcs=false", "-ldflags", "-s -w "+ldflags, "-o", output, pkg)
+func goBuild(ctx context.Context, dir, pkg, ldflags, output string, gcflags ...string) error {
+	args := []string{"build", "-buildvcs=false", "-ldflags", "-s -w " + ldflags, "-o", output}
+	for _, flags := range gcflags {
+		args = append(args, "-gcflags", flags)
+	}
+	return Run(ctx, dir, "go", append(args, pkg)...)
 }
