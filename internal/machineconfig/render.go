@@ -99,6 +99,9 @@ func (c Cluster) base(node Node) (config.Provider, error) {
 		}
 		return nil
 	})
+	if link := leasedIPv6Link(c.Plan); err == nil && link != "" {
+		cfg, err = withDHCPv6(cfg, contract, link)
+	}
 	if err != nil || node.PlatformNamed {
 		return cfg, err
 	}
@@ -108,7 +111,7 @@ func (c Cluster) base(node Node) (config.Provider, error) {
 func (c Cluster) configureNode(raw *v1alpha1.Config, node Node) {
 	m, pool := raw.MachineConfig, node.Plan.Pool
 	m.MachineCertSANs = c.sans(node)
-	m.MachineKubelet.KubeletNodeIP = &v1alpha1.KubeletNodeIPConfig{KubeletNodeIPValidSubnets: c.subnets(node)}
+	m.MachineKubelet.KubeletNodeIP = &v1alpha1.KubeletNodeIPConfig{KubeletNodeIPValidSubnets: c.kubeletSubnets(node)}
 	if node.PlatformNamed {
 		m.MachineKubelet.KubeletRegisterWithFQDN = new(true)
 	}
@@ -138,7 +141,7 @@ func (c Cluster) configureNode(raw *v1alpha1.Config, node Node) {
 func (c Cluster) configureControlPlane(cluster *v1alpha1.ClusterConfig, node Node) {
 	cluster.APIServerConfig.CertSANs = c.sans(node)
 	cluster.APIServerConfig.ExtraArgsConfig = issuerArgs()
-	cluster.EtcdConfig.EtcdAdvertisedSubnets = c.subnets(node)
+	cluster.EtcdConfig.EtcdAdvertisedSubnets = c.etcdSubnets(node)
 	// Machinery drops the key of an older cluster, whose Secrets could then not be read.
 	cluster.ClusterAESCBCEncryptionSecret = c.Secrets.Secrets.AESCBCEncryptionSecret
 }
@@ -149,15 +152,6 @@ func (c Cluster) sans(node Node) []string {
 		sans = append(sans, node.PublicAddress.String())
 	}
 	return sans
-}
-
-// subnets is the filter by which etcd and the kubelet pick the node's address.
-func (c Cluster) subnets(node Node) []string {
-	ranges := c.Plan.Network.Nodes.Known()
-	if len(ranges) == 0 {
-		ranges = []netip.Prefix{netip.PrefixFrom(node.Address, node.Address.BitLen())}
-	}
-	return c.Endpoint.addressFilter(ranges)
 }
 
 // kubeletMaySet errs on the side of no: Kubernetes refuses a kubelet most keys in its own domains,

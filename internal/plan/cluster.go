@@ -136,12 +136,14 @@ type Patch struct {
 	Text leaf.Value[string]
 }
 
-// Network holds the cluster's ranges, one of each family at most.
+// Network holds the cluster's ranges, one of each family at most, with the primary family first.
 type Network struct {
 	// Nodes is empty only on metal without a VIP.
 	Nodes    leaf.List[netip.Prefix]
 	Pods     leaf.List[netip.Prefix]
 	Services leaf.List[netip.Prefix]
+
+	families []Family
 }
 
 // Lifecycle says how changes reach a live cluster.
@@ -172,6 +174,12 @@ type Platform struct {
 	DefaultNodeRange netip.Prefix
 	// ExistingNodeRanges are the ranges of the user's own network, if the nodes go there.
 	ExistingNodeRanges leaf.List[netip.Prefix]
+	// RefuseIPv6 is empty where IPv6 ranges are allowed. Otherwise it finishes "It is IPv6, and ..." with the reason and the fix.
+	RefuseIPv6 string
+	// AssignsIPv6 says that nodes also get an address from a global IPv6 range that does not exist yet.
+	AssignsIPv6 bool
+	// DHCPv6Link is the link on which a dual-stack node must ask for its IPv6 address, if Talos does not learn it otherwise.
+	DHCPv6Link string
 	// ReservedAddresses is how many addresses of the node range the platform and the endpoint take.
 	ReservedAddresses int
 	// UserDataLimit is the most that a compressed config may take, in bytes. Zero is no limit.

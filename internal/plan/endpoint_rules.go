@@ -119,8 +119,8 @@ func (e *Endpoint) chooseVia(problems *problem.List, req EndpointRequest) {
 
 func parseAllowList(problems *problem.List, path string, typed leaf.List[string]) leaf.List[netip.Prefix] {
 	for i, entry := range typed {
-		if strings.TrimSpace(entry.V) == "0.0.0.0" {
-			problems.Addf(problem.Index(path, i), "0.0.0.0 alone admits nobody; write 0.0.0.0/0 to admit everyone")
+		if address, err := netip.ParseAddr(strings.TrimSpace(entry.V)); err == nil && address.IsUnspecified() {
+			problems.Addf(problem.Index(path, i), "%s alone admits nobody; write %[1]s/0 to admit everyone", address)
 		}
 	}
 	list := parseList(problems, path, typed, parseRange)

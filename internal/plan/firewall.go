@@ -19,6 +19,14 @@ type Rule struct {
 	FirstPort, LastPort int
 }
 
+// NameFor names the rule in one family, for firewalls whose rules hold only one.
+func (r Rule) NameFor(family Family) string {
+	if family == IPv6 {
+		return r.Name + "-ipv6"
+	}
+	return r.Name
+}
+
 type flow struct {
 	name, description   string
 	from, to            []Role
@@ -26,7 +34,7 @@ type flow struct {
 	firstPort, lastPort int
 }
 
-// NodeRules returns the flows between nodes. Those from balancers and people belong to the endpoint.
+// NodeRules returns the flows between nodes, in each of their families. Those from balancers and people belong to the endpoint.
 func NodeRules() []Rule {
 	controlPlanes, all := []Role{ControlPlane}, []Role{ControlPlane, Worker}
 	flows := []flow{

@@ -4,8 +4,6 @@ import (
 	"net/netip"
 	"slices"
 
-	"github.com/siderolabs/talos/pkg/machinery/constants"
-
 	"github.com/hatalos/pulumi-hatalos/internal/leaf"
 	"github.com/hatalos/pulumi-hatalos/internal/problem"
 )
@@ -42,13 +40,10 @@ func (r namedRanges) known() leaf.List[netip.Prefix] {
 
 func (c *Cluster) buildNetwork(problems *problem.List, req Request) {
 	nodes := c.nodeRanges(problems, req.NodeCIDRs)
-	c.Network.Nodes = nodes.list
-	defaultPods, defaultServices := constants.DefaultIPv4PodNet, constants.DefaultIPv4ServiceNet
-	if c.primaryIsIPv6() {
-		defaultPods, defaultServices = constants.DefaultIPv6PodNet, constants.DefaultIPv6ServiceNet
-	}
-	pods := c.parseRanges(problems, podPath, req.PodCIDRs, netip.MustParsePrefix(defaultPods))
-	services := c.parseRanges(problems, servicePath, req.ServiceCIDRs, netip.MustParsePrefix(defaultServices))
+	c.chooseFamilies(problems, nodes)
+	pods := c.parseRanges(problems, podPath, req.PodCIDRs, netip.Prefix{})
+	services := c.parseRanges(problems, servicePath, req.ServiceCIDRs, netip.Prefix{})
+	c.fillInnerRanges(problems, &pods, &services)
 	c.Network.Pods, c.Network.Services = pods.list, services.list
 
 	checkApart(problems, pods, nodes)
@@ -59,6 +54,7 @@ func (c *Cluster) buildNetwork(problems *problem.List, req Request) {
 	c.checkPodRoom(problems, pods)
 	checkServiceRoom(problems, services)
 	c.checkMachineAddresses(problems, pods, services)
+	c.checkMachineFamilies(problems)
 	if vip := c.Endpoint.VIP; vip.V.IsValid() {
 		CheckHostAddress(problems, "endpoint.vip", vip, nodes.list)
 	}
@@ -91,20 +87,15 @@ func (c *Cluster) parseRanges(problems *problem.List, path string, typed leaf.Li
 		switch {
 		case !prefix.V.Addr().IsGlobalUnicast():
 			problems.Addf(path, "%s is not a range of ordinary addresses; use a private one, like 10.5.0.0/16", prefix)
-		case prefix.V.Addr().Is6() && c.Platform.CreatesMachines:
-			problems.Addf(path, "%s is IPv6, and clusters on %s are IPv4 only; remove it", prefix, c.Platform.Name)
+		case prefix.V.Addr().Is6() && c.Platform.RefuseIPv6 != "":
+			problems.Addf(path, "%s is IPv6, and %s", prefix, c.Platform.RefuseIPv6)
+		case prefix.V.Addr().Is6() && c.Platform.AssignsIPv6 && path == nodePath:
+			problems.Addf(path, "%s is IPv6, and %s picks the nodes' IPv6 range itself; remove it", prefix, c.Platform.Name)
 		case slices.ContainsFunc(known[:i], func(other leaf.Value[netip.Prefix]) bool { return other.V.Addr().Is4() == prefix.V.Addr().Is4() }):
 			problems.Addf(path, "%s is a second range of its family; give one IPv4 and one IPv6 range at most", prefix)
 		}
 	}
 	return ranges
-}
-
-func (c *Cluster) primaryIsIPv6() bool {
-	if len(c.Nodes) > 0 && c.Nodes[0].Machine != nil && c.Nodes[0].Machine.Address.V.IsValid() {
-		return c.Nodes[0].Machine.Address.V.Is6()
-	}
-	return len(c.Network.Nodes) > 0 && c.Network.Nodes[0].V.Addr().Is6()
 }
 
 // checkApart blames the list that the user wrote, if only one of the two was written.
@@ -118,20 +109,6 @@ func checkApart(problems *problem.List, a, b namedRanges) {
 				problems.Addf(a.path, "%s overlaps %s of %s; choose ranges that are apart", a.describe(x), b.describe(y), b.path)
 			}
 		}
-	}
-}
-
-func (c *Cluster) checkFamilies(problems *problem.List, pods, services namedRanges) {
-	if pods.list.Unknown() || services.list.Unknown() || problems.Has("network") {
-		return
-	}
-	sameFamily := func(a, b netip.Prefix) bool { return a.Addr().Is4() == b.Addr().Is4() }
-	addressUnknown := c.Network.Nodes.Unknown() || len(c.Network.Nodes) == 0 && (len(c.Nodes) == 0 || c.Nodes[0].Machine == nil || !c.Nodes[0].Machine.Address.V.IsValid())
-	switch {
-	case !slices.EqualFunc(pods.list.Known(), services.list.Known(), sameFamily):
-		problems.Addf(servicePath, "its families differ from those of %s; list the same families in the same order", podPath)
-	case !addressUnknown && services.list[0].V.Addr().Is6() != c.primaryIsIPv6():
-		problems.Addf(servicePath, "its first range is not of the family of the nodes' addresses; put that family first")
 	}
 }
 

@@ -55,6 +55,7 @@ func (b *backend) Inspect(in *providers.Inputs) plan.Platform {
 		CreatesMachines: true,
 		CloudController: true,
 		UserDataLimit:   userDataLimit,
+		RefuseIPv6:      "clusters on aws are IPv4 only; remove it",
 		// The official AMIs carry extensions of their own, which an upgrade must keep.
 		OwnImage: true,
 	}

@@ -93,6 +93,7 @@ func (b *backend) Inspect(in *providers.Inputs) plan.Platform {
 		Kinds:             []plan.Kind{plan.Octavia, plan.VIP, plan.DNS},
 		CreatesMachines:   true,
 		DefaultNodeRange:  netip.MustParsePrefix("10.0.0.0/22"),
+		RefuseIPv6:        "clusters on openstack are IPv4 only; remove it",
 		ReservedAddresses: reservedAddresses,
 		UserDataLimit:     userDataLimit,
 		OwnImage:          leaf.Given(b.image),
