@@ -10,6 +10,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
+	"github.com/hatalos/pulumi-hatalos/internal/yamltext"
 )
 
 // Patches carry keys and passwords, and Talos's messages quote what they reject.
@@ -51,7 +52,7 @@ func keyPaths(text string) []string {
 			}
 		}
 	}
-	documents, _ := parseDocuments(text) // machinery wrote the text; without it the message names no key
+	documents, _ := yamltext.Documents(text) // machinery wrote the text; without it the message names no key
 	for _, document := range documents {
 		walk(document, "")
 	}
@@ -95,7 +96,7 @@ func explain(patch plan.Patch, message string) string {
 			}
 		}
 	}
-	documents, _ := parseDocuments(patch.Text.V) // a syntax error quotes no value
+	documents, _ := yamltext.Documents(patch.Text.V) // a syntax error quotes no value
 	for _, document := range documents {
 		hide(document)
 	}

@@ -23,8 +23,9 @@ func withPatches(patches ...string) plan.Request {
 }
 
 func trial(t *testing.T, req plan.Request) []problem.Problem {
-	planned := plantest.Build(t, req, plantest.Metal)
+	t.Helper()
 	var problems problem.List
+	planned := plan.Build(&problems, req, plantest.Metal)
 	machineconfig.Trial(&problems, planned, plan.ContractFor(planned.Talos))
 	return problems.Problems
 }
@@ -135,6 +136,7 @@ func TestAProblemShowsNoSecretOfThePatch(t *testing.T) {
 	for _, text := range []leaf.Value[string]{
 		leaf.Of("machine: {registries: {config: {r: {auth: {pasword: hunter2}}}}}"),
 		leaf.Of("machine: {sysctls: hunter2}"),
+		leaf.Of("machine: {env: {PASSWORD: *hunter2}}"),
 		leaf.Of("machine: {nodeLabels: {a: '" + token + "!'}}"),
 		leaf.Of("cluster: {extraManifests: [a], network: {dnsDomain: '" + token + "_!'}}"),
 		{V: "machine: {nodeLabels: {a: 'hunter2!'}}", Secret: true},

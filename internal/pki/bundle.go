@@ -9,6 +9,8 @@ import (
 
 	"github.com/siderolabs/talos/pkg/machinery/config/generate/secrets"
 	"go.yaml.in/yaml/v4"
+
+	"github.com/hatalos/pulumi-hatalos/internal/yamltext"
 )
 
 const (
@@ -21,9 +23,16 @@ func ParseBundle(text string) (*secrets.Bundle, error) {
 	if len(text) > maxBundleBytes {
 		return nil, fmt.Errorf("it is over %d bytes, far more than a bundle; %s", maxBundleBytes, bundleHint)
 	}
+	documents, err := yamltext.Documents(text)
+	if err != nil {
+		return nil, fmt.Errorf("%w; %s", err, bundleHint)
+	}
+	if len(documents) > 1 {
+		return nil, errors.New("it has several documents, and a bundle is one; " + bundleHint)
+	}
 	bundle := &secrets.Bundle{Clock: secrets.NewClock()}
-	if yaml.Unmarshal([]byte(strings.TrimPrefix(text, "\ufeff")), bundle) != nil {
-		return nil, errors.New("it is not a Talos secrets bundle; " + bundleHint + ", not the file's name")
+	if len(documents) == 0 || documents[0].Decode(bundle) != nil {
+		return nil, errors.New("it is not a Talos secrets bundle; " + bundleHint + ", not the file's name" + yamltext.UnseenCause(text))
 	}
 	if err := bundle.Validate(); err != nil {
 		return nil, fmt.Errorf("the bundle is incomplete (%s); %s", strings.Join(strings.Fields(err.Error()), " "), bundleHint)

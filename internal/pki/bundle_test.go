@@ -2,6 +2,7 @@ package pki_test
 
 import (
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -13,8 +14,12 @@ import (
 	"github.com/hatalos/pulumi-hatalos/internal/pki"
 )
 
+var newBundle = sync.OnceValues(func() (*secrets.Bundle, error) {
+	return secrets.NewBundle(secrets.NewFixedClock(time.Now()), config.TalosVersion1_12)
+})
+
 func TestBundle(t *testing.T) {
-	bundle, err := secrets.NewBundle(secrets.NewFixedClock(time.Now()), config.TalosVersion1_12)
+	bundle, err := newBundle()
 	require.NoError(t, err)
 	text, err := pki.EncodeBundle(bundle)
 	require.NoError(t, err)
@@ -32,6 +37,9 @@ func TestBundle(t *testing.T) {
 			"hunter2.yaml":                      "not the file's name",
 			"cluster: [hunter2]":                "not a Talos secrets bundle",
 			"cluster: {id: a, secret: hunter2}": "certs is required",
+			"```\n" + text + "```":              "remove the Markdown fence",
+			text + "---\n" + text:               "several documents",
+			"# hunter2":                         "not a Talos secrets bundle",
 			text[:len(text)/2]:                  "talosctl gen secrets",
 			strings.Repeat("hunter2", 1<<16):    "far more than a bundle",
 		} {
@@ -39,5 +47,28 @@ func TestBundle(t *testing.T) {
 			require.ErrorContains(t, err, want)
 			assert.NotContains(t, err.Error(), "hunter2")
 		}
+	})
+}
+
+func FuzzParseBundle(f *testing.F) {
+	bundle, err := newBundle()
+	require.NoError(f, err)
+	text, err := pki.EncodeBundle(bundle)
+	require.NoError(f, err)
+	for _, seed := range []string{text, "\t" + strings.ReplaceAll(text, "\n", "\n\t"), "certs: {os: {crt: YQ==}, etcd: null}", "[]"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		parsed, err := pki.ParseBundle(text)
+		if err != nil {
+			assert.NotContains(t, err.Error(), bundle.TrustdInfo.Token)
+			return
+		}
+		encoded, err := pki.EncodeBundle(parsed)
+		require.NoError(t, err)
+		again, err := pki.ParseBundle(encoded)
+		require.NoError(t, err)
+		assert.Equal(t, pki.Fingerprint(parsed), pki.Fingerprint(again))
+		assert.Equal(t, pki.AuthoritiesOf(parsed), pki.AuthoritiesOf(again))
 	})
 }
