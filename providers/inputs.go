@@ -2,6 +2,7 @@ package providers
 
 import (
 	"fmt"
+	"reflect"
 	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -53,6 +54,9 @@ func (in *Inputs) Texts(path string, input pulumi.StringArrayInput) leaf.List[st
 	switch input := input.(type) {
 	case nil:
 	case pulumi.StringArray:
+		if in.TooLong(path, len(input)) {
+			return nil
+		}
 		for i, entry := range input {
 			list = append(list, in.Text(problem.Index(path, i), entry))
 		}
@@ -60,6 +64,9 @@ func (in *Inputs) Texts(path string, input pulumi.StringArrayInput) leaf.List[st
 		whole := settle[[]string](in, path, input.ToStringArrayOutput())
 		if whole.Unknown {
 			return leaf.List[string]{leaf.Derive(whole, "")}
+		}
+		if in.TooLong(path, len(whole.V)) {
+			return nil
 		}
 		for _, entry := range whole.V {
 			list = append(list, leaf.Derive(whole, entry))
@@ -78,6 +85,11 @@ func (in *Inputs) Strings(path string, input pulumi.StringArrayInput) leaf.List[
 }
 
 func settle[T any](in *Inputs, path string, output pulumi.Output) leaf.Value[T] {
+	// The SDK takes such an output for unknown even outside a preview, so nothing would be made and nothing said.
+	if reflect.ValueOf(output).IsZero() {
+		in.Addf(path, "it is an output that was never assigned; assign it, or leave the field out")
+		return leaf.Value[T]{Unknown: true}
+	}
 	result, err := internals.UnsafeAwaitOutput(in.Ctx.Context(), output)
 	if err != nil {
 		in.Addf(path, "its source failed: %v", err)

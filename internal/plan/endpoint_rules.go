@@ -122,6 +122,9 @@ func parseAllowList(problems *problem.List, path string, typed leaf.List[string]
 		if address, err := netip.ParseAddr(strings.TrimSpace(entry.V)); err == nil && address.IsUnspecified() {
 			problems.Addf(problem.Index(path, i), "%s alone admits nobody; write %[1]s/0 to admit everyone", address)
 		}
+		if prefix, err := netip.ParsePrefix(strings.TrimSpace(entry.V)); err == nil && prefix.Bits() == 0 && prefix != prefix.Masked() {
+			problems.Addf(problem.Index(path, i), "%s would admit everyone; correct its length, or write %s if you mean that", entry, prefix.Masked())
+		}
 	}
 	list := parseList(problems, path, typed, parseRange)
 	slices.SortStableFunc(list, func(a, b leaf.Value[netip.Prefix]) int {

@@ -74,10 +74,7 @@ func parseList[T comparable](problems *problem.List, path string, typed leaf.Lis
 }
 
 func tooLong(problems *problem.List, path string, entries int) bool {
-	if entries > MaxListEntries {
-		problems.Addf(path, "it has %d entries and the limit is %d; merge or remove some", entries, MaxListEntries)
-	}
-	return entries > MaxListEntries
+	return problems.TooLong(path, entries)
 }
 
 // ParseAddress reads one host's address. A prefix length after it, as `ip addr` prints, is ignored.
@@ -112,7 +109,8 @@ func parseDNSName(text string) (string, error) {
 	if _, err := netip.ParseAddr(name); err == nil {
 		return "", errors.New("is an address, not a name; write a name like api.example.com")
 	}
-	valid := len(name) <= maxNameLength
+	// No name ends in a number, so that is an address with a typing error.
+	valid := len(name) <= maxNameLength && strings.Trim(name[strings.LastIndexByte(name, '.')+1:], "0123456789") != ""
 	for label := range strings.SplitSeq(name, ".") {
 		valid = valid && dnsLabel.MatchString(label)
 	}
@@ -152,21 +150,6 @@ func parseChoice[T ~string](problems *problem.List, path, typed, where string, c
 	}
 	problems.Addf(path, "%q is not offered%s; use %s", typed, where, strings.Join(names, " or "))
 	return fallback
-}
-
-func parsePatches(problems *problem.List, path string, typed leaf.List[string]) []Patch {
-	if tooLong(problems, path, len(typed)) {
-		return nil
-	}
-	var patches []Patch
-	for i, text := range typed {
-		if len(text.V) > MaxPatchBytes {
-			problems.Addf(problem.Index(path, i), "it is %d bytes and the limit is %d; install large manifests through Kubernetes", len(text.V), MaxPatchBytes)
-			continue
-		}
-		patches = append(patches, Patch{Path: problem.Index(path, i), Text: text})
-	}
-	return patches
 }
 
 func plural(n int, noun string) string {

@@ -29,6 +29,7 @@ func (c *Cluster) addPools(problems *problem.List, req Request) {
 		c.addPool(problems, problem.Index("workers", i), Worker, pool)
 	}
 	c.checkUnique(problems)
+	c.checkPatchSizes(problems)
 }
 
 func (c *Cluster) addPool(problems *problem.List, path string, role Role, req PoolRequest) {
@@ -59,7 +60,7 @@ func (c *Cluster) addPool(problems *problem.List, path string, role Role, req Po
 	c.Pools = append(c.Pools, pool)
 
 	switch {
-	case req.Count > MaxNodes || len(c.Nodes)+req.Count+len(req.Machines) > MaxNodes:
+	case req.Count > MaxNodes || len(c.Nodes)+max(req.Count, len(req.Machines)) > MaxNodes:
 		problems.Addf(path, "it takes the cluster past the limit of %d nodes; lower the count", MaxNodes)
 	case c.Platform.Name == "":
 		// No platform was chosen, so there is no telling which fields apply.

@@ -41,7 +41,7 @@ func (d *decoder) object(path string, object resource.PropertyMap, secret bool, 
 		switch {
 		case i >= 0:
 			d.value(keyPath, object[key], secret, into.FieldByIndex(fields[i].Index))
-		case !strings.HasPrefix(string(key), "__"): // such keys are the SDKs' own
+		case !d.Full() && !strings.HasPrefix(string(key), "__"): // such keys are the SDKs' own
 			d.Addf(keyPath, "there is no such input; %s", suggest(string(key), fields))
 		}
 	}
@@ -72,6 +72,9 @@ func (d *decoder) plainValue(path string, value resource.PropertyValue, secret b
 		entries := entriesOf(value)
 		into.Set(reflect.MakeSlice(into.Type(), len(entries), len(entries)))
 		for i, entry := range entries {
+			if inner, _, unknown := unwrap(entry); inner.IsNull() && !unknown && into.Type().Elem().Kind() == reflect.Struct {
+				d.Addf(problem.Index(path, i), "it is empty, as a stray dash leaves it; fill it in, or remove it")
+			}
 			d.value(problem.Index(path, i), entry, secret, into.Index(i))
 		}
 	case (kind == reflect.Struct || kind == reflect.Map) && !value.IsObject():
@@ -92,12 +95,15 @@ func (d *decoder) plainValue(path string, value resource.PropertyValue, secret b
 	}
 }
 
+// switches includes the words of YAML 1.1, which Pulumi passes on as strings.
+var switches = map[string]bool{"true": true, "yes": true, "on": true, "1": true, "false": false, "no": false, "off": false, "0": false}
+
 func (d *decoder) scalar(path string, value resource.PropertyValue, into reflect.Value) {
 	text, isScalar := textOf(value)
 	switch into.Kind() {
 	case reflect.Bool:
-		flag, err := strconv.ParseBool(strings.TrimSpace(text))
-		if err != nil {
+		flag, known := switches[strings.ToLower(strings.TrimSpace(text))]
+		if !known {
 			d.Addf(path, "write true or false")
 		}
 		into.SetBool(flag)
@@ -145,6 +151,9 @@ func (d *decoder) stringInput(path string, value resource.PropertyValue, secret,
 func (d *decoder) stringArrayInput(path string, value resource.PropertyValue, secret, unknown bool) pulumi.StringArrayInput {
 	if unknown {
 		return pulumi.StringArray{d.stringInput(path, value, secret, unknown)}
+	}
+	if d.TooLong(path, len(entriesOf(value))) {
+		return nil
 	}
 	var array pulumi.StringArray
 	for i, wrapped := range entriesOf(value) {

@@ -1,6 +1,7 @@
 package plugin_test
 
 import (
+	"encoding/json"
 	"testing"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
@@ -45,7 +46,7 @@ func decode(inputs object) (clusterArgs, []string) {
 func TestDecodeTakesWhatYAMLAndConfigGive(t *testing.T) {
 	args, problems := decode(object{
 		"talosVersion": 1.12, "metal": object{}, "__internal": object{},
-		"workers": object{"count": " 3", "public": "false", "labels": object{"gpu": true, "rack": 7}, "size": 42, "configPatches": object{"debug": true}},
+		"workers": object{"count": " 3", "public": "No", "labels": object{"gpu": true, "rack": 7}, "size": 42, "configPatches": object{"debug": true}},
 	})
 	require.Empty(t, problems)
 	assert.Equal(t, clusterArgs{TalosVersion: "1.12", Metal: &struct{}{}, Workers: []poolArgs{{
@@ -60,7 +61,8 @@ func TestDecodeNamesEveryProblem(t *testing.T) {
 		"workers": []any{
 			object{"cuont": 3, "public": "maybe", "size": []any{"a"}},
 			object{"count": 2.5, "labels": object{"owner": secret}},
-			object{"count": unknown},
+			object{"count": unknown, "size\u00a0": 1},
+			nil,
 		},
 	})
 	assert.Equal(t, []string{
@@ -73,6 +75,8 @@ func TestDecodeNamesEveryProblem(t *testing.T) {
 		"workers[1].count: write a whole number, like 3",
 		"workers[1].labels.owner: it ends up in names and in plain state, so it cannot be a secret; pass a plain value",
 		"workers[2].count: it decides which resources exist, so it cannot wait for another resource; write the value, or read it from config",
+		`workers[2].size\u00a0: there is no such input; did you mean size?`,
+		"workers[3]: it is empty, as a stray dash leaves it; fill it in, or remove it",
 	}, problems)
 }
 
@@ -91,4 +95,28 @@ func TestDecodeKeepsEachEntrysMarks(t *testing.T) {
 		got = append(got, marks{settled.Known, settled.Secret})
 	}
 	assert.Equal(t, []marks{{true, false}, {false, false}, {true, true}, {true, true}, {true, true}, {false, false}}, got)
+}
+
+func FuzzDecode(f *testing.F) {
+	for _, seed := range []string{
+		`{"talosVersion": 1e400}`, `{"metal": [], "": {}, "workers": [null, [], {"count": -1e30, "labels": {"a": null}}]}`,
+		`{"workers": {"size": "unknown", "public": "secret", "configPatches": [["secret"], {"a": "unknown"}, null]}}`,
+	} {
+		f.Add(seed)
+	}
+	marked := func(value any) (resource.PropertyValue, bool) {
+		text, _ := value.(string)
+		property, isMark := map[string]resource.PropertyValue{"unknown": unknown, "secret": secret}[text]
+		return property, isMark
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		var inputs object
+		if json.Unmarshal([]byte(text), &inputs) != nil {
+			return
+		}
+		for _, p := range plugin.Decode(resource.NewPropertyMapFromMapRepl(inputs, nil, marked), new(clusterArgs)) {
+			assert.NotContains(t, p.Reason, "hunter2")
+			assert.NotContains(t, p.String(), "\n")
+		}
+	})
 }

@@ -4,7 +4,17 @@ package problem
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
+)
+
+const (
+	// MaxEntries is the most that a list or a mapping of settings may hold.
+	MaxEntries = 200
+	// maxProblems and the lengths keep the error about a wrong file readable, and quick to make.
+	maxProblems     = 100
+	maxPathLength   = 200
+	maxReasonLength = 1200
 )
 
 // Problem is one fault of the inputs. Reason says what is wrong and how to fix it.
@@ -23,17 +33,28 @@ type List struct {
 
 // Addf records a problem at a property path such as controlPlanes[0].count.
 func (l *List) Addf(path, format string, args ...any) {
-	l.Problems = appendOnce(l.Problems, Problem{path, fmt.Sprintf(format, args...)})
+	l.Problems = appendOnce(l.Problems, path, format, args...)
 }
 
 // Warnf records a warning at a property path.
 func (l *List) Warnf(path, format string, args ...any) {
-	l.Warnings = appendOnce(l.Warnings, Problem{path, fmt.Sprintf(format, args...)})
+	l.Warnings = appendOnce(l.Warnings, path, format, args...)
 }
 
-// Has reports whether there is a problem at the path, or at a property inside it.
+// TooLong refuses a list or a mapping of over MaxEntries, and reports whether it did.
+func (l *List) TooLong(path string, entries int) bool {
+	if entries > MaxEntries {
+		l.Addf(path, "it has %d entries and the limit is %d; merge or remove some", entries, MaxEntries)
+	}
+	return entries > MaxEntries
+}
+
+// Full reports whether further problems are dropped.
+func (l *List) Full() bool { return len(l.Problems) > maxProblems }
+
+// Has reports whether there may be a problem at the path, or at a property inside it.
 func (l *List) Has(path string) bool {
-	return slices.ContainsFunc(l.Problems, func(p Problem) bool { return Within(p.Path, path) })
+	return l.Full() || slices.ContainsFunc(l.Problems, func(p Problem) bool { return Within(p.Path, path) })
 }
 
 // Err returns an *Error with every problem, or nil.
@@ -60,15 +81,45 @@ type Error struct {
 
 func (e *Error) Error() string {
 	lines := []string{"invalid inputs:"}
-	for _, p := range e.Problems {
+	for _, p := range e.Problems[:min(len(e.Problems), maxProblems)] {
 		lines = append(lines, "  - "+p.String())
+	}
+	if len(e.Problems) > maxProblems {
+		lines = append(lines, "  and more, which will show once these are fixed")
 	}
 	return strings.Join(lines, "\n")
 }
 
-func appendOnce(list []Problem, p Problem) []Problem {
+func appendOnce(list []Problem, path, format string, args ...any) []Problem {
+	if len(list) > maxProblems {
+		return list
+	}
+	var lines []string // a provider's error has several
+	for line := range strings.Lines(fmt.Sprintf(format, args...)) {
+		lines = append(lines, strings.Trim(line, " \t\r\n"))
+	}
+	p := Problem{printable(path, maxPathLength), printable(strings.Join(lines, " "), maxReasonLength)}
 	if slices.Contains(list, p) {
 		return list
 	}
 	return append(list, p)
+}
+
+// printable keeps the start of a long text, which says what is wrong, and its end, which names the fix. It spells out
+// what a terminal would hide or obey, and bytes that gRPC would refuse to carry.
+func printable(text string, limit int) string {
+	if len(text) > limit {
+		const gap = " ... "
+		half := (limit - len(gap)) / 2
+		text = strings.ToValidUTF8(text[:half]+gap+text[len(text)-half:], "")
+	}
+	var shown strings.Builder
+	for _, r := range text {
+		if strconv.IsPrint(r) {
+			shown.WriteRune(r)
+		} else {
+			shown.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+	}
+	return shown.String()
 }

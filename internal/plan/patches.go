@@ -1,0 +1,75 @@
+package plan
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/problem"
+	"github.com/hatalos/pulumi-hatalos/internal/yamltext"
+)
+
+const (
+	// maxPatchesBytes is for the patches of the cluster and of all pools together.
+	maxPatchesBytes = 4 << 20
+	// maxPatchCopiesBytes counts a patch once for each node that gets it. All configs, old and new, travel in one
+	// message of at most 400 MiB.
+	maxPatchCopiesBytes = 64 << 20
+)
+
+func parsePatches(problems *problem.List, path string, typed leaf.List[string]) []Patch {
+	if tooLong(problems, path, len(typed)) {
+		return nil
+	}
+	var patches []Patch
+	for i, text := range typed {
+		if len(text.V) > MaxPatchBytes {
+			problems.Addf(problem.Index(path, i), "it is %d bytes and the limit is %d; install large manifests through Kubernetes", len(text.V), MaxPatchBytes)
+			continue
+		}
+		patches = append(patches, Patch{Path: problem.Index(path, i), Text: text})
+	}
+	return patches
+}
+
+// checkPatchSizes drops what is past a limit, which would otherwise be read for every pool under every contract.
+func (c *Cluster) checkPatchSizes(problems *problem.List) {
+	shared := bytesOf(c.Patches)
+	total, copies := shared, 0
+	for _, pool := range c.Pools {
+		total += bytesOf(pool.Patches)
+	}
+	for _, node := range c.Nodes {
+		copies += shared + bytesOf(node.Pool.Patches)
+	}
+
+	const fix = "install large manifests through Kubernetes"
+	refused := func(Patch) bool { return true }
+	switch {
+	case total > maxPatchesBytes:
+		problems.Addf("configPatches", "with those of the pools they are %d bytes and the limit is %d; %s", total, maxPatchesBytes, fix)
+	case copies > maxPatchCopiesBytes:
+		problems.Addf("configPatches", "counted once for each node that gets them, they are %d bytes and the limit is %d; "+
+			"give manifests to the control plane pool alone, or %s", copies, maxPatchCopiesBytes, fix)
+	default:
+		refused = func(patch Patch) bool {
+			_, err := yamltext.Documents(patch.Text.V)
+			limit, isPast := errors.AsType[yamltext.LimitError](err)
+			if isPast {
+				problems.Addf(patch.Path, "%v", limit)
+			}
+			return isPast
+		}
+	}
+	c.Patches = slices.DeleteFunc(c.Patches, refused)
+	for _, pool := range c.Pools {
+		pool.Patches = slices.DeleteFunc(pool.Patches, refused)
+	}
+}
+
+func bytesOf(patches []Patch) (total int) {
+	for _, patch := range patches {
+		total += len(patch.Text.V)
+	}
+	return total
+}
