@@ -7,7 +7,7 @@ loads one service, and some services must patch the standard library before anyt
 import gc
 import sys
 
-from oslab import orm
+from oslab import delays, orm
 from oslab.wsgi import serve_green, serve_threads
 
 COMPUTE_HOSTS = 3
@@ -88,6 +88,7 @@ def octavia(port: int) -> None:
     application = app.setup_app(argv=sys.argv)
     from octavia.controller.queue.v2 import consumer
 
+    delays.slow_down_octavia()
     consumer.ConsumerService(0, cfg.CONF).run()
     serve_threads(application, port)
 
