@@ -17,6 +17,7 @@ const version = "5.5.1"
 var resources = map[string]string{
 	"compute_instance_v2":                "compute/Instance",
 	"compute_servergroup_v2":             "compute/ServerGroup",
+	"identity_application_credential_v3": "identity/ApplicationCredential",
 	"images_image_v2":                    "images/Image",
 	"lb_listener_v2":                     "loadbalancer/Listener",
 	"lb_loadbalancer_v2":                 "loadbalancer/LoadBalancer",
@@ -35,13 +36,15 @@ var resources = map[string]string{
 }
 
 var functions = map[string]string{
-	"compute_flavor_v2":      "compute/getFlavor",
-	"images_image_v2":        "images/getImage",
-	"networking_network_v2":  "networking/getNetwork",
-	"networking_port_ids_v2": "networking/getPortIds",
-	"networking_port_v2":     "networking/getPort",
-	"networking_router_v2":   "networking/getRouter",
-	"networking_subnet_v2":   "networking/getSubnet",
+	"compute_flavor_v2":        "compute/getFlavor",
+	"identity_auth_scope_v3":   "identity/getAuthScope",
+	"images_image_v2":          "images/getImage",
+	"networking_network_v2":    "networking/getNetwork",
+	"networking_port_ids_v2":   "networking/getPortIds",
+	"networking_port_v2":       "networking/getPort",
+	"networking_router_v2":     "networking/getRouter",
+	"networking_subnet_ids_v2": "networking/getSubnetIdsV2",
+	"networking_subnet_v2":     "networking/getSubnet",
 }
 
 func main() {
