@@ -8,6 +8,8 @@ import (
 
 // served maps the official plugin's tokens to Terraform's resources and data sources.
 var served = map[string]string{
+	"aws:ec2/egressOnlyInternetGateway:EgressOnlyInternetGateway": "aws_egress_only_internet_gateway",
+
 	"aws:ec2/eip:Eip":                                     "aws_eip",
 	"aws:ec2/instance:Instance":                           "aws_instance",
 	"aws:ec2/internetGateway:InternetGateway":             "aws_internet_gateway",
