@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"encoding/base64"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -11,16 +12,28 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func TestRevealsLooksThroughUserData(t *testing.T) {
+func TestTheSieveLooksThroughEncodings(t *testing.T) {
 	encode := base64.StdEncoding.EncodeToString
-	config := "key: " + encode([]byte("-----BEGIN EC PRIVATE KEY-----\n"+strings.Repeat("x", 64)))
-	var userData bytes.Buffer
-	zip := gzip.NewWriter(&userData)
+	key := "-----BEGIN EC PRIVATE KEY-----\n" + strings.Repeat("x", 64)
+	config := "machine:\n  key:\n" + encode([]byte(key))
+	var zipped bytes.Buffer
+	zip := gzip.NewWriter(&zipped)
 	_, err := zip.Write([]byte(config))
 	require.NoError(t, err)
 	require.NoError(t, zip.Close())
-	state := []byte(`{"userData": "` + encode(userData.Bytes()) + `"}`)
+	userData := encode(zipped.Bytes())
 
-	assert.True(t, reveals(state, map[string]bool{"PRIVATE KEY-----": true}))
-	assert.False(t, reveals(state, map[string]bool{"CERTIFICATE-----": true}))
+	for title, text := range map[string]string{
+		"PEM":                  key,
+		"a config":             config,
+		"a config in JSON":     fmt.Sprintf("%q", config),
+		"JSON in JSON":         fmt.Sprintf("%q", fmt.Sprintf("%q", config)),
+		"a zipped log":         zipped.String(),
+		"user data":            `{"userData": "` + userData + `"}`,
+		"user data, cut short": userData[:len(userData)-9],
+		"a dump of a struct":   fmt.Sprintf("%#v", struct{ UserData []byte }{[]byte(userData)}),
+	} {
+		assert.NotEmpty(t, newSieve("PRIVATE KEY-----").leakingLines([]byte(text)), title)
+		assert.Empty(t, newSieve("CERTIFICATE-----").leakingLines([]byte(text)), title)
+	}
 }

@@ -133,9 +133,9 @@ func (s *Stack) RequireNoChanges(t lab.T) {
 
 // KillUpWhen starts `pulumi up` and kills it and its plugins as soon as the condition holds. It then releases the
 // stack's lock, as the user would before trying again.
-func (s *Stack) KillUpWhen(t lab.T, condition func(Events) bool) Result {
+func (s *Stack) KillUpWhen(t lab.T, condition func(Events) bool, flags ...string) Result {
 	t.Helper()
-	run := s.Start(t, "up", "--skip-preview")
+	run := s.Start(t, append([]string{"up", "--skip-preview"}, flags...)...)
 	run.Until(t, condition)
 	run.Kill()
 	result := run.Wait(t)
