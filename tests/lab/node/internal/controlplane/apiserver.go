@@ -116,7 +116,8 @@ func runAPIServer(ctx context.Context, h *host.Host, args []string, output io.Wr
 			}
 		}
 	})
-	return host.Exec(ctx, h.Spec.KubeAPIServer, args, output)
+	// The lab has no garbage collector, so a deletion must not wait for one.
+	return host.Exec(ctx, h.Spec.KubeAPIServer, append(slices.Clone(args), "--enable-garbage-collector=false"), output)
 }
 
 // servingNames are the SANs of kube-apiserver's certificate. machine.certSANs is not among them.

@@ -24,6 +24,8 @@ type controllers struct {
 	client *kube.Client
 	ca     *pki.Authority
 	log    *log.Logger
+	// pull tries an image as this machine would.
+	pull func(image string) error
 	// watchingSince is when this controller last regained the API. No node is blamed for silence before that.
 	watchingSince time.Time
 }
@@ -31,13 +33,15 @@ type controllers struct {
 func runControllers(ctx context.Context, h *host.Host, logger *log.Logger) {
 	cfg := h.State().Config
 	c := &controllers{client: kube.AsAdmin(kube.ForComponents(cfg), cfg).Connect(ctx), ca: cfg.Cluster().IssuingCA(), log: logger}
+	c.pull = func(image string) error { return h.State().Pull(image) }
 	loops := host.NewGroup(ctx)
 	defer loops.Stop()
 	loops.Go(forEach(c, kube.CSRPath, c.signKubeletRequest))
-	loops.Go(forEach(c, "/api/v1/namespaces", c.createDefaultAccount))
-	for _, kind := range []string{"daemonsets", "deployments"} {
-		loops.Go(forEach(c, "/apis/apps/v1/"+kind, func(ctx context.Context, w *workload) error { return c.observe(ctx, kind, w) }))
-	}
+	loops.Go(forEach(c, "/api/v1/namespaces", func(ctx context.Context, namespace *corev1.Namespace) error {
+		return errors.Join(c.createDefaultAccount(ctx, namespace), c.finishNamespace(ctx, namespace))
+	}))
+	loops.Go(c.countPods(daemonSets))
+	loops.Go(c.countPods(deployments))
 	loops.Go(c.monitorNodes)
 	<-ctx.Done()
 }
@@ -88,19 +92,24 @@ func (c *controllers) createDefaultAccount(ctx context.Context, namespace *corev
 	return kube.Ignore(http.StatusConflict, c.client.Create(ctx, "/api/v1/namespaces/"+namespace.Name+"/serviceaccounts", account))
 }
 
-type workload struct {
-	metav1.ObjectMeta `json:"metadata"`
-
-	Status struct {
-		ObservedGeneration int64 `json:"observedGeneration"`
-	} `json:"status"`
-}
-
-// observe acknowledges a workload's spec. Its pod counts stay at zero, which is the truth.
-func (c *controllers) observe(ctx context.Context, kind string, w *workload) error {
-	if w.Status.ObservedGeneration == w.Generation {
+// finishNamespace empties a namespace that is being deleted of the kinds that tests put there, and lets it go.
+func (c *controllers) finishNamespace(ctx context.Context, namespace *corev1.Namespace) (err error) {
+	if namespace.DeletionTimestamp == nil || len(namespace.Spec.Finalizers) == 0 {
 		return nil
 	}
-	path := "/apis/apps/v1/namespaces/" + w.Namespace + "/" + kind + "/" + w.Name + "/status"
-	return kube.Ignore(http.StatusNotFound, c.client.Patch(ctx, path, object{"status": object{"observedGeneration": w.Generation}}))
+	for group, kinds := range map[string][]string{
+		"/api/v1":                            {"pods", "services", "secrets", "configmaps", "serviceaccounts", "events"},
+		"/apis/apps/v1":                      {daemonSets, deployments, "replicasets"},
+		"/apis/rbac.authorization.k8s.io/v1": {"roles", "rolebindings"},
+	} {
+		for _, kind := range kinds {
+			err = errors.Join(err, c.client.DeleteAll(ctx, group+"/namespaces/"+namespace.Name+"/"+kind))
+		}
+	}
+	if err != nil {
+		return err
+	}
+	finished := namespace.DeepCopy()
+	finished.Spec.Finalizers = nil
+	return kube.Ignore(http.StatusNotFound, c.client.Update(ctx, "/api/v1/namespaces/"+namespace.Name+"/finalize", finished))
 }

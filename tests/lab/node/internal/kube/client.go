@@ -145,6 +145,11 @@ func (c *Client) Delete(ctx context.Context, path string, object metav1.ObjectMe
 	return Ignore(http.StatusConflict, Ignore(http.StatusNotFound, c.call(ctx, http.MethodDelete, path, options, nil)))
 }
 
+// DeleteAll removes the objects of a collection.
+func (c *Client) DeleteAll(ctx context.Context, path string) error {
+	return c.call(ctx, http.MethodDelete, path, nil, nil)
+}
+
 func (c *Client) call(ctx context.Context, method, path string, body, into any) error {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()

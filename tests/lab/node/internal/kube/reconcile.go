@@ -22,6 +22,9 @@ import (
 // CSRPath is where kubelets ask for their certificates.
 const CSRPath = "/apis/certificates.k8s.io/v1/certificatesigningrequests"
 
+// CNIAnnotation marks a Node on which a CNI's DaemonSet would have written its config.
+const CNIAnnotation = "lab.hatalos.io/cni"
+
 // Collection is a list of objects that can be watched.
 type Collection struct {
 	Path          string

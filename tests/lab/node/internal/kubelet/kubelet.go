@@ -177,9 +177,9 @@ func (k *kubelet) version() string {
 	return strings.TrimSuffix(strings.TrimSuffix(host.ImageTag(k.Image), "-fat"), "-slim")
 }
 
-// networkProblem says why pods would get no network. Flannel is taken to work; no other CNI can be installed.
+// networkProblem says why pods would get no network. Flannel is taken to work, and any other CNI once it is installed.
 func networkProblem(s host.State) string {
-	if s.Config.Cluster().Network().CNI().Name() == constants.FlannelCNI {
+	if s.Config.Cluster().Network().CNI().Name() == constants.FlannelCNI || s.Node != nil && s.Node.Annotations[kube.CNIAnnotation] != "" {
 		return ""
 	}
 	return "container runtime network not ready: NetworkReady=false reason:NetworkPluginNotReady " +

@@ -1,0 +1,1 @@
+nodeSelector: { node-role.kubernetes.io/control-plane: "" }

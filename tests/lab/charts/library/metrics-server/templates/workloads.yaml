@@ -1,0 +1,1 @@
+{{- include "workload" (dict "kind" "Deployment" "name" "metrics-server" "from" .Values) }}

@@ -1,0 +1,3 @@
+deployment: { kind: Deployment, replicas: 1 }
+ingressClass: { isDefaultClass: true }
+ports: {}
