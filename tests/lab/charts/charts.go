@@ -34,6 +34,7 @@ var catalog = []chart{
 	{"https://kubernetes-sigs.github.io/metrics-server", "metrics-server", []string{"3.13.0", "3.13.1"}},
 	{"oci://ghcr.io/rancher/local-path-provisioner/charts", "local-path-provisioner", []string{"0.0.37"}},
 	{"https://traefik.github.io/charts", "traefik", []string{"41.2.0", "41.3.0"}},
+	{"https://metallb.github.io/metallb", "metallb", []string{"0.16.1"}},
 	{"https://kubernetes.github.io/ingress-nginx", "ingress-nginx", []string{"4.15.1"}},
 	{"https://kubernetes.github.io/cloud-provider-openstack", "openstack-cloud-controller-manager", []string{"2.34.2"}},
 	{"https://kubernetes.github.io/cloud-provider-openstack", "openstack-cinder-csi", []string{"2.34.3"}},

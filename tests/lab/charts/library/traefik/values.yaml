@@ -1,3 +1,4 @@
 deployment: { kind: Deployment, replicas: 1 }
 ingressClass: { isDefaultClass: true }
-ports: {}
+ports: { websecure: { exposedPort: 443 } }
+service: { enabled: true, spec: { type: LoadBalancer } }

@@ -94,7 +94,8 @@ func apiServerFlags(h *host.Host, spec k8s.APIServerConfigSpec) (host.Flags, err
 
 func runAPIServer(ctx context.Context, h *host.Host, args []string, output io.Writer, serving func()) error {
 	state := h.State()
-	if err := errors.Join(writeFiles(h.Disk, state.Config), writeServingCertificate(h, servingNames(state))); err != nil {
+	args, err := mountVolumes(h.Disk, state.Config, args)
+	if err := errors.Join(err, writeFiles(h.Disk, state.Config), writeServingCertificate(h, servingNames(state))); err != nil {
 		return err
 	}
 	helpers := host.NewGroup(ctx)

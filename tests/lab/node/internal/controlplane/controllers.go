@@ -42,6 +42,7 @@ func runControllers(ctx context.Context, h *host.Host, logger *log.Logger) {
 	}))
 	loops.Go(c.countPods(daemonSets))
 	loops.Go(c.countPods(deployments))
+	loops.Go(forEach(c, "/api/v1/services", c.assignAddress))
 	loops.Go(c.monitorNodes)
 	<-ctx.Done()
 }

@@ -3,7 +3,7 @@
 {{- if and . .hostPort }}{{ $ports = append $ports (dict "containerPort" .hostPort "hostPort" .hostPort) }}{{ end }}
 {{- end }}
 {{- $deployment := .Values.deployment }}
-{{- $from := merge (pick $deployment "podAnnotations") .Values }}
+{{- $from := merge (pick $deployment "podAnnotations" "podLabels") .Values }}
 {{- include "workload" (dict "kind" $deployment.kind "name" .Release.Name "replicas" $deployment.replicas "from" $from "container" (dict "ports" $ports)) }}
 ---
 apiVersion: networking.k8s.io/v1
