@@ -69,13 +69,13 @@ type PoolArgs struct {
 	Size pulumi.StringInput `pulumi:"size"`
 	// Image is the id of an image or AMI for this pool, in place of the cluster's.
 	Image pulumi.StringInput `pulumi:"image"`
-	// Region is the pool's region on OpenStack. It defaults to the provider's.
+	// Region is the one of openstack.regions that the pool is in. It is required if there are several.
 	Region string `pulumi:"region"`
 	// Zones are the availability zones over which the nodes are spread.
 	Zones []string `pulumi:"zones"`
 	// DiskGB is the size of the system disk on a cloud.
 	DiskGB int `pulumi:"diskGb"`
-	// Public gives each node a public address on a cloud.
+	// Public gives each node a public IPv4 address on a cloud.
 	Public bool `pulumi:"public"`
 	// Tags go on the pool's machines, in addition to the cluster's.
 	Tags map[string]string `pulumi:"tags"`

@@ -25,7 +25,7 @@ type HATalosCluster struct {
 	CertSANs pulumi.StringArrayOutput `pulumi:"certSans"`
 	// Nodes are the cluster's machines, control planes first.
 	Nodes NodeArrayOutput `pulumi:"nodes"`
-	// NetworkID is the id of the nodes' network or VPC. It is empty on metal, like the other ids.
+	// NetworkID is the id of the nodes' network or VPC. It is empty on metal and with openstack.regions, like the other ids.
 	NetworkID pulumi.StringOutput `pulumi:"networkId"`
 	// SubnetIDs are the ids of the nodes' subnets.
 	SubnetIDs pulumi.StringArrayOutput `pulumi:"subnetIds"`
@@ -33,6 +33,8 @@ type HATalosCluster struct {
 	ControlPlaneSecurityGroupID pulumi.StringOutput `pulumi:"controlPlaneSecurityGroupId"`
 	// WorkerSecurityGroupID is the id of the workers' group, for rules of your own.
 	WorkerSecurityGroupID pulumi.StringOutput `pulumi:"workerSecurityGroupId"`
+	// Regions hold the ids and addresses of a cluster on OpenStack, region by region.
+	Regions RegionArrayOutput `pulumi:"regions"`
 }
 
 // NewHATalosCluster checks the inputs, and registers the cluster's resources.
@@ -90,7 +92,7 @@ type builder struct {
 func (b *builder) describe() {
 	c, ids := b.component, b.site.IDs()
 	c.Endpoints, c.CertSANs = b.pair.component.Endpoints, b.pair.component.CertSANs
-	c.Nodes = describeNodes(b.nodes)
+	c.Nodes, c.Regions = describeNodes(b.nodes), describeRegions(ids.Regions)
 	c.NetworkID = orEmpty(ids.Network)
 	c.SubnetIDs = pulumi.StringArray{}.ToStringArrayOutput()
 	if ids.Subnets != nil {

@@ -29,6 +29,9 @@ type endpointPair struct {
 	internalURL, addressURL, externalURL pulumi.StringOutput
 	// talosExternal is known once the members are.
 	talosExternal pulumi.StringArray
+	// spareURLs and memberURLs are set by findSpares.
+	spareURLs  pulumi.StringArray
+	memberURLs pulumi.StringMap
 }
 
 func newChildEndpointPair(parent providers.Scope, network providers.Network, endpoint plan.Endpoint) (*endpointPair, error) {
@@ -52,6 +55,7 @@ func reserveEndpointPair(component *ApiEndpointPair, scope providers.Scope, netw
 	p.externalURL = p.addressURL
 
 	hosts := pulumi.StringArray{addresses.Internal, addresses.External, orEmpty(addresses.TalosInternal), orEmpty(addresses.TalosExternal)}
+	hosts = append(hosts, addresses.MoreInternal...)
 	if p.hasOwnName() {
 		name := providers.StringOutput(e.DNSName)
 		hosts, p.externalURL = append(hosts, name), p.url(name)
@@ -74,12 +78,13 @@ func reserveEndpointPair(component *ApiEndpointPair, scope providers.Scope, netw
 
 // serve puts the members behind the endpoint, and returns what must exist before they can be reached.
 func (p *endpointPair) serve(members []providers.Member) ([]pulumi.Resource, error) {
+	p.findSpares(members)
 	var talosInternal pulumi.StringArray
 	if p.plan.BootstrapVia == plan.Direct {
 		for _, member := range members {
 			talosInternal = append(talosInternal, member.Address)
 			if member.PublicAddress != nil && p.plan.Public {
-				p.talosExternal = append(p.talosExternal, member.PublicAddress)
+				p.talosExternal = append(p.talosExternal, publicAddressOf(member, p.plan.Access.Talos))
 			} else {
 				p.talosExternal = append(p.talosExternal, member.Address)
 			}

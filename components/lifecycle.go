@@ -20,7 +20,8 @@ func (b *builder) bootstrap() error {
 	var members []providers.Member
 	for _, n := range b.controlPlanes() {
 		members = append(members, providers.Member{
-			Key: n.Key, Address: n.slot.Address.ToStringOutput(), PublicAddress: n.slot.PublicAddress, MachineID: n.machine.ID,
+			Key: n.Key, Address: n.slot.Address.ToStringOutput(), MachineID: n.machine.ID,
+			PublicAddress: n.slot.PublicAddress, PublicIPv6Address: n.slot.PublicIPv6Address,
 		})
 	}
 	// Bootstrap takes the first by name, which holds when pools are reordered after an interrupted run.
@@ -82,7 +83,7 @@ func (b *builder) hasOwnImage() bool {
 
 func (b *builder) checkEndpoint() error {
 	e := b.plan.Endpoint
-	urls := pulumi.StringArray{b.pair.addressURL}
+	urls := append(pulumi.StringArray{b.pair.addressURL}, b.pair.spareURLs...)
 	outputs := pulumi.Map{
 		"access":     b.access(),
 		"nodes":      b.nodeInputs(b.controlPlanes(), false),
@@ -105,15 +106,19 @@ func (b *builder) issueCredentials() error {
 		Kubeconfig  pulumi.StringOutput `pulumi:"kubeconfig"`
 		Talosconfig pulumi.StringOutput `pulumi:"talosconfig"`
 	}
-	err := b.step(resources.Credentials.Token, "credentials", properties(resources.CredentialsInputs{
-		ClusterName: b.plan.Name,
-		Validity:    cluster.Duration(b.plan.Lifecycle.CredentialsValidity),
-	}, pulumi.Map{
+	outputs := pulumi.Map{
 		"authorities":   b.authorities(),
 		"kubernetesUrl": b.pair.externalURL,
 		"talosHosts":    b.pair.talosExternal,
 		"talosNode":     b.nodes[0].slot.Address,
-	}), &credentials)
+	}
+	if len(b.pair.memberURLs) > 0 {
+		outputs["controlPlaneUrls"] = b.pair.memberURLs
+	}
+	err := b.step(resources.Credentials.Token, "credentials", properties(resources.CredentialsInputs{
+		ClusterName: b.plan.Name,
+		Validity:    cluster.Duration(b.plan.Lifecycle.CredentialsValidity),
+	}, outputs), &credentials)
 	if err != nil {
 		return err
 	}
@@ -124,16 +129,21 @@ func (b *builder) issueCredentials() error {
 // access is the operator's way in. It uses the platform's addresses, since the user's DNS name may not exist yet.
 func (b *builder) access() pulumi.Map {
 	e := b.plan.Endpoint
-	return properties(cluster.Access{
-		Kind:     e.Kind,
-		Filtered: len(e.Access.Kubernetes)+len(e.Access.Talos) > 0,
-		Metal:    !b.plan.Platform.CreatesMachines,
-	}, pulumi.Map{
+	outputs := pulumi.Map{
 		"authorities":   b.authorities(),
 		"talosHosts":    b.pair.talosExternal,
 		"kubernetesUrl": b.pair.addressURL,
 		"internalUrl":   b.pair.internalURL,
-	})
+	}
+	if len(b.pair.spareURLs) > 0 {
+		outputs["spareUrls"] = b.pair.spareURLs
+	}
+	return properties(cluster.Access{
+		Kind:            e.Kind,
+		Filtered:        len(e.Access.Kubernetes)+len(e.Access.Talos) > 0,
+		Metal:           !b.plan.Platform.CreatesMachines,
+		AtControlPlanes: b.pair.endpoint.Addresses().AtMembers,
+	}, outputs)
 }
 
 func (b *builder) nodeInputs(nodes []*node, withConfig bool) pulumi.Array {
@@ -141,6 +151,9 @@ func (b *builder) nodeInputs(nodes []*node, withConfig bool) pulumi.Array {
 	for i, n := range nodes {
 		known := cluster.Node{Role: n.Pool.Role, Pool: n.Pool.Name}
 		outputs := pulumi.Map{"name": n.name(), "address": n.slot.Address, "machineId": n.machine.ID}
+		if region := b.plan.EndpointRegion(n.Pool); region != nil {
+			outputs["internalUrl"] = b.pair.url(providers.StringOutput(region.VIP()))
+		}
 		if withConfig {
 			known.Labels, known.Taints, outputs["config"] = n.Pool.Labels, n.Pool.Taints, n.config
 			if m := n.Machine; m != nil && m.MAC == "" && m.Link == "" && n.Pool.Role == plan.ControlPlane && b.plan.Endpoint.Kind == plan.VIP {

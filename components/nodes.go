@@ -1,6 +1,7 @@
 package components
 
 import (
+	"errors"
 	"fmt"
 	"net/netip"
 
@@ -41,8 +42,8 @@ func (b *builder) reserveAddresses() error {
 	}
 	image := providers.ImageSource{
 		SchematicID: b.schematic,
-		NewGlanceImage: func(region, diskFormat string) (pulumi.StringOutput, error) {
-			return newClusterImage(b.scope, b.plan, b.schematic, region, diskFormat)
+		NewGlanceImages: func(regions []string, diskFormat string) (map[string]pulumi.StringOutput, error) {
+			return newClusterImage(b.scope, b.plan, b.schematic, regions, diskFormat)
 		},
 	}
 	if b.site, err = b.backend.NewSite(b.scope, b.plan, image); err != nil {
@@ -81,16 +82,25 @@ func (n *node) configFacts() pulumix.Output[machineconfig.Node] {
 	if n.slot.MTU != nil {
 		mtu = n.slot.MTU
 	}
-	return pulumix.Apply4Err(n.slot.Address.ToStringOutput(), orEmpty(n.slot.PublicAddress), orEmpty(n.slot.MAC), mtu.ToIntOutput(),
-		func(address, public, mac string, mtu int) (facts machineconfig.Node, err error) {
+	return pulumix.Apply3Err(n.addresses(), orEmpty(n.slot.MAC), mtu.ToIntOutput(),
+		func(held Node, mac string, mtu int) (facts machineconfig.Node, err error) {
 			facts = machineconfig.Node{Plan: n.Node, Link: machineconfig.Link{MAC: mac, MTU: mtu}, PlatformNamed: n.slot.PlatformName != nil}
 			if n.Machine != nil {
 				facts.Link.Name = n.Machine.Link
 			}
-			if facts.Address, err = netip.ParseAddr(address); err == nil && public != "" {
-				facts.PublicAddress, err = netip.ParseAddr(public)
-			}
-			return facts, err
+			facts.Address, err = netip.ParseAddr(held.Address)
+			return facts, errors.Join(err, // An empty text is no address.
+				facts.PublicAddress.UnmarshalText([]byte(held.PublicAddress)),
+				facts.IPv6Address.UnmarshalText([]byte(held.IPv6Address)),
+				facts.PublicIPv6Address.UnmarshalText([]byte(held.PublicIPv6Address)))
+		})
+}
+
+// addresses returns the node's description with only its addresses filled in.
+func (n *node) addresses() pulumix.Output[Node] {
+	return pulumix.Apply4(n.slot.Address.ToStringOutput(), orEmpty(n.slot.PublicAddress), orEmpty(n.slot.IPv6Address), orEmpty(n.slot.PublicIPv6Address),
+		func(address, public, ipv6, publicIPv6 string) Node {
+			return Node{Address: address, PublicAddress: public, IPv6Address: ipv6, PublicIPv6Address: publicIPv6}
 		})
 }
 
@@ -130,10 +140,10 @@ func (n *node) requireTrait(id pulumi.StringOutput, trait providers.Trait) pulum
 func describeNodes(nodes []*node) NodeArrayOutput {
 	described := make(pulumix.Array[Node], len(nodes))
 	for i, n := range nodes {
-		described[i] = pulumix.Apply4(n.name(), n.slot.Address.ToStringOutput(), orEmpty(n.slot.PublicAddress), n.machine.ID,
-			func(name, address, public, id string) Node {
-				return Node{Name: name, Role: string(n.Pool.Role), Pool: n.Pool.Name, Address: address, PublicAddress: public, MachineID: id}
-			})
+		described[i] = pulumix.Apply3(n.addresses(), n.name(), n.machine.ID, func(node Node, name, id string) Node {
+			node.Name, node.Role, node.Pool, node.Region, node.MachineID = name, string(n.Pool.Role), n.Pool.Name, n.Pool.Region, id
+			return node
+		})
 	}
 	return pulumix.Cast[NodeArrayOutput](described)
 }

@@ -18,7 +18,7 @@ type Endpoints struct {
 
 // KubernetesEndpoint holds the URLs of the Kubernetes API.
 type KubernetesEndpoint struct {
-	// Internal is the URL that nodes use.
+	// Internal is the URL that nodes use. With openstack.regions it is that of the first region with a VIP.
 	Internal string `pulumi:"internal"`
 	// External is the URL that people use.
 	External string `pulumi:"external"`
@@ -44,6 +44,12 @@ type Node struct {
 	Address string `pulumi:"address"`
 	// PublicAddress is empty for a node without one.
 	PublicAddress string `pulumi:"publicAddress"`
+	// IPv6Address is its second on the node network of a dual-stack cluster on OpenStack.
+	IPv6Address string `pulumi:"ipv6Address"`
+	// PublicIPv6Address is that of its public port, in a dual-stack cluster with openstack.regions.
+	PublicIPv6Address string `pulumi:"publicIpv6Address"`
+	// Region is its pool's. It is empty for the provider's own.
+	Region string `pulumi:"region"`
 	// MachineID is the id of its server or instance. It is empty on metal.
 	MachineID string `pulumi:"machineId"`
 }

@@ -15,6 +15,8 @@ import (
 type (
 	// OpenStackArgs are the settings for OpenStack.
 	OpenStackArgs = openstack.Args
+	// RegionArgs are one of the regions of a cluster on OpenStack.
+	RegionArgs = openstack.RegionArgs
 	// AntiAffinity says how control planes on OpenStack are spread over hypervisors.
 	AntiAffinity = openstack.AntiAffinity
 	// ImageFormat is the disk format of a Glance image.

@@ -63,43 +63,43 @@ func NewTalosImage(ctx *pulumi.Context, name string, args *TalosImageArgs, opts 
 	if image.SchematicID, err = newSchematic(scope, extensions, image.Factory); err != nil {
 		return nil, err
 	}
-	return component, component.upload(scope, image, given.Regions)
+	_, err = component.upload(scope, image, given.Regions)
+	return component, err
 }
 
-// newClusterImage makes the TalosImage of a cluster that was given none, and returns its id.
+// newClusterImage makes the TalosImage of a cluster that was given none, and returns its id in each region.
 func newClusterImage(
-	parent providers.Scope, cluster *plan.Cluster, schematicID pulumi.StringOutput, region, format string,
-) (pulumi.StringOutput, error) {
+	parent providers.Scope, cluster *plan.Cluster, schematicID pulumi.StringOutput, regions []string, format string,
+) (map[string]pulumi.StringOutput, error) {
 	component, scope := &TalosImage{}, parent
 	scope.Parent, scope.Name = component, parent.Child("image")
 	if err := parent.Ctx.RegisterComponentResource(TalosImageToken, scope.Name, component, pulumi.Parent(parent.Parent)); err != nil {
-		return pulumi.StringOutput{}, err
+		return nil, err
 	}
-	err := component.upload(scope, openstack.Image{
+	return component.upload(scope, openstack.Image{
 		Factory:     cluster.ImageFactory,
 		SchematicID: schematicID,
 		Version:     "v" + cluster.Talos.String(),
 		Format:      openstack.ImageFormat(format),
-	}, []string{region})
-	return component.ImageID, err
+	}, regions)
 }
 
-func (c *TalosImage) upload(scope providers.Scope, image openstack.Image, typedRegions []string) error {
-	ids := pulumi.StringMap{}
+func (c *TalosImage) upload(scope providers.Scope, image openstack.Image, typedRegions []string) (map[string]pulumi.StringOutput, error) {
+	ids, named := map[string]pulumi.StringOutput{}, pulumi.StringMap{}
 	for i, region := range regionsOf(typedRegions) {
 		id, err := image.Upload(scope, region)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		if i == 0 {
 			c.ImageID = id
 		}
-		if region != "" {
-			ids[region] = id
+		if ids[region] = id; region != "" {
+			named[region] = id
 		}
 	}
-	c.ImageIDs, c.SchematicID, c.URL = ids.ToStringMapOutput(), image.SchematicID, image.URL()
-	return finish(scope.Ctx, c)
+	c.ImageIDs, c.SchematicID, c.URL = named.ToStringMapOutput(), image.SchematicID, image.URL()
+	return ids, finish(scope.Ctx, c)
 }
 
 // regionsOf drops stray spaces, blanks and repeats. With none left, it returns "", which is the provider's region.

@@ -34,8 +34,8 @@ type Frozen struct {
 // ImageSource says where a platform that uploads images gets one.
 type ImageSource struct {
 	SchematicID pulumi.StringOutput
-	// NewGlanceImage makes the cluster's TalosImage and returns its id in a region ("" for the provider's own).
-	NewGlanceImage func(region, diskFormat string) (pulumi.StringOutput, error)
+	// NewGlanceImages makes the cluster's TalosImage and returns its id in each region ("" for the provider's own).
+	NewGlanceImages func(regions []string, diskFormat string) (map[string]pulumi.StringOutput, error)
 }
 
 // Network is where an endpoint can be built.
@@ -62,6 +62,8 @@ type Slot struct {
 	Address pulumi.StringInput
 	// PublicAddress is one that the platform maps to the node. It goes into the node's certificates.
 	PublicAddress pulumi.StringInput
+	// IPv6Address is the node's second address on a dual-stack node network. PublicIPv6Address is that of a link outside it.
+	IPv6Address, PublicIPv6Address pulumi.StringInput
 	// MAC and MTU describe the link that holds Address. Kind vip needs them on a cloud.
 	MAC pulumi.StringInput
 	MTU pulumi.IntInput
@@ -95,4 +97,23 @@ type IDs struct {
 	Subnets                   pulumi.StringArrayInput
 	ControlPlaneSecurityGroup pulumi.StringInput
 	WorkerSecurityGroup       pulumi.StringInput
+	// Regions is set on OpenStack. A cluster that lists its regions has no other ids.
+	Regions []RegionIDs
+}
+
+// RegionIDs are a cluster's IDs in one region.
+type RegionIDs struct {
+	// Key is for the names of resources. It is empty in a cluster that does not list its regions.
+	Key string
+	// Name is the cloud's, also where the user left it to the provider.
+	Name pulumi.StringInput
+	// ExternalNetwork is nil in a cluster without one.
+	Network, ExternalNetwork pulumi.StringInput
+	// Subnet is the first of Subnets: the IPv4 one, and of two the public one.
+	Subnet                    pulumi.StringInput
+	Subnets                   pulumi.StringArray
+	ControlPlaneSecurityGroup pulumi.StringInput
+	WorkerSecurityGroup       pulumi.StringInput
+	// VIP and NATAddress are set only in a listed region.
+	VIP, NATAddress pulumi.StringInput
 }

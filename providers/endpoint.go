@@ -25,6 +25,10 @@ type Addresses struct {
 	External pulumi.StringOutput
 	// TalosInternal and TalosExternal are set only where the Talos API has balancers of its own.
 	TalosInternal, TalosExternal pulumi.StringInput
+	// MoreInternal are the VIPs of further regions.
+	MoreInternal []pulumi.StringInput
+	// AtMembers says that there is no External: people call a member's public address.
+	AtMembers bool
 }
 
 // Member is a control plane behind an endpoint.
@@ -32,9 +36,10 @@ type Member struct {
 	// Key names the member's resources. In a cluster it is the node's Key.
 	Key     string
 	Address pulumi.StringOutput
-	// PublicAddress and MachineID are nil where a member has none.
-	PublicAddress pulumi.StringInput
-	MachineID     pulumi.StringInput
+	// These are nil where a member has none.
+	PublicAddress     pulumi.StringInput
+	PublicIPv6Address pulumi.StringInput
+	MachineID         pulumi.StringInput
 	// Path is the member's property path, outside a cluster.
 	Path string
 }

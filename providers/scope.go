@@ -24,12 +24,20 @@ type Scope struct {
 	After []pulumi.Resource
 	// Protect is the user's deletionProtection.
 	Protect bool
+
+	prefix string
+}
+
+// Within returns a scope whose children's names start with a part, such as a region's key.
+func (s Scope) Within(part string) Scope {
+	s.prefix += part + "-"
+	return s
 }
 
 // Child returns a child's name, which is a stored format: Child("cp-1", "port") is <component>.cp-1-port.
 // Parts hold no dots, so the children of two components cannot clash.
 func (s Scope) Child(parts ...string) string {
-	return s.Name + "." + strings.Join(parts, "-")
+	return s.Name + "." + s.prefix + strings.Join(parts, "-")
 }
 
 // Options returns the options that every child needs, followed by the given ones.

@@ -93,12 +93,12 @@ func (f *fleet) look(ctx context.Context, m *machine) {
 			m.report, m.blank, m.trouble = nil, false, err
 		}
 	}
-	m.holdsVIP = m.report != nil && m.controlPlane() && f.holdsVIP(ctx, api)
+	m.holdsVIP = m.report != nil && m.controlPlane() && f.holdsVIP(ctx, m.Node, api)
 	m.looked = time.Now()
 }
 
-func (f *fleet) holdsVIP(ctx context.Context, api cluster.Machine) bool {
-	endpoint, err := url.Parse(f.access.KubernetesURL)
+func (f *fleet) holdsVIP(ctx context.Context, node cluster.Node, api cluster.Machine) bool {
+	endpoint, err := url.Parse(f.access.InternalURLOf(node))
 	if err != nil || f.access.Kind != plan.VIP {
 		return false
 	}

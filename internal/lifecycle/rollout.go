@@ -94,7 +94,7 @@ func newRollout(want RolloutRequest, previous []cluster.Node, reporter cluster.R
 		return nil, fmt.Errorf("talosVersion: %w", err)
 	}
 	r := &rollout{want: want, talosVersion: version}
-	urls := []string{want.Access.KubernetesURL}
+	urls := want.Access.KubernetesURLs()
 	for _, node := range want.Nodes {
 		r.records = append(r.records, &record{machine: machine{Node: node}})
 		if want.Access.Metal && node.Role == plan.ControlPlane {

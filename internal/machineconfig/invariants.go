@@ -85,7 +85,7 @@ var invariants = []invariant{
 
 // undone returns what the patches took away from the base config.
 func (c Cluster) undone(base, patched config.Provider, node Node) []fault {
-	var faults []fault
+	faults := c.undoneInRegion(patched, node)
 	for _, inv := range invariants {
 		if (len(inv.roles) == 0 || slices.Contains(inv.roles, node.Plan.Pool.Role)) && !inv.kept(base, patched) {
 			faults = append(faults, fault{text: "it changes " + inv.setting + ", which the package depends on; " + inv.instead})

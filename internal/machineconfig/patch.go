@@ -93,14 +93,10 @@ func (f fault) describe(patch plan.Patch) string {
 
 // invalid runs Talos's own validation, on the config as the node will get it.
 func (c Cluster) invalid(cfg config.Provider, node Node) []fault {
-	var err error
-	if c.sharesVIP(node) {
-		link := node.Link
-		if c.AwaitsVIP(node) {
-			link.Name = "undiscovered"
-		}
-		cfg, err = addVIP(cfg, c.Endpoint.VIP, link)
+	if c.AwaitsVIP(node) {
+		node.Link.Name = "undiscovered"
 	}
+	cfg, err := c.withLinks(cfg, node)
 	if err == nil {
 		_, err = cfg.Validate(runtimeMode{metal: node.Plan.Machine != nil}, validation.WithLocal())
 	}

@@ -36,9 +36,9 @@ type Cluster struct {
 type Node struct {
 	Plan    plan.Node
 	Address netip.Addr
-	// PublicAddress is invalid for a node without one.
-	PublicAddress netip.Addr
-	// Link carries the VIP. If it is zero, the VIP is left for WithVIP.
+	// These are invalid for a node without them.
+	PublicAddress, IPv6Address, PublicIPv6Address netip.Addr
+	// Link holds Address, and carries the VIP. If it is zero, the VIP is left for WithVIP.
 	Link Link
 	// PlatformNamed leaves the node with the platform's full host name.
 	PlatformNamed bool
@@ -53,16 +53,27 @@ func (c Cluster) sharesVIP(node Node) bool {
 
 // Render returns a node's config as YAML without comments. A fault in a patch is a *problem.Error.
 func (c Cluster) Render(node Node) (string, error) {
+	c = c.seenFrom(node)
 	cfg, err := c.patched(node)
+	if err == nil && !c.AwaitsVIP(node) {
+		cfg, err = c.withLinks(cfg, node)
+	}
 	if err != nil {
 		return "", err
 	}
-	if c.sharesVIP(node) && !c.AwaitsVIP(node) {
-		if cfg, err = addVIP(cfg, c.Endpoint.VIP, node.Link); err != nil {
-			return "", err
-		}
-	}
 	return encode(cfg)
+}
+
+// withLinks adds what the package says about the node's links to a config that has the user's patches.
+func (c Cluster) withLinks(cfg config.Provider, node Node) (config.Provider, error) {
+	switch {
+	case c.Plan.RegionOf(node.Plan.Pool) != nil:
+		return c.joinRegion(cfg, node)
+	case c.sharesVIP(node):
+		return addVIP(cfg, c.Endpoint.VIP, node.Link)
+	default:
+		return cfg, nil
+	}
 }
 
 // base is the node's config before the user's patches.
@@ -123,6 +134,9 @@ func (c Cluster) configureNode(raw *v1alpha1.Config, node Node) {
 		m.MachineNodeLabels = map[string]string{}
 	}
 	m.MachineNodeLabels[PoolLabel] = pool.Name
+	if region := c.Plan.RegionOf(pool); region != nil {
+		m.MachineNodeLabels[plan.RegionLabel] = region.Name
+	}
 	for key, value := range pool.Labels {
 		if kubeletMaySet(key) {
 			m.MachineNodeLabels[key] = value
@@ -148,8 +162,10 @@ func (c Cluster) configureControlPlane(cluster *v1alpha1.ClusterConfig, node Nod
 
 func (c Cluster) sans(node Node) []string {
 	sans := slices.Clone(c.Endpoint.SANs)
-	if node.PublicAddress.IsValid() && !slices.Contains(sans, node.PublicAddress.String()) {
-		sans = append(sans, node.PublicAddress.String())
+	for _, address := range []netip.Addr{node.PublicAddress, node.PublicIPv6Address} {
+		if address.IsValid() && !slices.Contains(sans, address.String()) {
+			sans = append(sans, address.String())
+		}
 	}
 	return sans
 }

@@ -52,23 +52,28 @@ func parse(t *testing.T, text string) config.Provider {
 	return cfg
 }
 
+var pem = regexp.MustCompile(`LS0tLS1CRUdJTi\S+`)
+
 // A change to a golden file reaches every live cluster on its next deployment, and may reboot it.
+func assertGolden(t *testing.T, path, got string) {
+	got = pem.ReplaceAllString(got, "PEM")
+	if *update {
+		require.NoError(t, os.WriteFile(path, []byte(got), 0o600))
+	}
+	want, err := os.ReadFile(path)
+	require.NoError(t, err)
+	assert.Equal(t, string(want), got, path)
+}
+
 func TestGoldenConfigs(t *testing.T) {
-	noise := regexp.MustCompile(`LS0tLS1CRUdJTi\S+`)
 	for minor := plan.OldestTalosMinor; minor <= plan.NewestContractMinor; minor++ {
 		req := plantest.MetalRequest()
 		req.TalosVersion, req.KubernetesVersion = fmt.Sprintf("v1.%d.5", minor), "1.32.3"
 		req.Workers[0].Labels = map[string]string{"example.com/tier": "true", "node-role.kubernetes.io/gpu": ""}
 		req.Workers[0].Taints = []string{"dedicated=gpu:NoSchedule"}
 		for role, i := range map[string]int{"controlplane": controlPlane, "worker": worker} {
-			got := noise.ReplaceAllString(render(t, metalCluster(t, req), i, machineconfig.Link{MAC: "52:54:00:12:34:56", MTU: 1450}), "PEM")
-			path := fmt.Sprintf("testdata/v1.%d-%s.yaml", minor, role)
-			if *update {
-				require.NoError(t, os.WriteFile(path, []byte(got), 0o600))
-			}
-			want, err := os.ReadFile(path)
-			require.NoError(t, err)
-			assert.Equal(t, string(want), got, path)
+			got := render(t, metalCluster(t, req), i, machineconfig.Link{MAC: "52:54:00:12:34:56", MTU: 1450})
+			assertGolden(t, fmt.Sprintf("testdata/v1.%d-%s.yaml", minor, role), got)
 		}
 	}
 }

@@ -14,6 +14,8 @@ import (
 	"github.com/hatalos/pulumi-hatalos/internal/problem"
 )
 
+const standInMAC = "02:00:00:00:00:01"
+
 // Trial renders the first node of each pool with stand-ins for the secrets and addresses, which a
 // first preview does not have. That finds the patches' faults before anything is created.
 // The configs are the same for the same plan, and about as large as the real ones.
@@ -35,7 +37,11 @@ func Trial(problems *problem.List, cluster *plan.Cluster, contract plan.Contract
 		if _, tried := configs[node.Pool]; tried {
 			continue
 		}
-		config, err := trial.Render(Node{Plan: node, Address: address})
+		facts := Node{Plan: node, Address: address}
+		if len(cluster.Regions) > 0 {
+			facts.Link.MAC = standInMAC
+		}
+		config, err := trial.Render(facts)
 		if refusal, ok := errors.AsType[*problem.Error](err); ok {
 			for _, p := range refusal.Problems {
 				problems.Addf(p.Path, "%s", p.Reason)

@@ -40,8 +40,7 @@ func WithVIP(rendered string, vip netip.Addr, link string) (string, error) {
 
 // addVIP comes after the user's patches, since it must fit in with their network settings.
 func addVIP(cfg config.Provider, vip netip.Addr, link Link) (config.Provider, error) {
-	// Only contract 1.12 has a HostnameConfig, and no patch may remove it.
-	if slices.ContainsFunc(cfg.Documents(), func(doc talosconfig.Document) bool { return doc.Kind() == network.HostnameKind }) {
+	if takesLinkDocuments(cfg) {
 		return addVIPDocuments(cfg, vip, link)
 	}
 	return cfg.PatchV1Alpha1(func(raw *v1alpha1.Config) error {
@@ -50,18 +49,27 @@ func addVIP(cfg config.Provider, vip netip.Addr, link Link) (config.Provider, er
 	})
 }
 
+// takesLinkDocuments tells contract 1.12 by its HostnameConfig, which no patch may remove.
+func takesLinkDocuments(cfg config.Provider) bool {
+	return slices.ContainsFunc(cfg.Documents(), func(doc talosconfig.Document) bool { return doc.Kind() == network.HostnameKind })
+}
+
+func aliasByMAC(name, mac string) (alias *network.LinkAliasConfigV1Alpha1, err error) {
+	alias = network.NewLinkAliasConfigV1Alpha1(name)
+	alias.Selector.Match, err = cel.ParseBooleanExpression(fmt.Sprintf("mac(link.permanent_addr) == %q", mac), celenv.LinkLocator())
+	return alias, err
+}
+
 // addVIPDocuments writes no link document, so the link keeps its addresses and its MTU.
 func addVIPDocuments(cfg config.Provider, vip netip.Addr, link Link) (config.Provider, error) {
 	documents := slices.Clone(cfg.Documents())
 	shared := network.NewLayer2VIPConfigV1Alpha1(vip.String())
 	shared.LinkName = link.Name
 	if link.MAC != "" {
-		match, err := cel.ParseBooleanExpression(fmt.Sprintf("mac(link.permanent_addr) == %q", link.MAC), celenv.LinkLocator())
+		alias, err := aliasByMAC(vipLinkAlias, link.MAC)
 		if err != nil {
 			return nil, err
 		}
-		alias := network.NewLinkAliasConfigV1Alpha1(vipLinkAlias)
-		alias.Selector.Match = match
 		shared.LinkName = vipLinkAlias
 		documents = append(documents, alias)
 	}

@@ -2,6 +2,8 @@ package pki
 
 import (
 	"encoding/base64"
+	"maps"
+	"slices"
 	"time"
 
 	talosx509 "github.com/siderolabs/crypto/x509"
@@ -22,8 +24,9 @@ func (a Authorities) Talosconfig(cluster string, endpoints []string, node string
 	return string(text), err
 }
 
-// Kubeconfig issues an administrator's kubeconfig, with the names that talosctl would give it.
-func (a Authorities) Kubeconfig(cluster, server string, notAfter time.Time) (string, error) {
+// Kubeconfig issues an administrator's kubeconfig, with the names that talosctl would give it. Each of the spare
+// servers gets a context under its own name.
+func (a Authorities) Kubeconfig(cluster, server string, spares map[string]string, notAfter time.Time) (string, error) {
 	admin, err := a.KubernetesAdmin(notAfter)
 	if err != nil {
 		return "", err
@@ -37,6 +40,15 @@ func (a Authorities) Kubeconfig(cluster, server string, notAfter time.Time) (str
 	}
 	encode := func(pem string) string { return base64.StdEncoding.EncodeToString([]byte(pem)) }
 	user := "admin@" + cluster
+	var clusters, contexts []entry
+	add := func(name, server string) {
+		clusters = append(clusters, entry{Name: name, Cluster: settings{"server": server, "certificate-authority-data": encode(a.Kubernetes.Certificate)}})
+		contexts = append(contexts, entry{Name: "admin@" + name, Context: settings{"cluster": name, "user": user, "namespace": "default"}})
+	}
+	add(cluster, server)
+	for _, name := range slices.Sorted(maps.Keys(spares)) {
+		add(name, spares[name])
+	}
 	text, err := yaml.Marshal(struct {
 		APIVersion     string  `yaml:"apiVersion"`
 		Kind           string  `yaml:"kind"`
@@ -47,9 +59,9 @@ func (a Authorities) Kubeconfig(cluster, server string, notAfter time.Time) (str
 	}{
 		APIVersion:     "v1",
 		Kind:           "Config",
-		Clusters:       []entry{{Name: cluster, Cluster: settings{"server": server, "certificate-authority-data": encode(a.Kubernetes.Certificate)}}},
+		Clusters:       clusters,
 		Users:          []entry{{Name: user, User: settings{"client-certificate-data": encode(admin.Certificate), "client-key-data": encode(admin.Key)}}},
-		Contexts:       []entry{{Name: user, Context: settings{"cluster": cluster, "user": user, "namespace": "default"}}},
+		Contexts:       contexts,
 		CurrentContext: user,
 	})
 	return string(text), err

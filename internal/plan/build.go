@@ -31,6 +31,7 @@ func Build(problems *problem.List, req Request, platform Platform) *Cluster {
 	checkVersionPair(problems, c.Talos, c.Kubernetes)
 	c.addPools(problems, req)
 	c.buildNetwork(problems, req)
+	c.buildRegions(problems)
 	if c.CloudController && !platform.CloudController && platform.Name != "" {
 		problems.Addf("addons.cloudController", "it is not offered on %s; remove it", platform.Name)
 	}

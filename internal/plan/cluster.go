@@ -24,8 +24,10 @@ type Cluster struct {
 	Talos      semver.Version
 	Kubernetes semver.Version
 	// Pools and Nodes have the control planes first.
-	Pools    []*Pool
-	Nodes    []Node
+	Pools []*Pool
+	Nodes []Node
+	// Regions are in the order of their numbers. There are none unless the cluster lists them.
+	Regions  []*Region
 	Network  Network
 	Endpoint Endpoint
 	Patches  []Patch
@@ -180,6 +182,8 @@ type Platform struct {
 	AssignsIPv6 bool
 	// DHCPv6Link is the link on which a dual-stack node must ask for its IPv6 address, if Talos does not learn it otherwise.
 	DHCPv6Link string
+	// Regions are those that the user listed, on a layer 2 network that they share.
+	Regions []Region
 	// ReservedAddresses is how many addresses of the node range the platform and the endpoint take.
 	ReservedAddresses int
 	// UserDataLimit is the most that a compressed config may take, in bytes. Zero is no limit.

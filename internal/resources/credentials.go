@@ -2,6 +2,7 @@ package resources
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"time"
 
@@ -30,6 +31,8 @@ type CredentialsInputs struct {
 	ClusterName string `json:"clusterName"`
 	// KubernetesURL is the kubeconfig's server.
 	KubernetesURL string `json:"kubernetesUrl"`
+	// ControlPlaneURLs each get a further context in the kubeconfig, by name, where the server is one of them.
+	ControlPlaneURLs map[string]string `json:"controlPlaneUrls,omitempty"`
 	// TalosHosts are the talosconfig's endpoints.
 	TalosHosts []string `json:"talosHosts"`
 	// TalosNode is the node that talosctl asks when none is named.
@@ -58,7 +61,7 @@ func applyCredentials(_ context.Context, change *credentialsChange) (Credentials
 	if old == nil || nearExpiry(change) || old.Authorities != next.Authorities || old.ClusterName != next.ClusterName || old.Validity != next.Validity {
 		outputs = CredentialsOutputs{}
 	} else {
-		if old.KubernetesURL != next.KubernetesURL {
+		if old.KubernetesURL != next.KubernetesURL || !maps.Equal(old.ControlPlaneURLs, next.ControlPlaneURLs) {
 			outputs.Kubeconfig = nil
 		}
 		if !slices.Equal(old.TalosHosts, next.TalosHosts) || old.TalosNode != next.TalosNode {
@@ -73,7 +76,7 @@ func applyCredentials(_ context.Context, change *credentialsChange) (Credentials
 		outputs.NotAfter = new(time.Now().Add(time.Duration(next.Validity)).UTC().Truncate(time.Second))
 	}
 	if outputs.Kubeconfig == nil {
-		config, err := next.Authorities.Kubeconfig(next.ClusterName, next.KubernetesURL, *outputs.NotAfter)
+		config, err := next.Authorities.Kubeconfig(next.ClusterName, next.KubernetesURL, next.ControlPlaneURLs, *outputs.NotAfter)
 		if err != nil {
 			return outputs, err
 		}

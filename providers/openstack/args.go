@@ -11,9 +11,17 @@ type Args struct {
 	// SubnetID is an existing IPv4 subnet for the nodes and the endpoint, with DHCP and a router. Without it a cluster
 	// makes its own network, subnet and router. An ApiEndpointPair on its own needs it.
 	SubnetID pulumi.StringInput `pulumi:"subnetId"`
+	// IPv6SubnetID is an existing IPv6 subnet on the network of subnetId. It makes the cluster dual-stack.
+	IPv6SubnetID pulumi.StringInput `pulumi:"ipv6SubnetId"`
 	// Region defaults to the provider's.
 	Region string `pulumi:"region"`
-	// DNSNameservers are for the subnet that the cluster makes. The default is the cloud's.
+	// Regions spread the cluster over sharedNetwork, with a public and a private subnet and a VIP in each region.
+	// Each pool then names its region. A live cluster may gain or lose regions, but cannot start or stop listing them.
+	Regions []RegionArgs `pulumi:"regions"`
+	// SharedNetwork is the name of an existing layer 2 network that joins the regions, such as OVHcloud's vRack.
+	// It is required with regions.
+	SharedNetwork pulumi.StringInput `pulumi:"sharedNetwork"`
+	// DNSNameservers are for the subnets that the cluster makes. The default is the cloud's.
 	DNSNameservers pulumi.StringArrayInput `pulumi:"dnsNameservers"`
 	// MTU is for the network that the cluster makes. The default is the cloud's. Nodes always use their network's.
 	MTU int `pulumi:"mtu"`
@@ -26,12 +34,26 @@ type Args struct {
 	AntiAffinity AntiAffinity `pulumi:"antiAffinity"`
 	// VolumeType is the Cinder type for pools that set diskGb, and so boot from a volume. The default is the cloud's.
 	VolumeType pulumi.StringInput `pulumi:"volumeType"`
-	// ConfigDrive gives new servers their config on a drive, for networks without the metadata service.
+	// ConfigDrive gives new servers their config on a drive, for networks without the metadata service. With regions it is always on.
 	ConfigDrive bool `pulumi:"configDrive"`
 	// FloatingIP is an address that the project already holds, for a public endpoint. Without it one is allocated.
 	FloatingIP pulumi.StringInput `pulumi:"floatingIp"`
 	// LoadBalancerFlavorID is an Octavia flavor, such as one with two amphorae. The cloud's default often has one.
 	LoadBalancerFlavorID pulumi.StringInput `pulumi:"loadBalancerFlavorId"`
+}
+
+// RegionArgs are one of the regions of a cluster.
+type RegionArgs struct {
+	// Name is the cloud's name for the region, such as GRA9.
+	Name string `pulumi:"name" schema:"required"`
+	// Number, from 1 to 16, picks the region's part of network.nodeCidrs. It cannot change; the order of the list may.
+	Number int `pulumi:"number" schema:"required"`
+	// SharedNetwork is the name or id of the shared network in this region, if it differs from openstack.sharedNetwork.
+	SharedNetwork pulumi.StringInput `pulumi:"sharedNetwork"`
+	// ExternalNetwork is the name or id of the external network in this region, if it differs from openstack.externalNetwork.
+	ExternalNetwork pulumi.StringInput `pulumi:"externalNetwork"`
+	// Image is the name or id of a Talos image in this region, in place of the cluster's.
+	Image pulumi.StringInput `pulumi:"image"`
 }
 
 // AntiAffinity says how control planes are spread over hypervisors.

@@ -49,9 +49,11 @@ type backend struct {
 	floatingIP     leaf.Value[string]
 	balancerFlavor leaf.Value[string]
 
-	// external and subnet are nil if the user named none.
-	external *externalNetwork
-	subnet   *existingSubnet
+	// These are nil if the user named none.
+	external           *externalNetwork
+	subnet, ipv6Subnet *existingSubnet
+	// regions holds the listed ones, by name.
+	regions map[string]*region
 	// imageIDs holds the image of each pool that has been given one.
 	imageIDs map[*plan.Pool]leaf.Value[string]
 	// sizeIsID marks the pools that name their flavor by its id.
@@ -79,29 +81,45 @@ func (b *backend) Inspect(in *providers.Inputs) plan.Platform {
 	}
 	CheckTags(&in.List, "tags", in.Tags)
 
-	cloud := b.cloud(in)
-	if name := in.String(pathExternalNetwork, b.args.ExternalNetwork); leaf.Given(name) {
-		b.external = cloud.externalNetwork(name)
-	}
-	if id := in.String(pathSubnet, b.args.SubnetID); leaf.Given(id) {
-		b.subnet = cloud.subnet(id)
-	}
-	b.checkNetworkSettings(in)
-
 	platform := plan.Platform{
 		Name:              "openstack",
 		Kinds:             []plan.Kind{plan.Octavia, plan.VIP, plan.DNS},
 		CreatesMachines:   true,
 		DefaultNodeRange:  netip.MustParsePrefix("10.0.0.0/22"),
-		RefuseIPv6:        "clusters on openstack are IPv4 only; remove it",
 		ReservedAddresses: reservedAddresses,
 		UserDataLimit:     userDataLimit,
 		OwnImage:          leaf.Given(b.image),
 	}
-	if b.subnet != nil {
-		platform.ExistingNodeRanges = leaf.List[netip.Prefix]{b.subnet.cidr}
+	if b.regional() {
+		b.inspectRegions(in, &platform)
+	} else {
+		b.inspectNetwork(in)
+		platform.ExistingNodeRanges = b.existingRanges()
 	}
 	return platform
+}
+
+// inspectNetwork looks up the networks of a cluster in one region.
+func (b *backend) inspectNetwork(in *providers.Inputs) {
+	cloud := b.cloud(in)
+	if name := in.String(pathExternalNetwork, b.args.ExternalNetwork); leaf.Given(name) {
+		b.external = cloud.externalNetwork(pathExternalNetwork, name)
+	}
+	if id := in.String(pathSubnet, b.args.SubnetID); leaf.Given(id) {
+		b.subnet = cloud.subnet(pathSubnet, id, plan.IPv4)
+	}
+	b.inspectIPv6Subnet(in)
+	b.checkNetworkSettings(in)
+}
+
+func (b *backend) existingRanges() leaf.List[netip.Prefix] {
+	var ranges leaf.List[netip.Prefix]
+	for _, subnet := range []*existingSubnet{b.subnet, b.ipv6Subnet} {
+		if subnet != nil {
+			ranges = append(ranges, subnet.cidr)
+		}
+	}
+	return ranges
 }
 
 func (b *backend) regionInput() pulumi.StringPtrInput { return regionInput(b.region) }

@@ -12,6 +12,10 @@ import (
 )
 
 func (b *backend) CheckCluster(in *providers.Inputs, cluster *plan.Cluster) []providers.Frozen {
+	if b.regional() {
+		return b.checkRegionalCluster(in, cluster)
+	}
+	b.checkNodeRanges(in, cluster.Network.Nodes)
 	public := cluster.Endpoint.Public || slices.ContainsFunc(cluster.Pools, func(p *plan.Pool) bool { return p.Public })
 	b.checkExternalNetwork(in, public)
 	b.checkEndpoint(in, cluster.Endpoint, cluster.Network.Nodes)
@@ -24,6 +28,13 @@ func (b *backend) CheckCluster(in *providers.Inputs, cluster *plan.Cluster) []pr
 }
 
 func (b *backend) CheckEndpoint(in *providers.Inputs, endpoint plan.Endpoint, _ []providers.Member) {
+	if b.regional() {
+		in.Addf(pathRegions, "an endpoint over your own machines lives in one region; remove it, and give subnetId")
+		return
+	}
+	if b.ipv6Subnet != nil {
+		in.Addf(pathIPv6Subnet, "the endpoint has IPv4 only, as floating IPs have; remove it")
+	}
 	var nodes leaf.List[netip.Prefix]
 	switch {
 	case endpoint.Kind == plan.DNS:
@@ -46,6 +57,9 @@ func (b *backend) CheckEndpoint(in *providers.Inputs, endpoint plan.Endpoint, _ 
 }
 
 func (b *backend) checkNetworkSettings(in *providers.Inputs) {
+	if leaf.Given(in.String(pathSharedNetwork, b.args.SharedNetwork)) {
+		in.Addf(pathSharedNetwork, "needs openstack.regions; list them, each with a name and a number, or remove this")
+	}
 	if b.args.MTU != 0 && b.args.MTU < minimumMTU {
 		in.Addf(pathMTU, "%d is too small; give at least %d, or leave it out for the cloud's default", b.args.MTU, minimumMTU)
 	}
@@ -76,13 +90,7 @@ func (b *backend) checkExternalNetwork(in *providers.Inputs, public bool) {
 }
 
 func (b *backend) checkEndpoint(in *providers.Inputs, endpoint plan.Endpoint, nodes leaf.List[netip.Prefix]) {
-	for _, api := range apisOf(endpoint) {
-		for _, entry := range api.allowed {
-			if entry.V.Addr().Is6() {
-				in.Addf(api.accessPath, "%s is IPv6, and the endpoint has IPv4 only; give the IPv4 range instead", entry)
-			}
-		}
-	}
+	checkAllowListFamilies(in, endpoint, nodes)
 	if leaf.Given(b.floatingIP) && (!endpoint.Public || endpoint.Kind == plan.DNS) {
 		in.Addf(pathFloatingIP, "needs a public endpoint of kind octavia or vip; remove it")
 	}
@@ -105,50 +113,70 @@ func (b *backend) gateway(nodes leaf.List[netip.Prefix]) netip.Addr {
 	return netip.Addr{}
 }
 
-func (b *backend) checkPools(in *providers.Inputs, cluster *plan.Cluster) {
+// checkMachines looks up the flavors and images of the pools in the backend's region.
+func (b *backend) checkMachines(in *providers.Inputs, imagePath string, pools []*plan.Pool) {
 	cloud := b.cloud(in)
 	var image leaf.Value[string]
 	if leaf.Given(b.image) {
-		image = cloud.imageID(pathImage, b.image)
+		image = cloud.imageID(imagePath, b.image)
 		if b.args.ImageFormat != "" {
-			in.Addf(pathImageFormat, "applies only to an image that the cluster uploads; remove it, or openstack.image")
+			in.Addf(pathImageFormat, "applies only to an image that the cluster uploads; remove it, or %s", imagePath)
 		}
 	}
-	for _, pool := range cluster.Pools {
+	for _, pool := range pools {
 		b.sizeIsID[pool] = cloud.isFlavorID(pool.Path+".size", pool.Size)
 		b.imageIDs[pool] = image
 		if leaf.Given(pool.Image) {
 			b.imageIDs[pool] = cloud.imageID(pool.Path+".image", pool.Image)
 		}
 		CheckTags(&in.List, pool.Path+".tags", pool.Tags)
+	}
+}
+
+func (b *backend) checkPools(in *providers.Inputs, cluster *plan.Cluster) {
+	b.checkMachines(in, pathImage, cluster.Pools)
+	b.checkVolumeType(in, cluster)
+	for _, pool := range cluster.Pools {
 		if pool.Region != "" && pool.Region != b.region {
-			in.Addf(pool.Path+".region", "a cluster lives in one region; remove this, and set openstack.region")
+			in.Addf(pool.Path+".region", "the cluster lives in one region; remove this and set openstack.region, "+
+				"or list several under openstack.regions, with the sharedNetwork that joins them")
 		}
 		if pool.Role == plan.ControlPlane && pool.Public && cluster.Endpoint.BootstrapVia == plan.Handover {
 			in.Addf(pool.Path+".public", "a port takes one floating IP, so a public control plane cannot borrow the "+
 				"endpoint's; set endpoint.bootstrapVia to direct or loadBalancer")
 		}
 	}
+}
+
+func (b *backend) checkVolumeType(in *providers.Inputs, cluster *plan.Cluster) {
 	if leaf.Given(b.volumeType) && !slices.ContainsFunc(cluster.Pools, func(p *plan.Pool) bool { return p.DiskGB > 0 }) {
 		in.Addf(pathVolumeType, "no pool boots from a volume; set diskGb on a pool, or remove this")
 	}
 }
 
-func (b *backend) frozen(endpoint plan.Endpoint) []providers.Frozen {
-	const (
-		everything = "every server would be made anew at once"
-		balancer   = "the load balancer that the nodes depend on would be made anew"
-		address    = "every kubeconfig and certificate holds the floating IP"
-	)
-	var subnetID leaf.Value[string]
-	if b.subnet != nil {
-		subnetID = b.subnet.id
+const everything = "every server would be made anew at once"
+
+// frozenLayout returns what both a cluster in one region and one that lists its regions must keep.
+func (b *backend) frozenLayout() []providers.Frozen {
+	listed := ""
+	if b.regional() {
+		listed = "a list of regions"
 	}
-	frozen := []providers.Frozen{
-		{Path: pathRegion, Value: leaf.Of(b.region), Why: everything},
-		{Path: pathSubnet, Value: subnetID, Why: everything},
+	return []providers.Frozen{
+		{Path: pathRegions, Value: leaf.Of(listed), Why: everything},
 		{Path: pathAntiAffinity, Value: leaf.Of(string(b.antiAffinity)), Why: "a server cannot change its group"},
 	}
+}
+
+func (b *backend) frozen(endpoint plan.Endpoint) []providers.Frozen {
+	const (
+		balancer = "the load balancer that the nodes depend on would be made anew"
+		address  = "every kubeconfig and certificate holds the floating IP"
+	)
+	frozen := append(b.frozenLayout(),
+		providers.Frozen{Path: pathRegion, Value: leaf.Of(b.region), Why: everything},
+		providers.Frozen{Path: pathSubnet, Value: b.subnet.givenID(), Why: everything},
+		providers.Frozen{Path: pathIPv6Subnet, Value: b.ipv6Subnet.givenID(), Why: "every machine has an address from it"})
 	if endpoint.Kind == plan.Octavia {
 		frozen = append(frozen,
 			providers.Frozen{Path: "endpoint.octaviaProvider", Value: leaf.Of(endpoint.OctaviaProvider), Why: balancer},

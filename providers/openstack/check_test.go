@@ -33,7 +33,7 @@ func TestRefusals(t *testing.T) {
 		"openstack.loadBalancerFlavorId: needs": func(a *args) { a.OpenStack.LoadBalancerFlavorID, a.Endpoint.Kind = pulumi.String("ha"), "vip" },
 		"tags: \"a/b=c\"":                       func(a *args) { a.Tags = map[string]string{"a/b": "c"} },
 		"workers[0].tags: \"long=":              func(a *args) { a.Workers[0].Tags = map[string]string{"long": strings.Repeat("x", 56)} },
-		"workers[0].region: a cluster lives":    func(a *args) { a.Workers[0].Region = "GRA9" },
+		"workers[0].region: the cluster lives":  func(a *args) { a.Workers[0].Region = "GRA9" },
 		"controlPlanes[0].public: a port takes": func(a *args) { a.ControlPlanes[0].Public = true },
 		"access.talosCidrs: 2001:db8::/32 is":   func(a *args) { a.Access.TalosCIDRs = pulumi.ToStringArray([]string{"2001:db8::/32"}) },
 		"endpoint.vip: 10.0.0.1 is the router":  func(a *args) { a.Endpoint.VIP = pulumi.String("10.0.0.1") },

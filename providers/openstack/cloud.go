@@ -11,6 +11,7 @@ import (
 
 	binding "github.com/hatalos/pulumi-hatalos/internal/bindings/openstack"
 	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/plan"
 	"github.com/hatalos/pulumi-hatalos/providers"
 )
 
@@ -41,19 +42,31 @@ type externalNetwork struct {
 	id, name leaf.Value[string]
 }
 
-func (c cloud) externalNetwork(given leaf.Value[string]) *externalNetwork {
+// where finishes a message about something that was looked up.
+func (c cloud) where() string {
+	if c.region == nil {
+		return ""
+	}
+	return " in " + *c.region
+}
+
+func (c cloud) network(nameOrID string, external bool) (binding.NetworkInfo, error) {
+	query := binding.NetworkQuery{Region: c.region, Name: &nameOrID, External: &external}
+	if uuid.MatchString(nameOrID) {
+		query.Name, query.ID = nil, &nameOrID
+	}
+	return binding.LookupNetwork(c.in.Ctx, query, c.parent)
+}
+
+func (c cloud) externalNetwork(path string, given leaf.Value[string]) *externalNetwork {
 	unknown := leaf.Value[string]{Unknown: true}
 	if given.Unknown {
 		return &externalNetwork{id: unknown, name: unknown}
 	}
-	query := binding.NetworkQuery{Region: c.region, Name: &given.V, External: new(true)}
-	if uuid.MatchString(given.V) {
-		query.Name, query.ID = nil, &given.V
-	}
-	found, err := binding.LookupNetwork(c.in.Ctx, query, c.parent)
+	found, err := c.network(given.V, true)
 	if err != nil {
-		c.in.Addf(pathExternalNetwork, "cannot find the external network %s; `openstack network list --external` "+
-			"shows the choices: %s", given, reason(err, given))
+		c.in.Addf(path, "cannot find the external network %s%s; `openstack network list --external` "+
+			"shows the choices: %s", given, c.where(), reason(err, given))
 	}
 	if found.ID == "" {
 		return &externalNetwork{id: unknown, name: unknown}
@@ -70,7 +83,15 @@ type existingSubnet struct {
 	shared bool
 }
 
-func (c cloud) subnet(id leaf.Value[string]) *existingSubnet {
+// givenID is empty for a subnet that the user did not name.
+func (s *existingSubnet) givenID() leaf.Value[string] {
+	if s == nil {
+		return leaf.Value[string]{}
+	}
+	return s.id
+}
+
+func (c cloud) subnet(path string, id leaf.Value[string], family plan.Family) *existingSubnet {
 	subnet := &existingSubnet{id: id}
 	subnet.networkID.Unknown, subnet.cidr.Unknown = true, true
 	if id.Unknown {
@@ -78,19 +99,19 @@ func (c cloud) subnet(id leaf.Value[string]) *existingSubnet {
 	}
 	found, err := binding.LookupSubnet(c.in.Ctx, binding.SubnetQuery{Region: c.region, ID: id.V}, c.parent)
 	if err != nil {
-		c.in.Addf(pathSubnet, "cannot find the subnet %s; `openstack subnet list` shows the ids: %s", id, reason(err, id))
+		c.in.Addf(path, "cannot find the subnet %s; `openstack subnet list` shows the ids: %s", id, reason(err, id))
 	}
 	if found.ID == "" {
 		return subnet
 	}
 	cidr, err := netip.ParsePrefix(found.CIDR)
-	if err != nil || !cidr.Addr().Is4() {
-		c.in.Addf(pathSubnet, "the subnet %s has the range %s; give an IPv4 subnet", id, found.CIDR)
+	if err != nil || plan.FamilyOf(cidr.Addr()) != family {
+		c.in.Addf(path, "the subnet %s has the range %s; give an %s subnet", id, found.CIDR, family)
 		return subnet
 	}
 	network, err := binding.LookupNetwork(c.in.Ctx, binding.NetworkQuery{Region: c.region, ID: &found.NetworkID}, c.parent)
 	if err != nil {
-		c.in.Addf(pathSubnet, "cannot read the network of the subnet %s: %s", id, reason(err, id))
+		c.in.Addf(path, "cannot read the network of the subnet %s: %s", id, reason(err, id))
 		return subnet
 	}
 	subnet.networkID, subnet.cidr = leaf.Of(found.NetworkID), leaf.Of(cidr)
@@ -138,8 +159,8 @@ func (c cloud) imageID(path string, given leaf.Value[string]) leaf.Value[string]
 	}
 	found, err := binding.LookupImage(c.in.Ctx, binding.ImageQuery{Region: c.region, Name: given.V}, c.parent)
 	if err != nil {
-		c.in.Addf(path, "cannot find one image named %s; `openstack image list` shows the names and ids: %s",
-			given, reason(err, given))
+		c.in.Addf(path, "cannot find one image named %s%s; `openstack image list` shows the names and ids: %s",
+			given, c.where(), reason(err, given))
 	}
 	return leaf.Value[string]{V: found.ID, Unknown: found.ID == "", Secret: given.Secret}
 }
@@ -157,8 +178,8 @@ func (c cloud) isFlavorID(path string, size leaf.Value[string]) bool {
 	if _, err := binding.LookupFlavor(c.in.Ctx, binding.FlavorQuery{Region: c.region, ID: &size.V}, c.parent); err == nil {
 		return true
 	}
-	c.in.Warnf(path, "cannot find the flavor %s, so new servers of this pool will fail; `openstack flavor list` "+
-		"shows the choices: %s", size, reason(err, size))
+	c.in.Warnf(path, "cannot find the flavor %s%s, so new servers of this pool will fail; `openstack flavor list` "+
+		"shows the choices: %s", size, c.where(), reason(err, size))
 	return false
 }
 

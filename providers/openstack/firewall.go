@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/netip"
 	"slices"
+	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
@@ -21,7 +22,8 @@ type firewall struct {
 	nodeRules []pulumi.Resource
 }
 
-func newFirewall(scope providers.Scope, region pulumi.StringPtrInput) (*firewall, error) {
+// newGroups makes a firewall that admits nothing yet.
+func newGroups(scope providers.Scope, region pulumi.StringPtrInput) (*firewall, error) {
 	f := &firewall{region: region, groups: map[plan.Role]*binding.SecGroup{}}
 	for _, role := range []plan.Role{plan.ControlPlane, plan.Worker} {
 		group, err := binding.NewSecGroup(scope.Ctx, scope.Child(string(role)), binding.SecGroupArgs{
@@ -35,14 +37,25 @@ func newFirewall(scope providers.Scope, region pulumi.StringPtrInput) (*firewall
 		}
 		f.groups[role] = group
 	}
-	for _, rule := range plan.NodeRules() {
-		created, err := f.admit(scope, scope.Child(rule.Name, "ipv4"), rule, binding.SecGroupRuleArgs{
-			RemoteGroupID: f.groups[rule.From].ID(),
-		})
-		if err != nil {
-			return nil, err
+	return f, nil
+}
+
+// newFirewall admits the flows between nodes.
+func newFirewall(scope providers.Scope, region pulumi.StringPtrInput, cluster *plan.Cluster) (*firewall, error) {
+	f, err := newGroups(scope, region)
+	if err != nil {
+		return nil, err
+	}
+	for _, family := range cluster.Network.Families() {
+		for _, rule := range plan.NodeRules() {
+			created, err := f.admit(scope, scope.Child(rule.Name, strings.ToLower(string(family))), rule, binding.SecGroupRuleArgs{
+				Ethertype: pulumi.String(family), RemoteGroupID: f.groups[rule.From].ID(),
+			})
+			if err != nil {
+				return nil, err
+			}
+			f.nodeRules = append(f.nodeRules, created)
 		}
-		f.nodeRules = append(f.nodeRules, created)
 	}
 	return f, nil
 }
@@ -56,7 +69,7 @@ func (f *firewall) admitRanges(scope providers.Scope, api api, ranges leaf.List[
 	var rules []pulumi.Resource
 	for i, from := range ranges {
 		created, err := f.admit(scope, scope.Child(api.name, "from", providers.EntryKey(ranges, i)), rule,
-			binding.SecGroupRuleArgs{RemoteIPPrefix: providers.StringOutput(from)})
+			binding.SecGroupRuleArgs{Ethertype: pulumi.String(plan.FamilyOf(from.V.Addr())), RemoteIPPrefix: providers.StringOutput(from)})
 		if err != nil {
 			return nil, err
 		}
@@ -65,13 +78,13 @@ func (f *firewall) admitRanges(scope providers.Scope, api api, ranges leaf.List[
 	return rules, nil
 }
 
-// admit makes a rule. The args say where the traffic comes from.
+// admit makes a rule. The args say where the traffic comes from, and in which family.
 func (f *firewall) admit(
 	scope providers.Scope, name string, rule plan.Rule, args binding.SecGroupRuleArgs,
 ) (pulumi.Resource, error) {
 	args.Region, args.SecurityGroupID = f.region, f.groups[rule.To].ID()
 	args.Description = pulumi.String(rule.Description)
-	args.Direction, args.Ethertype = pulumi.String("ingress"), pulumi.String("IPv4")
+	args.Direction = pulumi.String("ingress")
 	args.Protocol = pulumi.String(rule.Protocol)
 	args.PortRangeMin, args.PortRangeMax = pulumi.Int(rule.FirstPort), pulumi.Int(rule.LastPort)
 	// A new description would replace the rule, and Neutron refuses the replacement as a duplicate.

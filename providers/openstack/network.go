@@ -17,6 +17,9 @@ type network struct {
 
 	id, subnetID pulumi.StringInput
 	cidr         leaf.Value[netip.Prefix]
+	// ipv6SubnetID is nil unless the cluster is dual-stack.
+	ipv6SubnetID pulumi.StringInput
+	ipv6CIDR     leaf.Value[netip.Prefix]
 	mtu          pulumi.IntInput
 	// routed holds the router's interface, if it is ours. No data flows from it, yet a floating IP cannot be
 	// associated without it, and it cannot be removed from under one.
@@ -31,16 +34,21 @@ func (b *backend) adoptNetwork() *network {
 	if b.subnet == nil { // Kind dns builds nothing.
 		return &network{backend: b}
 	}
-	return &network{
+	n := &network{
 		backend:  b,
 		id:       providers.StringOutput(b.subnet.networkID),
 		subnetID: providers.StringOutput(b.subnet.id),
 		cidr:     b.subnet.cidr,
 		mtu:      pulumi.Int(b.subnet.mtu),
 	}
+	if b.ipv6Subnet != nil {
+		n.ipv6SubnetID, n.ipv6CIDR = providers.StringOutput(b.ipv6Subnet.id), b.ipv6Subnet.cidr
+	}
+	return n
 }
 
-func (b *backend) newNetwork(scope providers.Scope, cidr leaf.Value[netip.Prefix]) (*network, error) {
+func (b *backend) newNetwork(scope providers.Scope, ranges leaf.List[netip.Prefix]) (*network, error) {
+	cidr := ranges[0]
 	name, region, tags := pulumi.String(scope.Label), b.regionInput(), tagList(scope.Tags)
 
 	networkArgs := binding.NetworkArgs{Region: region, Name: name, Tags: tags}
@@ -74,19 +82,26 @@ func (b *backend) newNetwork(scope providers.Scope, cidr leaf.Value[netip.Prefix
 	if err != nil {
 		return nil, err
 	}
-	return &network{
+	n := &network{
 		backend: b, id: segment.ID(), subnetID: subnet.ID(), cidr: cidr, mtu: segment.MTU,
 		routed: []pulumi.Resource{attachment},
-	}, nil
+	}
+	if len(ranges) > 1 {
+		err = n.addIPv6Subnet(scope, router, ranges[1])
+	}
+	return n, err
 }
 
-// addressOf returns a port's address on the subnet. Neutron may add IPv6 addresses unasked, in any order.
-func (n *network) addressOf(port *binding.Port) pulumi.StringOutput {
-	return pulumi.All(port.AllFixedIPs, providers.StringOutput(n.cidr)).ApplyT(func(values []any) (string, error) {
+// addressOf returns a port's address on the IPv4 subnet.
+func (n *network) addressOf(port *binding.Port) pulumi.StringOutput { return addressOn(port, n.cidr) }
+
+// addressOn returns a port's address in a range. Neutron may add IPv6 addresses unasked, in any order.
+func addressOn(port *binding.Port, cidr leaf.Value[netip.Prefix]) pulumi.StringOutput {
+	return pulumi.All(port.AllFixedIPs, providers.StringOutput(cidr)).ApplyT(func(values []any) (string, error) {
 		addresses, _ := values[0].([]string)
-		address, found := addressIn(n.cidr.V, addresses)
+		address, found := addressIn(cidr.V, addresses)
 		if !found {
-			return "", fmt.Errorf("a port has the addresses %v, and none in %s", addresses, n.cidr)
+			return "", fmt.Errorf("a port has the addresses %v, and none in %s", addresses, cidr)
 		}
 		return address.String(), nil
 	}).(pulumi.StringOutput)

@@ -45,7 +45,9 @@ func (e *endpoint) newBalancer() (*balancer, error) {
 	// Two load balancers cannot share the VIP's port.
 	lb, err := write(b, binding.NewLoadBalancer, e.scope.Child("balancer"), binding.LoadBalancerArgs{
 		Region: e.regionInput(), Name: pulumi.String(e.scope.Label + "-api"), Tags: tagList(e.scope.Tags),
+		// Octavia must be told the subnet of a port that SLAAC has given a second address.
 		VIPPortID:            e.vipPort.ID(),
+		VIPSubnetID:          e.subnetID,
 		LoadBalancerProvider: pulumi.String(e.spec.OctaviaProvider),
 		FlavorID:             optional(e.balancerFlavor),
 	}, pulumi.DeleteBeforeReplace(true))

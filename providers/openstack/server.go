@@ -64,9 +64,12 @@ func (s *site) serverArgs(node plan.Node) (binding.InstanceArgs, error) {
 		Region:           s.regionInput(),
 		Name:             pulumi.String(node.Hostname),
 		AvailabilityZone: optional(leaf.Of(node.Zone(nil))),
-		ConfigDrive:      pulumi.Bool(s.args.ConfigDrive),
+		ConfigDrive:      pulumi.Bool(s.args.ConfigDrive || s.regional()),
 		Networks:         []binding.InstanceNetwork{{Port: s.ports[node.Key].ID()}},
 		Tags:             tagList(s.scope.Tags, pool.Tags),
+	}
+	if public := s.publicPorts[node.Key]; public != nil {
+		args.Networks = slices.Insert(args.Networks, 0, binding.InstanceNetwork{Port: public.ID()})
 	}
 	if s.sizeIsID[pool] {
 		args.FlavorID = providers.StringOutput(pool.Size)
@@ -79,10 +82,11 @@ func (s *site) serverArgs(node plan.Node) (binding.InstanceArgs, error) {
 
 	image := optional(s.imageIDs[pool])
 	if image == nil {
-		var err error
-		if image, err = s.factoryImage(); err != nil {
+		images, err := s.factoryImages()
+		if err != nil {
 			return args, err
 		}
+		image = images[s.region]
 	}
 	if pool.DiskGB == 0 {
 		args.ImageID = image

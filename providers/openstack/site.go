@@ -19,31 +19,36 @@ type site struct {
 	endpoint *endpoint
 	// serverGroup is nil without anti-affinity.
 	serverGroup *binding.ServerGroup
-	// factoryImage returns the image that the cluster uploads, which is made only if a pool needs it.
-	factoryImage func() (pulumi.StringOutput, error)
+	// factoryImages returns the image that the cluster uploads, by region. It is made only if a pool needs it.
+	factoryImages func() (map[string]pulumi.StringOutput, error)
 
-	// By node key.
-	ports   map[string]*binding.Port
-	servers map[string]*binding.Instance
+	// By node key. Only machines in listed regions have public ports.
+	ports, publicPorts map[string]*binding.Port
+	servers            map[string]*binding.Instance
+}
+
+// newBareSite registers nothing.
+func (b *backend) newBareSite(scope providers.Scope, images func() (map[string]pulumi.StringOutput, error)) *site {
+	return &site{
+		network: b.adoptNetwork(), scope: scope, factoryImages: images,
+		ports: map[string]*binding.Port{}, publicPorts: map[string]*binding.Port{}, servers: map[string]*binding.Instance{},
+	}
 }
 
 func (b *backend) NewSite(scope providers.Scope, cluster *plan.Cluster, image providers.ImageSource) (providers.Site, error) {
-	s := &site{
-		network: b.adoptNetwork(),
-		scope:   scope,
-		ports:   map[string]*binding.Port{},
-		servers: map[string]*binding.Instance{},
-		factoryImage: sync.OnceValues(func() (pulumi.StringOutput, error) {
-			return image.NewGlanceImage(b.region, string(b.imageFormat))
-		}),
+	if b.regional() {
+		return b.newRegionalSite(scope, cluster, image)
 	}
+	s := b.newBareSite(scope, sync.OnceValues(func() (map[string]pulumi.StringOutput, error) {
+		return image.NewGlanceImages([]string{b.region}, string(b.imageFormat))
+	}))
 	var err error
 	if b.subnet == nil {
-		if s.network, err = b.newNetwork(scope, cluster.Network.Nodes[0]); err != nil {
+		if s.network, err = b.newNetwork(scope, cluster.Network.Nodes); err != nil {
 			return nil, err
 		}
 	}
-	if s.firewall, err = newFirewall(scope, b.regionInput()); err != nil {
+	if s.firewall, err = newFirewall(scope, b.regionInput(), cluster); err != nil {
 		return nil, err
 	}
 	if s.serverGroup, err = b.newServerGroup(scope); err != nil {
@@ -64,7 +69,7 @@ func (s *site) Reserve(node plan.Node) (providers.Slot, error) {
 	args := binding.PortArgs{
 		Region: s.regionInput(), Name: pulumi.String(node.Hostname), Tags: tags,
 		NetworkID:        s.id,
-		FixedIPs:         []binding.FixedIP{{SubnetID: s.subnetID}},
+		FixedIPs:         fixedIPsOn(s.subnetIDs()),
 		SecurityGroupIDs: pulumi.StringArray{s.firewall.groups[node.Pool.Role].ID()},
 	}
 	if controlPlane && spec.Kind == plan.VIP {
@@ -78,6 +83,9 @@ func (s *site) Reserve(node plan.Node) (providers.Slot, error) {
 	}
 	s.ports[node.Key] = port
 	slot := providers.Slot{Address: s.addressOf(port), MAC: port.MACAddress, MTU: s.mtu}
+	if s.ipv6SubnetID != nil {
+		slot.IPv6Address = addressOn(port, s.ipv6CIDR)
+	}
 
 	if node.Pool.Public || controlPlane && spec.Public && spec.BootstrapVia == plan.Direct {
 		public, err := binding.NewFloatingIP(scope.Ctx, scope.Child(node.Key, "floating-ip"), binding.FloatingIPArgs{
@@ -101,10 +109,16 @@ func (s *site) optionsFor(node plan.Node, more ...pulumi.ResourceOption) []pulum
 }
 
 func (s *site) IDs() providers.IDs {
+	controlPlanes, workers := s.firewall.groups[plan.ControlPlane], s.firewall.groups[plan.Worker]
+	region := providers.RegionIDs{
+		Name: controlPlanes.Region, Network: s.id, Subnet: s.subnetID, Subnets: s.subnetIDs(),
+		ControlPlaneSecurityGroup: controlPlanes.ID(), WorkerSecurityGroup: workers.ID(),
+	}
+	if s.external != nil {
+		region.ExternalNetwork = providers.StringOutput(s.external.id)
+	}
 	return providers.IDs{
-		Network:                   s.id,
-		Subnets:                   pulumi.StringArray{s.subnetID},
-		ControlPlaneSecurityGroup: s.firewall.groups[plan.ControlPlane].ID(),
-		WorkerSecurityGroup:       s.firewall.groups[plan.Worker].ID(),
+		Network: s.id, Subnets: region.Subnets, ControlPlaneSecurityGroup: controlPlanes.ID(), WorkerSecurityGroup: workers.ID(),
+		Regions: []providers.RegionIDs{region},
 	}
 }

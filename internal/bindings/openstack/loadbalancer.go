@@ -12,6 +12,7 @@ type LoadBalancerArgs struct {
 	Region               pulumi.StringPtrInput   `pulumi:"region"`
 	Name                 pulumi.StringInput      `pulumi:"name"`
 	VIPPortID            pulumi.StringInput      `pulumi:"vipPortId"`
+	VIPSubnetID          pulumi.StringInput      `pulumi:"vipSubnetId"`
 	LoadBalancerProvider pulumi.StringPtrInput   `pulumi:"loadbalancerProvider"`
 	FlavorID             pulumi.StringInput      `pulumi:"flavorId"`
 	Tags                 pulumi.StringArrayInput `pulumi:"tags"`

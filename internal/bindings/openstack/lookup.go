@@ -43,6 +43,23 @@ func LookupSubnet(ctx *pulumi.Context, query SubnetQuery, opts ...pulumi.InvokeO
 	return invoke[SubnetInfo](ctx, "openstack:networking/getSubnet:getSubnet", query, opts)
 }
 
+// SubnetIDsQuery selects a network's subnets of one family.
+type SubnetIDsQuery struct {
+	Region    *string `pulumi:"region"`
+	NetworkID string  `pulumi:"networkId"`
+	IPVersion int     `pulumi:"ipVersion"`
+}
+
+// SubnetIDs lists subnets.
+type SubnetIDs struct {
+	IDs []string `pulumi:"ids"`
+}
+
+// LookupSubnetIDs returns an empty list if no subnet matches.
+func LookupSubnetIDs(ctx *pulumi.Context, query SubnetIDsQuery, opts ...pulumi.InvokeOption) (SubnetIDs, error) {
+	return invoke[SubnetIDs](ctx, "openstack:networking/getSubnetIdsV2:getSubnetIdsV2", query, opts)
+}
+
 // PortIDsQuery selects the ports on a network that belong to one kind of device.
 type PortIDsQuery struct {
 	Region      *string `pulumi:"region"`

@@ -29,13 +29,25 @@ type Subnet struct {
 
 // SubnetArgs are the inputs of [NewSubnet].
 type SubnetArgs struct {
-	Region         pulumi.StringPtrInput   `pulumi:"region"`
-	Name           pulumi.StringInput      `pulumi:"name"`
-	NetworkID      pulumi.StringInput      `pulumi:"networkId"`
-	CIDR           pulumi.StringInput      `pulumi:"cidr"`
-	IPVersion      pulumi.IntInput         `pulumi:"ipVersion"`
-	DNSNameservers pulumi.StringArrayInput `pulumi:"dnsNameservers"`
-	Tags           pulumi.StringArrayInput `pulumi:"tags"`
+	Region          pulumi.StringPtrInput   `pulumi:"region"`
+	Name            pulumi.StringInput      `pulumi:"name"`
+	NetworkID       pulumi.StringInput      `pulumi:"networkId"`
+	CIDR            pulumi.StringInput      `pulumi:"cidr"`
+	IPVersion       pulumi.IntInput         `pulumi:"ipVersion"`
+	DNSNameservers  pulumi.StringArrayInput `pulumi:"dnsNameservers"`
+	EnableDHCP      pulumi.BoolInput        `pulumi:"enableDhcp"`
+	GatewayIP       pulumi.StringInput      `pulumi:"gatewayIp"`
+	NoGateway       pulumi.BoolInput        `pulumi:"noGateway"`
+	AllocationPools []AllocationPool        `pulumi:"allocationPools"`
+	IPv6AddressMode pulumi.StringInput      `pulumi:"ipv6AddressMode"`
+	IPv6RAMode      pulumi.StringInput      `pulumi:"ipv6RaMode"`
+	Tags            pulumi.StringArrayInput `pulumi:"tags"`
+}
+
+// AllocationPool is the part of a subnet from which Neutron picks addresses.
+type AllocationPool struct {
+	Start pulumi.StringInput `pulumi:"start"`
+	End   pulumi.StringInput `pulumi:"end"`
 }
 
 // NewSubnet registers the resource.
@@ -46,6 +58,8 @@ func NewSubnet(ctx *pulumi.Context, name string, args SubnetArgs, opts ...pulumi
 // Router is a Neutron router.
 type Router struct {
 	pulumi.CustomResourceState
+
+	ExternalFixedIPs pulumi.MapArrayOutput `pulumi:"externalFixedIps"`
 }
 
 // RouterArgs are the inputs of [NewRouter].
@@ -96,6 +110,8 @@ type PortArgs struct {
 	NetworkID           pulumi.StringInput      `pulumi:"networkId"`
 	FixedIPs            []FixedIP               `pulumi:"fixedIps"`
 	SecurityGroupIDs    pulumi.StringArrayInput `pulumi:"securityGroupIds"`
+	NoSecurityGroups    pulumi.BoolInput        `pulumi:"noSecurityGroups"`
+	PortSecurityEnabled pulumi.BoolInput        `pulumi:"portSecurityEnabled"`
 	AllowedAddressPairs []AddressPair           `pulumi:"allowedAddressPairs"`
 	Tags                pulumi.StringArrayInput `pulumi:"tags"`
 }
@@ -119,6 +135,8 @@ type AddressPair struct {
 // SecGroup is a security group.
 type SecGroup struct {
 	pulumi.CustomResourceState
+
+	Region pulumi.StringOutput `pulumi:"region"`
 }
 
 // SecGroupArgs are the inputs of [NewSecGroup].

@@ -4,6 +4,7 @@
 package cluster
 
 import (
+	"cmp"
 	"net/netip"
 
 	"github.com/hatalos/pulumi-hatalos/internal/pki"
@@ -19,11 +20,21 @@ type Access struct {
 	KubernetesURL string    `json:"kubernetesUrl"`
 	InternalURL   string    `json:"internalUrl"`
 	Kind          plan.Kind `json:"kind"`
+	// SpareURLs serve while KubernetesURL does not: those of the other control planes, or of other regions' VIPs.
+	SpareURLs []string `json:"spareUrls,omitempty"`
+	// AtControlPlanes says that the operator calls the control planes' own public addresses, and never a VIP.
+	AtControlPlanes bool `json:"atControlPlanes,omitempty"`
 	// Filtered says that an allow-list stands between the operator and the endpoint.
 	Filtered bool `json:"filtered,omitempty"`
 	// Metal says that every node is reached at its own address, and may be in maintenance mode.
 	Metal bool `json:"metal,omitempty"`
 }
+
+// KubernetesURLs returns the operator's ways to the Kubernetes API, the usual one first.
+func (a Access) KubernetesURLs() []string { return append([]string{a.KubernetesURL}, a.SpareURLs...) }
+
+// InternalURLOf returns the endpoint as a node reaches it.
+func (a Access) InternalURLOf(node Node) string { return cmp.Or(node.InternalURL, a.InternalURL) }
 
 // Node is a machine that belongs in the cluster. Its address is its identity.
 type Node struct {
@@ -32,6 +43,8 @@ type Node struct {
 	Role    plan.Role  `json:"role"`
 	Pool    string     `json:"pool"`
 	Address netip.Addr `json:"address"`
+	// InternalURL is set where the endpoint differs from region to region.
+	InternalURL string `json:"internalUrl,omitempty"`
 	// MachineID changes when the platform makes the machine anew.
 	MachineID string `json:"machineId,omitempty"`
 	// Config is the whole machine config, a secret.

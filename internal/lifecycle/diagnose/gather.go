@@ -84,7 +84,7 @@ func nodesToAsk(goal Goal, maxWorkers int) nodeSet {
 }
 
 func (f *facts) askKubernetes(ctx context.Context) error {
-	kube, err := cluster.NewKubernetes(f.access.Authorities, f.access.KubernetesURL)
+	kube, err := cluster.NewKubernetes(f.access.Authorities, f.access.KubernetesURLs()...)
 	if err != nil {
 		return err
 	}

@@ -120,11 +120,11 @@ func (f facts) unreachable(nodes nodeSet) []*Finding {
 		summary: "time is not in sync on %s: certificates are not valid by one side's clock",
 		fix:     skewFix,
 	}, {
-		matches: func(n *nodeFacts) bool { return n.isWorker() && SymptomOf(n.err) == Refused },
+		matches: (*nodeFacts).awaitsCertificate,
 		summary: "the Talos API has not opened on %s, although the machine is up",
 		fix: "a worker opens it once a control plane has signed its certificate, so it probably cannot reach the endpoint. " +
-			"Check that it can resolve and reach " + f.access.InternalURL + ", and the control planes on port 50001. " +
-			"Its console shows what it is waiting for.",
+			"Check that it can resolve and reach " + f.endpointsOf(f.nodes.where((*nodeFacts).awaitsCertificate)) + ", and the control planes on port 50001. " +
+			"Its console shows what it is waiting for." + f.regionsHint(),
 	}, {
 		matches: func(*nodeFacts) bool { return true },
 		summary: "no answer on the Talos API from %s",
@@ -168,3 +168,5 @@ func unsynced(nodes nodeSet) []*Finding {
 			"config patch (machine.time.servers).",
 	}}
 }
+
+func (n *nodeFacts) awaitsCertificate() bool { return n.isWorker() && SymptomOf(n.err) == Refused }

@@ -66,7 +66,7 @@ func (f facts) etcd(controlPlanes nodeSet) []*Finding {
 func (f facts) notJoined(finding *Finding, outside, controlPlanes nodeSet) []*Finding {
 	finding.Summary = fmt.Sprintf("etcd is up, but not joined by %s", outside)
 	finding.Fix = "a control plane finds the others through the endpoint or the discovery service. Check that it can reach " +
-		f.access.InternalURL + ", and the members on TCP ports 2379 and 2380. etcd also admits nobody while a member is down."
+		f.endpointsOf(outside) + ", and the members on TCP ports 2379 and 2380. etcd also admits nobody while a member is down." + f.regionsHint()
 	if controlPlanes.any(f.serves) {
 		return []*Finding{finding}
 	}

@@ -31,17 +31,19 @@ func (f facts) endpoint(controlPlanes nodeSet) []*Finding {
 		finding.Fix = "check that the address belongs to this cluster, that nothing on the way ends TLS, and that the port's " +
 			"members are control planes on 6443, never 50000."
 	default:
-		finding.Summary = fmt.Sprintf("the API servers are healthy, but %s %s is not passing traffic", endpointNoun(f.access.Kind), url)
+		finding.Summary = fmt.Sprintf("the API servers are healthy, but %s %s is not passing traffic", endpointNoun(f.access), url)
 		finding.Fix = EndpointFix(f.access, SymptomOf(f.endpointErr), plan.KubernetesPort)
 	}
 	return []*Finding{finding}
 }
 
-func endpointNoun(kind plan.Kind) string {
+func endpointNoun(access cluster.Access) string {
 	switch {
-	case kind.Balanced():
+	case access.AtControlPlanes:
+		return "the public address in"
+	case access.Kind.Balanced():
 		return "the load balancer at"
-	case kind == plan.VIP:
+	case access.Kind == plan.VIP:
 		return "the VIP at"
 	}
 	return "the name in"
@@ -56,8 +58,8 @@ func EndpointFix(access cluster.Access, symptom Symptom, port int) string {
 	case access.Kind.Balanced():
 		fix = fmt.Sprintf("check in the cloud's console that the load balancer has a listener for this API, and healthy members "+
 			"on port %d. Its health check must be TCP, since both APIs refuse anonymous requests.", port)
-	case port == plan.TalosPort:
-		fix = "check that the address is a running control plane's, and that nothing blocks TCP port 50000 on the way."
+	case port == plan.TalosPort || access.AtControlPlanes:
+		fix = fmt.Sprintf("check that the address is a running control plane's, and that nothing blocks TCP port %d on the way.", port)
 	case access.Kind == plan.VIP:
 		fix = "check that the VIP is a free address on the control planes' own layer 2 network, that the switch lets them " +
 			"announce it, and that nothing blocks TCP port 6443 on the way. `talosctl get addresses` shows who holds it."
@@ -114,8 +116,8 @@ func (f facts) kubelets() []*Finding {
 	}
 
 	blame(f.cutOff, "the endpoint cannot be reached from %s, although it works from here",
-		"check that the nodes can resolve and reach "+f.access.InternalURL+": their DNS servers, routes, and any firewall or "+
-			"allow-list between the node network and that address.", describeCutOff)
+		"check that the nodes can resolve and reach "+f.endpointsOf(nodes.where(f.cutOff))+": their DNS servers, routes, and any firewall or "+
+			"allow-list between the node network and that address."+f.regionsHint(), describeCutOff)
 	blame(func(n *nodeFacts) bool { return f.kubeNode(n) == nil }, "no Kubernetes Node has been registered by %s",
 		"read `talosctl logs kubelet` on that node, and check machine.kubelet in the config patches.",
 		func(n *nodeFacts) string { return "the kubelet runs. " + tellingLine(n.kubelet.log) })

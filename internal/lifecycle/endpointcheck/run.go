@@ -96,11 +96,13 @@ func (c checker) settle(ctx context.Context, request Request, targets []target, 
 
 // firstFatal passes over dead addresses that a client would get past.
 func firstFatal(faults []*fault, targets []target) *fault {
-	spareWorks := slices.ContainsFunc(targets, func(t target) bool {
-		return t.spare && !slices.ContainsFunc(faults, func(f *fault) bool { return f.target == t })
-	})
+	answers := func(api *api) bool {
+		return slices.ContainsFunc(targets, func(t target) bool {
+			return t.api == api && !slices.ContainsFunc(faults, func(f *fault) bool { return f.target == t })
+		})
+	}
 	for _, f := range faults {
-		if !f.partial && (f.cause != noConnection || !f.target.spare || !spareWorks) {
+		if !f.partial && (f.cause != noConnection || !f.target.spare || !answers(f.target.api)) {
 			return f
 		}
 	}

@@ -146,6 +146,21 @@ func TestEveryTalosHostDeadIsAFailure(t *testing.T) {
 	assert.ErrorContains(t, r.checkOnce(), "nothing listens")
 }
 
+func TestDeadSpareKubernetesURLIsAWarningThatExcusesNothingElse(t *testing.T) {
+	r := newRig(t)
+	r.expectKubernetes(loopback, r.kubernetes(loopback))
+	r.expectKubernetes(loopback, r.kubernetes(loopback))
+	r.expectKubernetes(loopback, r.closedPort())
+	r.Access.SpareURLs = r.KubernetesURLs[1:]
+	require.NoError(t, r.check())
+	assert.Len(t, r.warnings, 1)
+
+	r.expectTalos(loopback, r.closedPort())
+	r.expectTalos(loopback, r.closedPort())
+	r.Access.TalosHosts = r.TalosHosts
+	assert.ErrorContains(t, r.checkOnce(), "nothing listens")
+}
+
 func TestCancelStopsTheCheck(t *testing.T) {
 	r := newRig(t)
 	ctx, cancel := context.WithCancel(t.Context())

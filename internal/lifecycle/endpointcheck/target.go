@@ -85,7 +85,7 @@ func targetsOf(request Request) ([]target, error) {
 		if err != nil || parsed.Scheme != "https" || parsed.Hostname() == "" {
 			return nil, fmt.Errorf("kubernetesUrls: %q is not an https URL", text)
 		}
-		add(target{api: kubernetes, host: parsed.Hostname(), port: cmp.Or(parsed.Port(), "443")})
+		add(target{api: kubernetes, host: parsed.Hostname(), port: cmp.Or(parsed.Port(), "443"), spare: slices.Contains(request.Access.SpareURLs, text)})
 	}
 	for _, text := range request.TalosHosts {
 		host, port, err := net.SplitHostPort(text)

@@ -1,0 +1,109 @@
+package plan_test
+
+import (
+	"fmt"
+	"net/netip"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/plan"
+	"github.com/hatalos/pulumi-hatalos/internal/plan/plantest"
+	"github.com/hatalos/pulumi-hatalos/internal/problem"
+)
+
+// Every machine's address rests on these.
+func TestARegionsNumberDecidesItsAddresses(t *testing.T) {
+	c := plantest.Build(t, plantest.RegionalRequest(), plantest.Regional(map[string]int{"GRA7": 16, "GRA9": 2}))
+	var described []string
+	for _, r := range c.Regions {
+		first, last := r.Private.NodeAddresses()
+		described = append(described, fmt.Sprint(r.Name, " ", r.Public, r.Private, r.VIP(), r.Gateway(), first, last))
+	}
+	assert.Equal(t, []string{
+		"GRA9 [172.16.16.0/21 fd60:0:0:2::/64] [172.16.24.0/21 fd60:0:0:3::/64] 172.16.16.5 172.16.24.1 172.16.24.10 172.16.31.254",
+		"GRA7 [172.16.240.0/21 fd60:0:0:1e::/64] [172.16.248.0/21 fd60:0:0:1f::/64] 172.16.240.5 172.16.248.1 172.16.248.10 172.16.255.254",
+	}, described)
+}
+
+func TestAllRegionsFitTheirRangesWithoutOverlap(t *testing.T) {
+	numbers := map[string]int{"GRA7": 1, "GRA9": 2}
+	for number := 3; number <= plan.MaxRegions; number++ {
+		numbers[fmt.Sprint("R", number)] = number
+	}
+	for _, ranges := range [][]string{{"10.0.0.0/8", "fd00::/8"}, {"192.168.252.0/22", "fd60:0:0:ffe0::/59"}} {
+		req := plantest.RegionalRequest()
+		req.NodeCIDRs = leaf.ListOf(ranges...)
+		req.PodCIDRs, req.ServiceCIDRs = leaf.ListOf("100.64.0.0/16"), leaf.ListOf("100.65.0.0/20")
+		var taken []netip.Prefix
+		for _, region := range plantest.Build(t, req, plantest.Regional(numbers)).Regions {
+			for _, side := range []plan.Subnets{region.Public, region.Private} {
+				for i, subnet := range side {
+					require.True(t, netip.MustParsePrefix(ranges[i]).Contains(subnet.V.Addr()), subnet)
+					for _, other := range taken {
+						require.False(t, other.Overlaps(subnet.V), "%s and %s", other, subnet)
+					}
+					taken = append(taken, subnet.V)
+				}
+			}
+		}
+		assert.Len(t, taken, 4*plan.MaxRegions)
+	}
+}
+
+func spread(controlPlanes ...int) (plan.Request, plan.Platform) {
+	req, numbers := plantest.RegionalRequest(), map[string]int{}
+	req.ControlPlanes, req.Workers = nil, nil
+	for i, count := range controlPlanes {
+		name := fmt.Sprint("R", i+1)
+		numbers[name] = i + 1
+		req.ControlPlanes = append(req.ControlPlanes, plan.PoolRequest{Name: "cp" + name, Region: name, Count: count, Size: leaf.Of("small")})
+		req.Workers = append(req.Workers, plan.PoolRequest{Name: name, Region: name, Count: 1, Size: leaf.Of("small")})
+	}
+	return req, plantest.Regional(numbers)
+}
+
+func TestWorkersCallTheirOwnRegionOrElseTheFirstThatServes(t *testing.T) {
+	req, platform := spread(0, 2, 1, 0)
+	c := plantest.Build(t, req, platform)
+	var called []string
+	for _, pool := range c.Pools[len(req.ControlPlanes):] {
+		called = append(called, c.EndpointRegion(pool).Name)
+	}
+	assert.Equal(t, []string{"R2", "R2", "R3", "R2"}, called)
+}
+
+func TestWarnsWhenOneRegionHoldsTheQuorum(t *testing.T) {
+	for _, c := range []struct {
+		controlPlanes []int
+		warning       string
+	}{
+		{[]int{3}, ""}, // Its loss is the cluster's, which needs no saying.
+		{[]int{3, 0}, "R1 has 3 of 3 control planes"},
+		{[]int{1, 2}, "R2 has 2 of 3 control planes"},
+		{[]int{1, 1, 3}, "R3 has 3 of 5 control planes"},
+		{[]int{1, 1, 1}, ""},
+		{[]int{2, 2, 1}, ""},
+		{[]int{3, 3, 1}, ""},
+	} {
+		var problems problem.List
+		req, platform := spread(c.controlPlanes...)
+		plan.Build(&problems, req, platform)
+		require.NoError(t, problems.Err())
+		if c.warning == "" {
+			assert.Empty(t, problems.Warnings, c.controlPlanes)
+		} else if assert.Len(t, problems.Warnings, 1, c.controlPlanes) {
+			assert.Contains(t, problems.Warnings[0].Reason, c.warning)
+		}
+	}
+}
+
+func TestAnUnknownRangeLeavesTheRegionsAddressesUnknown(t *testing.T) {
+	req := plantest.RegionalRequest()
+	req.NodeCIDRs = leaf.List[string]{{Unknown: true}}
+	region := plantest.Build(t, req, plantest.Regional(map[string]int{"GRA7": 1, "GRA9": 2})).Regions[0]
+	assert.True(t, region.VIP().Unknown)
+	assert.True(t, region.Gateway().Unknown)
+}

@@ -1,0 +1,121 @@
+package plan
+
+import (
+	"encoding/binary"
+	"net/netip"
+
+	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/problem"
+)
+
+// How the node ranges are cut. Every machine's address rests on these, so they must never change.
+const (
+	// MaxRegions is how many blocks the node ranges are cut into.
+	MaxRegions = 16
+	// subnetBits number a public and a private subnet for each region.
+	subnetBits      = 5
+	ipv6SubnetBits  = 64
+	longestIPv4Bits = 27
+
+	gatewayHost   = 1
+	vipHost       = 5
+	firstNodeHost = 10
+)
+
+// Subnets are one side of a region, public or private: a part of each node range, IPv4 first.
+type Subnets leaf.List[netip.Prefix]
+
+// VIP is the address that the region's control planes share.
+func (r *Region) VIP() leaf.Value[netip.Addr] { return r.Public.host(vipHost) }
+
+// Gateway is the address of the router through which the region's private nodes reach the IPv4 internet.
+func (r *Region) Gateway() leaf.Value[netip.Addr] { return r.Private.host(gatewayHost) }
+
+// NodeAddresses returns the first and last of the IPv4 addresses that nodes may get.
+func (s Subnets) NodeAddresses() (first, last leaf.Value[netip.Addr]) {
+	return s.host(firstNodeHost), s.host(firstNodeHost + s.room() - 1)
+}
+
+// room leaves out the broadcast address.
+func (s Subnets) room() int {
+	if len(s) == 0 || !s[0].V.IsValid() {
+		return 0
+	}
+	return 1<<hostBits(s[0].V) - firstNodeHost - 1
+}
+
+// host is invalid while the subnet is unknown, and after a problem with it.
+func (s Subnets) host(number int) leaf.Value[netip.Addr] {
+	if len(s) == 0 {
+		return leaf.Value[netip.Addr]{}
+	}
+	if !s[0].V.IsValid() {
+		return leaf.Derive(s[0], netip.Addr{})
+	}
+	return leaf.Derive(s[0], offset(s[0].V.Addr(), number))
+}
+
+func (c *Cluster) carveRegions(problems *problem.List) {
+	if !c.checkCarvable(problems) {
+		return
+	}
+	for _, region := range c.Regions {
+		if problems.Has(region.Path + ".number") {
+			continue
+		}
+		for _, whole := range c.Network.Nodes {
+			index := 2 * (region.Number - 1)
+			region.Public = append(region.Public, carve(whole, index))
+			region.Private = append(region.Private, carve(whole, index+1))
+		}
+		c.checkRegionRoom(problems, region)
+	}
+}
+
+func (c *Cluster) checkCarvable(problems *problem.List) bool {
+	for _, whole := range c.Network.Nodes {
+		longest := longestIPv4Bits - subnetBits
+		if whole.V.Addr().Is6() {
+			longest = ipv6SubnetBits - subnetBits
+		}
+		if whole.V.Bits() > longest {
+			problems.Addf(nodePath, "%s is too small to cut into two subnets for each of %d regions; use a /%d or larger", whole, MaxRegions, longest)
+		}
+	}
+	return !problems.Has(nodePath)
+}
+
+func (c *Cluster) checkRegionRoom(problems *problem.List, region *Region) {
+	nodes := map[bool]int{}
+	for _, node := range c.Nodes {
+		if c.RegionOf(node.Pool) == region {
+			nodes[c.IsPublic(node.Pool)]++
+		}
+	}
+	if most, room := max(nodes[true], nodes[false]), region.Public.room(); room > 0 && most > room {
+		problems.Addf(nodePath, "it leaves room for %d public and %d private nodes in a region, and %s has %d of one kind; use a larger IPv4 range",
+			room, room, region.Name, most)
+	}
+}
+
+// carve returns one of a range's subnets. IPv4 subnets fill their range; IPv6 ones are its first /64s.
+func carve(whole leaf.Value[netip.Prefix], index int) leaf.Value[netip.Prefix] {
+	switch start := whole.V.Addr(); {
+	case whole.Unknown:
+		return whole
+	case start.Is4():
+		bits := whole.V.Bits() + subnetBits
+		return leaf.Derive(whole, netip.PrefixFrom(offset(start, index<<(start.BitLen()-bits)), bits))
+	default:
+		bytes := start.As16()
+		bytes[ipv6SubnetBits/8-1] |= byte(index) //nolint:gosec // It has subnetBits bits.
+		return leaf.Derive(whole, netip.PrefixFrom(netip.AddrFrom16(bytes), ipv6SubnetBits))
+	}
+}
+
+// offset adds to an IPv4 address.
+func offset(address netip.Addr, by int) netip.Addr {
+	bytes := address.As4()
+	binary.BigEndian.PutUint32(bytes[:], binary.BigEndian.Uint32(bytes[:])+uint32(by)) //nolint:gosec // It stays inside a range.
+	return netip.AddrFrom4(bytes)
+}
