@@ -5,24 +5,25 @@ import (
 	_ "embed"
 	"fmt"
 	"os"
+	"path/filepath"
+	"runtime"
 
 	"github.com/hatalos/pulumi-hatalos/components"
 	"github.com/hatalos/pulumi-hatalos/internal/plugin"
+	"github.com/hatalos/pulumi-hatalos/internal/release"
 	"github.com/hatalos/pulumi-hatalos/internal/resources"
 )
 
 //go:generate go test -run TestGeneratedFilesAreCurrent . -update
 
-// version is set by the linker in a release build.
-var version = "0.1.0"
-
 //go:embed schema.json
 var schemaJSON string
 
 func hatalos() plugin.Package {
+	_, thisFile, _, _ := runtime.Caller(0)
 	return plugin.Package{
-		Name:    "hatalos",
-		Version: version,
+		Name:    release.Name,
+		Version: release.VersionOf(filepath.Dir(thisFile)),
 		Schema:  schemaJSON,
 		Components: []plugin.Component{
 			plugin.NewComponent(components.HATalosClusterToken, components.NewHATalosCluster),

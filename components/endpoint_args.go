@@ -16,8 +16,8 @@ type EndpointArgs struct {
 	Public *bool `pulumi:"public"`
 	// KubernetesPort is the endpoint's port for the Kubernetes API. It defaults to 6443, and cannot change.
 	KubernetesPort int `pulumi:"kubernetesPort"`
-	// OctaviaProvider is amphora, the default, or ovn. It cannot change.
-	OctaviaProvider string `pulumi:"octaviaProvider"`
+	// OctaviaProvider is the driver behind kind octavia. It defaults to amphora, and cannot change.
+	OctaviaProvider OctaviaProvider `pulumi:"octaviaProvider"`
 	// BootstrapVia is the way to the Talos API. It defaults to handover for a public Octavia endpoint,
 	// loadBalancer for other balancers, and direct without one.
 	BootstrapVia BootstrapVia `pulumi:"bootstrapVia"`
@@ -57,4 +57,14 @@ const (
 	BootstrapViaLoadBalancer BootstrapVia = "loadBalancer"
 	// BootstrapViaDirect goes to an address of each control plane's own.
 	BootstrapViaDirect BootstrapVia = "direct"
+)
+
+// OctaviaProvider is a driver of Octavia.
+type OctaviaProvider string
+
+const (
+	// OctaviaProviderAmphora runs the balancer on servers of its own, whose listeners enforce the allow-lists.
+	OctaviaProviderAmphora OctaviaProvider = "amphora"
+	// OctaviaProviderOVN balances in the network itself, and leaves the allow-lists to the security group.
+	OctaviaProviderOVN OctaviaProvider = "ovn"
 )

@@ -11,6 +11,7 @@ import (
 	"github.com/hatalos/pulumi-hatalos/internal/leaf"
 	"github.com/hatalos/pulumi-hatalos/internal/pki"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
+	"github.com/hatalos/pulumi-hatalos/internal/plugin"
 	"github.com/hatalos/pulumi-hatalos/internal/resources"
 	"github.com/hatalos/pulumi-hatalos/providers"
 )
@@ -43,8 +44,11 @@ func (b *builder) guardChanges() error {
 		"digest": providers.StringOutput(leaf.Value[string]{V: b.digest, Unknown: b.plan.Unknown(), Secret: true}),
 	})
 
+	if err := plugin.AdviseIfMissing(b.scope.Ctx, b.component); err != nil {
+		return err
+	}
 	b.guard = &guard{}
-	err := b.scope.Ctx.RegisterResource(resources.Guard.Token, b.scope.Child("guard"), inputs, b.guard, b.scope.Protected()...)
+	err := b.scope.Ctx.RegisterResource(resources.Guard.Token, b.scope.Child("guard"), inputs, b.guard, b.scope.Protected(plugin.StepOptions()...)...)
 	b.scope.After = []pulumi.Resource{b.guard}
 	return err
 }

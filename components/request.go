@@ -79,7 +79,7 @@ func endpointRequest(in *providers.Inputs, endpoint EndpointArgs, access AccessA
 		ExtraSANs:       in.Strings("endpoint.extraSans", endpoint.ExtraSANs),
 		Public:          endpoint.Public,
 		KubernetesPort:  endpoint.KubernetesPort,
-		OctaviaProvider: endpoint.OctaviaProvider,
+		OctaviaProvider: string(endpoint.OctaviaProvider),
 		BootstrapVia:    string(endpoint.BootstrapVia),
 		KubernetesCIDRs: in.Strings("access.kubernetesCidrs", access.KubernetesCIDRs),
 		TalosCIDRs:      in.Strings("access.talosCidrs", access.TalosCIDRs),

@@ -2,6 +2,7 @@ package components
 
 import (
 	"maps"
+	"slices"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumix"
@@ -28,7 +29,7 @@ func properties[T any](known T, outputs pulumi.Map) pulumi.Map {
 
 // step registers a custom resource after what is done, and makes it what the next step waits for.
 func (b *builder) step(token, name string, inputs pulumi.Map, resource pulumi.CustomResource, opts ...pulumi.ResourceOption) error {
-	opts = append(opts, pulumi.DependsOn(b.done))
+	opts = slices.Concat(opts, plugin.StepOptions(), []pulumi.ResourceOption{pulumi.DependsOn(b.done)})
 	b.done = []pulumi.Resource{resource}
 	return b.scope.Ctx.RegisterResource(token, b.scope.Child(name), inputs, resource, b.scope.Options(opts...)...)
 }

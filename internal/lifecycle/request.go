@@ -10,31 +10,40 @@ import (
 
 // BootstrapRequest asks for etcd to be started, once.
 type BootstrapRequest struct {
+	// Access is the way to the cluster, with its authorities.
 	Access cluster.Access `json:"access"`
-	// ControlPlanes has the node to bootstrap first.
+	// ControlPlanes are the nodes that run etcd. The first is the one to bootstrap.
 	ControlPlanes []cluster.Node `json:"controlPlanes"`
 	// Snapshot is a local etcd snapshot to start from, or empty.
-	Snapshot string           `json:"snapshot,omitempty"`
-	Timeout  cluster.Duration `json:"timeout"`
+	Snapshot string `json:"snapshot,omitempty"`
+	// Timeout is how long to wait for the control planes and for etcd.
+	Timeout cluster.Duration `json:"timeout"`
 }
 
 // RolloutRequest is the cluster that the program asks for.
 type RolloutRequest struct {
+	// Access is the way to the cluster, with its authorities.
 	Access cluster.Access `json:"access"`
-	Nodes  []cluster.Node `json:"nodes"`
-	// TalosVersion and KubernetesVersion have no leading v. The configs already name them.
-	TalosVersion      string    `json:"talosVersion"`
-	KubernetesVersion string    `json:"kubernetesVersion"`
-	Installer         Installer `json:"installer"`
+	// Nodes are the machines that belong in the cluster, with their configs.
+	Nodes []cluster.Node `json:"nodes"`
+	// TalosVersion is what every node must run, without a leading v.
+	TalosVersion string `json:"talosVersion"`
+	// KubernetesVersion is the one that the configs name, without a leading v.
+	KubernetesVersion string `json:"kubernetesVersion"`
+	// Installer names the image that upgrades a node.
+	Installer Installer `json:"installer"`
 	// CloudControllerPending says that the user installs a cloud controller after this step,
 	// so its taint is no fault.
-	CloudControllerPending bool     `json:"cloudControllerPending,omitempty"`
-	Disposal               Disposal `json:"disposal"`
-	WorkerBatchSize        int      `json:"workerBatchSize"`
-	// BackupDirectory, if set, gets an etcd snapshot before each risky step.
+	CloudControllerPending bool `json:"cloudControllerPending,omitempty"`
+	// Disposal is what happens to a machine once it has left the cluster.
+	Disposal Disposal `json:"disposal"`
+	// WorkerBatchSize is how many workers are drained and restarted together.
+	WorkerBatchSize int `json:"workerBatchSize"`
+	// BackupDirectory is the folder, if any, that gets an etcd snapshot before each risky step.
 	BackupDirectory string `json:"backupDirectory,omitempty"`
-	// NodeTimeout bounds each wait for one node; DrainTimeout each drain.
-	NodeTimeout  cluster.Duration `json:"nodeTimeout"`
+	// NodeTimeout bounds each wait for one node.
+	NodeTimeout cluster.Duration `json:"nodeTimeout"`
+	// DrainTimeout bounds each drain.
 	DrainTimeout cluster.Duration `json:"drainTimeout"`
 }
 

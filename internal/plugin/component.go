@@ -2,6 +2,7 @@ package plugin
 
 import (
 	"context"
+	"maps"
 	"reflect"
 	"slices"
 
@@ -77,6 +78,14 @@ func (s *server) Construct(ctx context.Context, req *rpc.ConstructRequest) (*rpc
 	inputs, err := engine.UnmarshalProperties(req.GetInputs(), options)
 	if err != nil {
 		return nil, err
+	}
+	// The component's steps must run in this plugin, which the engine could not find again by name and version if it
+	// came from a git URL or a mirror.
+	if self := s.self.Load(); self != nil {
+		providers := map[string]string{}
+		maps.Copy(providers, req.GetProviders())
+		providers[s.pkg.Name] = *self
+		req.Providers = providers
 	}
 	// A refusal stays a plain error: for the SDK's property errors the engine prints the property's
 	// value, and a patch or a bundle may hold keys without being marked secret.

@@ -5,6 +5,8 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
+	"sync/atomic"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/provider"
@@ -41,14 +43,17 @@ type server struct {
 	// cancelled ends on Ctrl-C, which the engine sends as a call of its own.
 	cancelled context.Context
 	cancel    context.CancelFunc
+	// self is the engine's reference to the provider that this process is. Old engines do not tell.
+	self atomic.Pointer[string]
 }
 
 func (s *server) GetPluginInfo(context.Context, *emptypb.Empty) (*rpc.PluginInfo, error) {
 	return &rpc.PluginInfo{Version: s.pkg.Version}, nil
 }
 
+// GetSchema adds the version, which schema.json leaves out because the linker may set it.
 func (s *server) GetSchema(context.Context, *rpc.GetSchemaRequest) (*rpc.GetSchemaResponse, error) {
-	return &rpc.GetSchemaResponse{Schema: s.pkg.Schema}, nil
+	return &rpc.GetSchemaResponse{Schema: strings.Replace(s.pkg.Schema, "{", fmt.Sprintf(`{"version": %q,`, s.pkg.Version), 1)}, nil
 }
 
 func (*server) CheckConfig(_ context.Context, req *rpc.CheckRequest) (*rpc.CheckResponse, error) {
@@ -60,7 +65,10 @@ func (*server) DiffConfig(context.Context, *rpc.DiffRequest) (*rpc.DiffResponse,
 	return &rpc.DiffResponse{}, nil
 }
 
-func (*server) Configure(context.Context, *rpc.ConfigureRequest) (*rpc.ConfigureResponse, error) {
+func (s *server) Configure(_ context.Context, req *rpc.ConfigureRequest) (*rpc.ConfigureResponse, error) {
+	if req.GetUrn() != "" && req.GetId() != "" {
+		s.self.Store(new(req.GetUrn() + "::" + req.GetId()))
+	}
 	return &rpc.ConfigureResponse{AcceptSecrets: true, SupportsPreview: true, AcceptResources: true, AcceptOutputs: true}, nil
 }
 

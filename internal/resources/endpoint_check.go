@@ -21,7 +21,7 @@ var EndpointCheck = plugin.Resource[EndpointCheckInputs, NoOutputs]{
 // EndpointCheckInputs prove that both APIs answer at the endpoint, with the right certificates.
 type EndpointCheckInputs struct {
 	endpointcheck.Request
-	// Revision is Guard's.
+	// Revision is Guard's count of edits, so that the check runs again after each.
 	Revision int `json:"revision,omitempty"`
 	// AllowLists are the endpoint's, so that the check runs again when they change.
 	AllowLists [][]string `json:"allowLists,omitempty"`

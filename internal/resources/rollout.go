@@ -25,7 +25,7 @@ type rolloutChange = plugin.Change[RolloutInputs, NoOutputs]
 // RolloutInputs bring a cluster's nodes to the wanted configs, versions and membership.
 type RolloutInputs struct {
 	lifecycle.RolloutRequest
-	// Revision is Guard's.
+	// Revision is Guard's count of edits, so that undoing one runs this step too.
 	Revision int `json:"revision"`
 }
 

@@ -9,9 +9,9 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
-)
 
-const modulePath = "github.com/hatalos/pulumi-hatalos"
+	"github.com/hatalos/pulumi-hatalos/internal/release"
+)
 
 // comments reads doc comments from the module's source.
 type comments struct {
@@ -39,7 +39,7 @@ func (c *comments) choices(t reflect.Type) []EnumValue {
 }
 
 func (c *comments) load(pkg string) {
-	dir, ours := strings.CutPrefix(pkg, modulePath)
+	dir, ours := strings.CutPrefix(pkg, release.Module)
 	if !ours || c.read[pkg] {
 		return
 	}

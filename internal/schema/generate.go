@@ -2,6 +2,7 @@ package schema
 
 import (
 	"cmp"
+	_ "embed"
 	"encoding"
 	"errors"
 	"fmt"
@@ -11,7 +12,13 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/hatalos/pulumi-hatalos/internal/plugin"
+	"github.com/hatalos/pulumi-hatalos/internal/release"
 )
+
+// languageSettings name each language's SDK. The names are public API.
+//
+//go:embed language.json
+var languageSettings []byte
 
 // use is the part of the schema that a Go type is described for.
 type use int
@@ -29,31 +36,37 @@ type generator struct {
 	faults   []error
 }
 
-// Generate describes a package whose source is under root. A component's property without a doc comment is an error.
+// Generate describes a package whose source is under root. Anything without a doc comment is an error.
 func Generate(served plugin.Package, root string) (*Package, error) {
 	g := &generator{
 		pkg: &Package{
-			Name:        served.Name,
-			DisplayName: served.Name,
-			Description: "Highly available Talos Kubernetes clusters on OpenStack, AWS and bare metal.",
-			Keywords:    []string{"kind/component", "category/infrastructure", "talos", "kubernetes", "openstack", "aws"},
-			License:     "Apache-2.0",
-			Repository:  "https://" + modulePath,
-			Resources:   map[string]Object{},
-			Types:       map[string]Object{},
+			Name:              served.Name,
+			DisplayName:       served.Name,
+			Description:       "Highly available Talos Kubernetes clusters on OpenStack, AWS and bare metal.",
+			Keywords:          []string{"kind/component", "category/infrastructure", "talos", "kubernetes", "openstack", "aws"},
+			License:           "Apache-2.0",
+			Namespace:         served.Name,
+			Publisher:         served.Name,
+			Homepage:          "https://" + release.Module,
+			Repository:        "https://" + release.Module,
+			PluginDownloadURL: release.DownloadURL,
+			Language:          languageSettings,
+			Provider:          Object{Description: "The provider has no settings. Credentials come from the OpenStack and AWS providers."},
+			Resources:         map[string]Object{},
+			Types:             map[string]Object{},
 		},
 		comments: comments{root: root, read: map[string]bool{}, docs: map[[3]string]string{}, enums: map[[2]string][]EnumValue{}},
 	}
 	for _, component := range served.Components {
 		g.pkg.components = append(g.pkg.components, component.Token)
-		object := Object{Description: g.comments.ofType(component.Outputs), IsComponent: true}
+		object := Object{Description: g.described(g.comments.ofType(component.Outputs), component.Token), IsComponent: true}
 		object.InputProperties, object.RequiredInputs = g.properties(component.Inputs, componentInput)
 		object.Properties, object.Required = g.properties(component.Outputs, componentOutput)
 		g.pkg.Resources[component.Token] = object
 	}
 	for _, custom := range served.Resources {
 		shape := custom.Shape()
-		object := Object{Description: "A step of HATalosCluster, not meant for use on its own."}
+		object := Object{Description: "A step of the package's components, not meant for use on its own."}
 		object.InputProperties, _ = g.properties(shape.Inputs, customProperty)
 		object.Properties, _ = g.properties(shape.Outputs, customProperty)
 		g.pkg.Resources[shape.Token] = object
@@ -70,10 +83,9 @@ func (g *generator) properties(t reflect.Type, as use) (properties map[string]Pr
 	properties = map[string]Property{}
 	for i, field := range plugin.Fields(t) {
 		property := Property{Type: g.typeOf(field.Type, field.Name, as), Secret: field.Marked("secret"), position: i}
-		if as != customProperty {
-			if property.Description = g.comments.ofField(field.Owner, field.Name); property.Description == "" {
-				g.faults = append(g.faults, fmt.Errorf("%s.%s has no doc comment", t, field.Name))
-			}
+		property.Description = g.described(g.comments.ofField(field.Owner, field.Name), t.String()+"."+field.Name)
+		if as == componentOutput && strings.EqualFold(field.Property, t.Name()) {
+			g.faults = append(g.faults, fmt.Errorf("%s has an output of its own name, which C# does not allow", t))
 		}
 		properties[field.Property] = property
 		if as == componentOutput || field.Marked("required") {
@@ -81,6 +93,13 @@ func (g *generator) properties(t reflect.Type, as use) (properties map[string]Pr
 		}
 	}
 	return properties, required
+}
+
+func (g *generator) described(description, what string) string {
+	if description == "" {
+		g.faults = append(g.faults, fmt.Errorf("%s has no doc comment", what))
+	}
+	return description
 }
 
 func (g *generator) typeOf(t reflect.Type, field string, as use) Type {
@@ -128,7 +147,13 @@ func (g *generator) named(t reflect.Type, field string, as use) string {
 		return token
 	}
 	g.pkg.nested = append(g.pkg.nested, token)
-	object := Object{Description: g.comments.ofType(t), Type: "string", Enum: g.comments.choices(t), isOutput: as == componentOutput}
+	object := Object{Description: g.described(g.comments.ofType(t), t.String()), Type: "string", Enum: g.comments.choices(t), isOutput: as == componentOutput}
+	for _, choice := range object.Enum {
+		g.described(choice.Description, t.String()+" "+choice.Value)
+		if !strings.EqualFold(choice.Name, strings.ReplaceAll(choice.Value, "-", "")) {
+			g.faults = append(g.faults, fmt.Errorf("the constant for %q must be %s and then that value, since SDKs take its name", choice.Value, t.Name()))
+		}
+	}
 	if t.Kind() == reflect.Struct {
 		object.Type = "object"
 		object.Properties, object.Required = g.properties(t, as)

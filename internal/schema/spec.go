@@ -10,14 +10,20 @@ import (
 // Package is the part of Pulumi's package schema that hatalos uses. Pulumi's own types would add its
 // whole CLI module to every user's module graph.
 type Package struct {
-	Name        string            `json:"name"`
-	DisplayName string            `json:"displayName"`
-	Description string            `json:"description"`
-	Keywords    []string          `json:"keywords"`
-	License     string            `json:"license"`
-	Repository  string            `json:"repository"`
-	Resources   map[string]Object `json:"resources"`
-	Types       map[string]Object `json:"types"`
+	Name              string            `json:"name"`
+	DisplayName       string            `json:"displayName"`
+	Description       string            `json:"description"`
+	Keywords          []string          `json:"keywords"`
+	License           string            `json:"license"`
+	Namespace         string            `json:"namespace"`
+	Publisher         string            `json:"publisher"`
+	Homepage          string            `json:"homepage"`
+	Repository        string            `json:"repository"`
+	PluginDownloadURL string            `json:"pluginDownloadURL"`
+	Language          json.RawMessage   `json:"language"`
+	Provider          Object            `json:"provider"`
+	Resources         map[string]Object `json:"resources"`
+	Types             map[string]Object `json:"types"`
 
 	// components and nested keep the order of declaration, for the reference page.
 	components, nested []string

@@ -35,8 +35,8 @@ type Args struct {
 type NatGateways string
 
 const (
-	// NatPerZone gives each zone its own gateway, so that the loss of one zone leaves the others online.
-	NatPerZone NatGateways = "perZone"
-	// NatSingle shares one gateway between all zones, which costs less.
-	NatSingle NatGateways = "single"
+	// NatGatewaysPerZone gives each zone its own gateway, so that the loss of one zone leaves the others online.
+	NatGatewaysPerZone NatGateways = "perZone"
+	// NatGatewaysSingle shares one gateway between all zones, which costs less.
+	NatGatewaysSingle NatGateways = "single"
 )

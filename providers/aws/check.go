@@ -104,8 +104,8 @@ func checkAccess(in *providers.Inputs, endpoint plan.Endpoint) {
 }
 
 func (b *backend) checkNewVPC(in *providers.Inputs, cluster *plan.Cluster) {
-	if nat := b.args.NatGateways; nat != "" && nat != NatPerZone && nat != NatSingle {
-		in.Addf("aws.natGateways", "%q is not known; use %s or %s", nat, NatPerZone, NatSingle)
+	if nat := b.args.NatGateways; nat != "" && nat != NatGatewaysPerZone && nat != NatGatewaysSingle {
+		in.Addf("aws.natGateways", "%q is not known; use %s or %s", nat, NatGatewaysPerZone, NatGatewaysSingle)
 	}
 	b.region.checkZones(in, "aws.zones", b.zones)
 	if len(b.zones) > maxZones {

@@ -101,7 +101,7 @@ func TestEditsTouchOnlyWhatTheyName(t *testing.T) {
 			func(a *args) { a.Access.TalosCIDRs = list("192.0.2.1", "198.51.100.7") }, `^\+SecurityGroupIngressRule .*-talos-`,
 		},
 		"one NAT gateway": {
-			func(a *args) { a.AWS.NatGateways = aws.NatSingle }, `^-(Eip|NatGateway) prod.zone[23]|^~Route prod.zone[23]-private`,
+			func(a *args) { a.AWS.NatGateways = aws.NatGatewaysSingle }, `^-(Eip|NatGateway) prod.zone[23]|^~Route prod.zone[23]-private`,
 		},
 	} {
 		for kind, base := range map[string]func(*args){"nlb": func(*args) {}, "elb": withELB} {

@@ -117,7 +117,7 @@ func (s *site) newRoutes() error {
 
 	var wayOut *ec2.RouteArgs
 	for slot, private := range s.private.subnets {
-		if hasPrivateNodes && (slot == 0 || s.backend.args.NatGateways != NatSingle) {
+		if hasPrivateNodes && (slot == 0 || s.backend.args.NatGateways != NatGatewaysSingle) {
 			nat, err := s.newNATGateway(slot)
 			if err != nil {
 				return err

@@ -8,16 +8,18 @@ import (
 
 // Request says what to check. Its JSON names are those of the resource's state, a stored format.
 type Request struct {
+	// Access is the way to the cluster, with its authorities.
 	Access cluster.Access `json:"access"`
-	// Nodes need no configs.
+	// Nodes are the control planes, without their configs.
 	Nodes []cluster.Node `json:"nodes"`
-	// KubernetesURLs and TalosHosts are what the kubeconfig and the talosconfig will name, and the
-	// platform's own addresses behind those names. All must work.
+	// KubernetesURLs are the kubeconfig's server, and the platform's own address behind that name. All must work.
 	KubernetesURLs []string `json:"kubernetesUrls"`
-	TalosHosts     []string `json:"talosHosts"`
+	// TalosHosts are the talosconfig's endpoints. All must work.
+	TalosHosts []string `json:"talosHosts"`
 	// PendingName is the user's DNS name for an address that the platform chose, so its record may
 	// not exist yet. If it does not lead to the cluster, the check warns, and looks for the name in the
 	// certificates at the other addresses. It is empty for kind dns.
-	PendingName string           `json:"pendingName,omitempty"`
-	Timeout     cluster.Duration `json:"timeout"`
+	PendingName string `json:"pendingName,omitempty"`
+	// Timeout is how long to wait for both APIs.
+	Timeout cluster.Duration `json:"timeout"`
 }
