@@ -221,11 +221,11 @@ func (v *existingVPC) checkPublicControlPlanes(in *providers.Inputs, pool *plan.
 
 // checkNodeNames refuses a network in which the cloud controller would not find its nodes by their private DNS names.
 func (v *existingVPC) checkNodeNames(in *providers.Inputs) {
-	if v.found != nil && !v.found.EnableDnsHostnames {
+	if v.found != nil && !v.found.EnableDNSHostnames {
 		in.Addf(vpcPath, "the cloud controller knows nodes by their private DNS names; enable DNS hostnames on %s", v.id)
 	}
 	for _, s := range slices.Concat(v.private, v.public) {
-		if s.found != nil && s.found.PrivateDnsHostnameTypeOnLaunch == "resource-name" {
+		if s.found != nil && s.found.PrivateDNSHostnameTypeOnLaunch == "resource-name" {
 			in.Addf(s.path, "%s names instances by id, which is unknown until they run; set its hostname type to ip-name", s.id)
 		}
 	}

@@ -1,9 +1,9 @@
 package aws
 
 import (
-	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws/elb"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
+	"github.com/hatalos/pulumi-hatalos/internal/bindings/aws"
 	"github.com/hatalos/pulumi-hatalos/providers"
 )
 
@@ -11,10 +11,10 @@ import (
 // Talos API before bootstrap and whenever kube-apiserver is down, and one on 50000 would miss a dead kube-apiserver.
 func (s *side) newClassicBalancers() error {
 	subnets, _ := s.subnets()
-	var balancers []*elb.LoadBalancer
+	var balancers []*aws.ClassicBalancer
 	for _, api := range s.apis {
 		name := s.name + "-" + api.name
-		balancer, err := elb.NewLoadBalancer(s.scope.Ctx, s.scope.Child(name), &elb.LoadBalancerArgs{
+		balancer, err := aws.NewClassicBalancer(s.scope.Ctx, s.scope.Child(name), &aws.ClassicBalancerArgs{
 			Name:                      s.awsName(name),
 			Internal:                  pulumi.Bool(s.internal),
 			Subnets:                   subnets,
@@ -23,11 +23,11 @@ func (s *side) newClassicBalancers() error {
 			IdleTimeout:               pulumi.Int(idleSeconds),
 			ConnectionDraining:        pulumi.Bool(true),
 			ConnectionDrainingTimeout: pulumi.Int(drainSeconds),
-			Listeners: elb.LoadBalancerListenerArray{elb.LoadBalancerListenerArgs{
-				LbProtocol: pulumi.String("tcp"), LbPort: pulumi.Int(api.port),
+			Listeners: []aws.ClassicListener{{
+				LBProtocol: pulumi.String("tcp"), LBPort: pulumi.Int(api.port),
 				InstanceProtocol: pulumi.String("tcp"), InstancePort: pulumi.Int(api.memberPort),
 			}},
-			HealthCheck: elb.LoadBalancerHealthCheckArgs{
+			HealthCheck: &aws.ClassicHealthCheck{
 				Target:             pulumi.Sprintf("TCP:%d", api.memberPort),
 				Interval:           pulumi.Int(checkIntervalSeconds),
 				Timeout:            pulumi.Int(checkTimeoutSeconds),
@@ -40,14 +40,14 @@ func (s *side) newClassicBalancers() error {
 			return err
 		}
 		balancers = append(balancers, balancer)
-		s.hosts = append(s.hosts, s.host(balancer.DnsName, balancer.Subnets))
+		s.hosts = append(s.hosts, s.host(balancer.DNSName, balancer.Subnets))
 	}
 	// Instances are attached one by one, since they need the ELB's name before they can boot.
 	s.attach = func(member providers.Member) ([]pulumi.Resource, error) {
 		var attachments []pulumi.Resource
 		for i, api := range s.apis {
-			attachment, err := elb.NewAttachment(s.scope.Ctx, s.scope.Child(s.name, api.name, member.Key),
-				&elb.AttachmentArgs{Elb: balancers[i].ID(), Instance: member.MachineID}, s.scope.Options()...)
+			attachment, err := aws.NewClassicAttachment(s.scope.Ctx, s.scope.Child(s.name, api.name, member.Key),
+				&aws.ClassicAttachmentArgs{ELB: balancers[i].ID(), Instance: member.MachineID}, s.scope.Options()...)
 			if err != nil {
 				return nil, err
 			}

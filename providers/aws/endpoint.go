@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws/vpc"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
+	"github.com/hatalos/pulumi-hatalos/internal/bindings/aws"
 	"github.com/hatalos/pulumi-hatalos/internal/leaf"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 	"github.com/hatalos/pulumi-hatalos/providers"
@@ -154,15 +154,15 @@ func (s *side) newFirewall() (err error) {
 
 // openMembers lets connections and health checks out of the load balancer and into the members.
 func (s *side) openMembers(name string, port int) error {
-	out := &vpc.SecurityGroupEgressRuleArgs{
-		SecurityGroupId: s.group,
-		IpProtocol:      pulumi.String(plan.TCP),
+	out := &aws.SecurityGroupEgressRuleArgs{
+		SecurityGroupID: s.group,
+		IPProtocol:      pulumi.String(plan.TCP),
 		FromPort:        pulumi.Int(port),
 		ToPort:          pulumi.Int(port),
-		CidrIpv4:        providers.StringOutput(s.addresses),
+		CIDRIPv4:        providers.StringOutput(s.addresses),
 		Tags:            tagsFor(s.scope, s.scope.Label+"-"+name+"-to-members"),
 	}
-	egress, err := vpc.NewSecurityGroupEgressRule(s.scope.Ctx, s.scope.Child(name, "to-members"), out, s.scope.Options()...)
+	egress, err := aws.NewSecurityGroupEgressRule(s.scope.Ctx, s.scope.Child(name, "to-members"), out, s.scope.Options()...)
 	if err != nil {
 		return err
 	}
@@ -171,7 +171,7 @@ func (s *side) openMembers(name string, port int) error {
 		return nil
 	}
 	in := tcpRule(s.memberGroup, port, "API load balancer")
-	in.ReferencedSecurityGroupId = s.group
+	in.ReferencedSecurityGroupID = s.group
 	ingress, err := admit(s.scope, "member-from-"+name, in)
 	s.parts = append(s.parts, ingress)
 	return err

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws/ec2"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
+	"github.com/hatalos/pulumi-hatalos/internal/bindings/aws"
 	"github.com/hatalos/pulumi-hatalos/internal/leaf"
 	"github.com/hatalos/pulumi-hatalos/internal/problem"
 	"github.com/hatalos/pulumi-hatalos/providers"
@@ -24,7 +24,7 @@ const (
 type existingVPC struct {
 	id leaf.Value[string]
 	// found is nil when the VPC could not be looked up.
-	found *ec2.LookupVpcResult
+	found *aws.VpcInfo
 	// addresses is the one of the VPC's ranges that holds the nodes.
 	addresses       leaf.Value[netip.Prefix]
 	private, public existingSubnets
@@ -34,7 +34,7 @@ type existingSubnet struct {
 	path string
 	id   leaf.Value[string]
 	// found is nil when the subnet could not be looked up.
-	found *ec2.LookupSubnetResult
+	found *aws.SubnetInfo
 }
 
 func (s existingSubnet) zone() leaf.Value[string] {
@@ -81,12 +81,12 @@ func readExistingVPC(in *providers.Inputs, args *Args, r region) *existingVPC {
 	}
 
 	if checkID(in, vpcPath, v.id, "vpc-") && r.known() {
-		found, err := ec2.LookupVpc(in.Ctx, &ec2.LookupVpcArgs{Id: &v.id.V}, pulumi.Parent(in.Parent))
+		found, err := aws.LookupVpc(in.Ctx, v.id.V, pulumi.Parent(in.Parent))
 		if err != nil {
 			in.Addf(vpcPath, "%s cannot be read in %s; check the id and the provider's region: %v", v.id, r.name, err)
 			return v
 		}
-		v.found = found
+		v.found = &found
 		v.findRange(in)
 	}
 	return v
@@ -102,19 +102,19 @@ func (v *existingVPC) readSubnets(
 		}
 		s := existingSubnet{path: problem.Index(listPath, i), id: id}
 		if checkID(in, s.path, id, "subnet-") && r.known() {
-			found, err := ec2.LookupSubnet(in.Ctx, &ec2.LookupSubnetArgs{Id: &id.V}, pulumi.Parent(in.Parent))
+			found, err := aws.LookupSubnet(in.Ctx, id.V, pulumi.Parent(in.Parent))
 			switch {
 			case err != nil:
 				in.Addf(s.path, "%s cannot be read in %s; check the id and the provider's region: %v", id, r.name, err)
-			case v.id.V != "" && found.VpcId != v.id.V:
-				in.Addf(s.path, "%s belongs to %s; list subnets of %s", id, found.VpcId, v.id)
-			case found.CidrBlock == "":
+			case v.id.V != "" && found.VpcID != v.id.V:
+				in.Addf(s.path, "%s belongs to %s; list subnets of %s", id, found.VpcID, v.id)
+			case found.CIDRBlock == "":
 				in.Addf(s.path, "%s has no IPv4 range; list a subnet that has one", id)
 			case slices.Contains(subnets.zones().Known(), found.AvailabilityZone):
 				in.Addf(s.path, "%s is a second subnet in %s, and a load balancer takes one a zone; remove one",
 					id, found.AvailabilityZone)
 			default:
-				s.found = found
+				s.found = &found
 			}
 		}
 		subnets = append(subnets, s)
@@ -129,9 +129,9 @@ func (v *existingVPC) findRange(in *providers.Inputs) {
 		if s.found == nil {
 			continue
 		}
-		own, _ := netip.ParsePrefix(s.found.CidrBlock)
-		for _, association := range v.found.CidrBlockAssociations {
-			block, err := netip.ParsePrefix(association.CidrBlock)
+		own, _ := netip.ParsePrefix(s.found.CIDRBlock)
+		for _, association := range v.found.CIDRBlockAssociations {
+			block, err := netip.ParsePrefix(association.CIDRBlock)
 			switch {
 			case err != nil || !block.Overlaps(own):
 			case v.addresses.Unknown:

@@ -4,7 +4,6 @@ import (
 	"strings"
 	"testing"
 
-	awssdk "github.com/pulumi/pulumi-aws/sdk/v6/go/aws"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -197,7 +196,8 @@ func TestPreviewWithAProviderThatIsNotConfiguredYet(t *testing.T) {
 func TestTheCallersProviderIsUsedThroughout(t *testing.T) {
 	a := newAccount(t)
 	require.NoError(t, a.run(func(ctx *pulumi.Context) error {
-		provider, err := awssdk.NewProvider(ctx, "own", nil)
+		provider := &pulumi.ProviderResourceState{}
+		err := ctx.RegisterResource("pulumi:providers:aws", "own", nil, provider)
 		if err != nil {
 			return err
 		}

@@ -4,10 +4,9 @@ import (
 	"net/netip"
 	"strings"
 
-	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws/ec2"
-	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws/vpc"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
+	"github.com/hatalos/pulumi-hatalos/internal/bindings/aws"
 	"github.com/hatalos/pulumi-hatalos/internal/leaf"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 	"github.com/hatalos/pulumi-hatalos/providers"
@@ -20,10 +19,10 @@ func (n *network) newGroup(
 ) (pulumi.StringOutput, error) {
 	ctx := scope.Ctx
 	seed := strings.Join([]string{ctx.Organization(), ctx.Project(), ctx.Stack(), scope.Name}, "::")
-	group, err := ec2.NewSecurityGroup(ctx, scope.Child(purpose), &ec2.SecurityGroupArgs{
+	group, err := aws.NewSecurityGroup(ctx, scope.Child(purpose), &aws.SecurityGroupArgs{
 		Name:        pulumi.String(physicalName(scope.Label, purpose, seed, groupNameLimit)),
 		Description: pulumi.String(description),
-		VpcId:       n.id,
+		VpcID:       n.id,
 		Tags:        tags,
 	}, scope.Options(keep("name", "description"))...)
 	if err != nil {
@@ -45,11 +44,11 @@ func (s *site) newGroups() (err error) {
 	if s.nodeGroup, err = s.newGroup(s.scope, "node", "Every Talos node", s.ownedTags(s.scope.Label+"-node")); err != nil {
 		return err
 	}
-	s.egress, err = vpc.NewSecurityGroupEgressRule(s.scope.Ctx, s.scope.Child("node-to-anywhere"),
-		&vpc.SecurityGroupEgressRuleArgs{
-			SecurityGroupId: s.nodeGroup,
-			IpProtocol:      pulumi.String("-1"),
-			CidrIpv4:        pulumi.String(anywhere),
+	s.egress, err = aws.NewSecurityGroupEgressRule(s.scope.Ctx, s.scope.Child("node-to-anywhere"),
+		&aws.SecurityGroupEgressRuleArgs{
+			SecurityGroupID: s.nodeGroup,
+			IPProtocol:      pulumi.String("-1"),
+			CIDRIPv4:        pulumi.String(anywhere),
 			Tags:            tagsFor(s.scope, s.scope.Label+"-node-to-anywhere"),
 		}, s.scope.Options()...)
 	if err != nil {
@@ -57,11 +56,11 @@ func (s *site) newGroups() (err error) {
 	}
 
 	for _, rule := range plan.NodeRules() {
-		made, err := admit(s.scope, rule.Name, &vpc.SecurityGroupIngressRuleArgs{
-			SecurityGroupId:           s.roleGroups[rule.To],
-			ReferencedSecurityGroupId: s.roleGroups[rule.From],
+		made, err := admit(s.scope, rule.Name, &aws.SecurityGroupIngressRuleArgs{
+			SecurityGroupID:           s.roleGroups[rule.To],
+			ReferencedSecurityGroupID: s.roleGroups[rule.From],
 			Description:               pulumi.String(rule.Description),
-			IpProtocol:                pulumi.String(rule.Protocol),
+			IPProtocol:                pulumi.String(rule.Protocol),
 			FromPort:                  pulumi.Int(rule.FirstPort),
 			ToPort:                    pulumi.Int(rule.LastPort),
 		})
@@ -73,17 +72,17 @@ func (s *site) newGroups() (err error) {
 	return nil
 }
 
-func admit(scope providers.Scope, name string, args *vpc.SecurityGroupIngressRuleArgs) (pulumi.Resource, error) {
+func admit(scope providers.Scope, name string, args *aws.SecurityGroupIngressRuleArgs) (pulumi.Resource, error) {
 	args.Tags = tagsFor(scope, scope.Label+"-"+name)
-	return vpc.NewSecurityGroupIngressRule(scope.Ctx, scope.Child(name), args, scope.Options()...)
+	return aws.NewSecurityGroupIngressRule(scope.Ctx, scope.Child(name), args, scope.Options()...)
 }
 
 // tcpRule returns a rule for one port of a group, with its source left to the caller.
-func tcpRule(group pulumi.StringInput, port int, description string) *vpc.SecurityGroupIngressRuleArgs {
-	return &vpc.SecurityGroupIngressRuleArgs{
-		SecurityGroupId: group,
+func tcpRule(group pulumi.StringInput, port int, description string) *aws.SecurityGroupIngressRuleArgs {
+	return &aws.SecurityGroupIngressRuleArgs{
+		SecurityGroupID: group,
 		Description:     pulumi.String(description),
-		IpProtocol:      pulumi.String(plan.TCP),
+		IPProtocol:      pulumi.String(plan.TCP),
 		FromPort:        pulumi.Int(port),
 		ToPort:          pulumi.Int(port),
 	}
@@ -103,9 +102,9 @@ func admitRanges(
 		seen[key] = true
 		args := tcpRule(group, port, "Allow-list")
 		if source.V.Addr().Is6() {
-			args.CidrIpv6 = providers.StringOutput(source)
+			args.CIDRIPv6 = providers.StringOutput(source)
 		} else {
-			args.CidrIpv4 = providers.StringOutput(source)
+			args.CIDRIPv4 = providers.StringOutput(source)
 		}
 		rule, err := admit(scope, name+"-"+key, args)
 		if err != nil {

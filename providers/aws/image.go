@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws/ec2"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
+	"github.com/hatalos/pulumi-hatalos/internal/bindings/aws"
 	"github.com/hatalos/pulumi-hatalos/internal/leaf"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 	"github.com/hatalos/pulumi-hatalos/providers"
@@ -45,7 +45,7 @@ func (b *backend) readArchitecture(in *providers.Inputs, pool *plan.Pool) string
 	if pool.Size.V == "" || !b.region.known() {
 		return ""
 	}
-	found, err := ec2.GetInstanceType(in.Ctx, &ec2.GetInstanceTypeArgs{InstanceType: pool.Size.V}, pulumi.Parent(in.Parent))
+	found, err := aws.LookupInstanceType(in.Ctx, pool.Size.V, pulumi.Parent(in.Parent))
 	if err != nil {
 		in.Addf(path, "%q was not found among the instance types of %s; use one such as m6i.large: %v",
 			pool.Size, b.region.name, err)
@@ -71,20 +71,20 @@ func (b *backend) findOfficialAMI(in *providers.Inputs, cluster *plan.Cluster, a
 		return leaf.Value[string]{Unknown: true} // talosVersion has been refused.
 	}
 	name := fmt.Sprintf("talos-v%s-%s-%s", cluster.Talos, b.region.name, arch)
-	found, err := ec2.GetAmiIds(in.Ctx, &ec2.GetAmiIdsArgs{
+	found, err := aws.LookupImages(in.Ctx, aws.ImageQuery{
 		Owners:  []string{talosAMIOwner},
-		Filters: []ec2.GetAmiIdsFilter{{Name: "name", Values: []string{name}}},
+		Filters: []aws.Filter{{Name: "name", Values: []string{name}}},
 		// AWS deprecates every public AMI after two years, and it still boots.
-		IncludeDeprecated: pulumi.BoolRef(true),
+		IncludeDeprecated: true,
 	}, pulumi.Parent(in.Parent))
 	switch {
 	case err != nil:
 		in.Addf("talosVersion", "the AMI %s cannot be looked up; allow ec2:DescribeImages, or set aws.ami: %v", name, err)
-	case len(found.Ids) == 0:
+	case len(found.IDs) == 0:
 		in.Addf("talosVersion", "Sidero Labs (account %s) has no AMI named %s; "+
 			"use a version that is published in this region, or set aws.ami", talosAMIOwner, name)
 	default:
-		return leaf.Of(found.Ids[0])
+		return leaf.Of(found.IDs[0])
 	}
 	return leaf.Value[string]{Unknown: true}
 }

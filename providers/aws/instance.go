@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws/ec2"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
+	"github.com/hatalos/pulumi-hatalos/internal/bindings/aws"
 	"github.com/hatalos/pulumi-hatalos/internal/leaf"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 	"github.com/hatalos/pulumi-hatalos/providers"
@@ -17,7 +17,7 @@ const defaultDiskGB = 50
 
 // reservation is what a node keeps when its instance goes.
 type reservation struct {
-	nic *ec2.NetworkInterface
+	nic *aws.NetworkInterface
 	// wayOut must exist before the instance, which pulls images as it boots.
 	wayOut []pulumi.Resource
 }
@@ -63,8 +63,8 @@ func (s *site) nodeOptions(node plan.Node, more ...pulumi.ResourceOption) []pulu
 
 func (s *site) Reserve(node plan.Node) (providers.Slot, error) {
 	tags := tagsFor(s.scope, node.Hostname, node.Pool.Tags)
-	nic, err := ec2.NewNetworkInterface(s.scope.Ctx, s.scope.Child(node.Key, "interface"), &ec2.NetworkInterfaceArgs{
-		SubnetId:       s.subnetFor(node),
+	nic, err := aws.NewNetworkInterface(s.scope.Ctx, s.scope.Child(node.Key, "interface"), &aws.NetworkInterfaceArgs{
+		SubnetID:       s.subnetFor(node),
 		SecurityGroups: pulumi.StringArray{s.roleGroups[node.Pool.Role], s.nodeGroup},
 		Tags:           tags,
 	}, s.nodeOptions(node, keep("subnetId"))...)
@@ -72,16 +72,16 @@ func (s *site) Reserve(node plan.Node) (providers.Slot, error) {
 		return providers.Slot{}, err
 	}
 	if node.Pool.Role == plan.ControlPlane {
-		s.controlPlaneSubnets = append(s.controlPlaneSubnets, nic.SubnetId)
+		s.controlPlaneSubnets = append(s.controlPlaneSubnets, nic.SubnetID)
 	}
-	slot := providers.Slot{Address: nic.PrivateIp}
+	slot := providers.Slot{Address: nic.PrivateIP}
 	if s.cluster.CloudController {
-		slot.PlatformName = nic.PrivateDnsName
+		slot.PlatformName = nic.PrivateDNSName
 	}
 	wayOut := append(slices.Clone(s.tierOf(node.Pool).routing), s.egress)
 
 	if isPublic(s.cluster, node.Pool) {
-		address, err := ec2.NewEip(s.scope.Ctx, s.scope.Child(node.Key, "address"), &ec2.EipArgs{
+		address, err := aws.NewEip(s.scope.Ctx, s.scope.Child(node.Key, "address"), &aws.EipArgs{
 			Domain:           pulumi.String("vpc"),
 			NetworkInterface: nic.ID(),
 			Tags:             tags,
@@ -89,7 +89,7 @@ func (s *site) Reserve(node plan.Node) (providers.Slot, error) {
 		if err != nil {
 			return providers.Slot{}, err
 		}
-		slot.PublicAddress = address.PublicIp
+		slot.PublicAddress = address.PublicIP
 		wayOut = append(wayOut, address)
 	}
 	s.reserved[node.Key] = reservation{nic: nic, wayOut: wayOut}
@@ -101,7 +101,7 @@ func (s *site) Boot(node plan.Node, config pulumi.StringOutput) (providers.Machi
 	userData := config.ApplyT(func(config string) (string, error) {
 		return providers.UserData(node.Hostname, config, userDataLimit)
 	})
-	disk := ec2.InstanceRootBlockDeviceArgs{
+	disk := &aws.RootBlockDevice{
 		VolumeType:          pulumi.String("gp3"),
 		VolumeSize:          pulumi.Int(diskGB(pool)),
 		Encrypted:           pulumi.Bool(true),
@@ -109,26 +109,26 @@ func (s *site) Boot(node plan.Node, config pulumi.StringOutput) (providers.Machi
 		Tags:                tagsFor(s.scope, node.Hostname, pool.Tags),
 	}
 	if leaf.Given(s.backend.kmsKey) {
-		disk.KmsKeyId = providers.StringOutput(s.backend.kmsKey)
+		disk.KMSKeyID = providers.StringOutput(s.backend.kmsKey)
 	}
-	args := &ec2.InstanceArgs{
-		Ami:            providers.StringOutput(s.backend.images[pool.Path]),
+	args := &aws.InstanceArgs{
+		AMI:            providers.StringOutput(s.backend.images[pool.Path]),
 		InstanceType:   providers.StringOutput(pool.Size),
 		UserDataBase64: pulumi.ToSecret(userData).(pulumi.StringOutput),
-		NetworkInterfaces: ec2.InstanceNetworkInterfaceArray{ec2.InstanceNetworkInterfaceArgs{
-			DeviceIndex: pulumi.Int(0), NetworkInterfaceId: reserved.nic.ID(), DeleteOnTermination: pulumi.Bool(false),
+		NetworkInterfaces: []aws.InstanceInterface{{
+			DeviceIndex: pulumi.Int(0), NetworkInterfaceID: reserved.nic.ID(), DeleteOnTermination: pulumi.Bool(false),
 		}},
 		RootBlockDevice: disk,
 		// A control plane's user data holds the cluster's keys. One hop keeps it from pods outside the host's network.
-		MetadataOptions: ec2.InstanceMetadataOptionsArgs{
-			HttpEndpoint: pulumi.String("enabled"), HttpTokens: pulumi.String("required"), HttpPutResponseHopLimit: pulumi.Int(1),
+		MetadataOptions: &aws.MetadataOptions{
+			HTTPEndpoint: pulumi.String("enabled"), HTTPTokens: pulumi.String("required"), HTTPPutResponseHopLimit: pulumi.Int(1),
 		},
 		Tags: s.ownedTags(node.Hostname, pool.Tags),
 	}
 	if profile, ok := s.profiles[pool.Role]; ok {
-		args.IamInstanceProfile = profile
+		args.IAMInstanceProfile = profile
 	}
-	instance, err := ec2.NewInstance(s.scope.Ctx, s.scope.Child(node.Key), args, s.nodeOptions(node,
+	instance, err := aws.NewInstance(s.scope.Ctx, s.scope.Child(node.Key), args, s.nodeOptions(node,
 		pulumi.DependsOn(reserved.wayOut),
 		keep("ami", "userDataBase64", "instanceType", "rootBlockDevice.volumeSize", "rootBlockDevice.kmsKeyId"),
 		// An interface serves one instance at a time.
@@ -147,10 +147,10 @@ func (s *site) Boot(node plan.Node, config pulumi.StringOutput) (providers.Machi
 
 func diskGB(pool *plan.Pool) int { return cmp.Or(pool.DiskGB, defaultDiskGB) }
 
-func (s *site) shape(node plan.Node, instance *ec2.Instance) []providers.Trait {
+func (s *site) shape(node plan.Node, instance *aws.Instance) []providers.Trait {
 	pool := node.Pool
 	public := isPublic(s.cluster, pool)
-	builtPublic := pulumi.All(s.tierOf(pool).ids(), s.reserved[node.Key].nic.SubnetId).ApplyT(func(all []any) string {
+	builtPublic := pulumi.All(s.tierOf(pool).ids(), s.reserved[node.Key].nic.SubnetID).ApplyT(func(all []any) string {
 		inWantedTier := slices.Contains(all[0].([]string), all[1].(string))
 		return strconv.FormatBool(inWantedTier == public)
 	}).(pulumi.StringOutput)
@@ -159,7 +159,7 @@ func (s *site) shape(node plan.Node, instance *ec2.Instance) []providers.Trait {
 		{Property: "size", Want: pool.Size, Built: instance.InstanceType},
 		{
 			Property: "diskGb", Want: leaf.Of(strconv.Itoa(diskGB(pool))),
-			Built: instance.RootBlockDevice.VolumeSize().Elem().ApplyT(strconv.Itoa).(pulumi.StringOutput),
+			Built: pulumi.Sprintf("%v", instance.RootBlockDevice.MapIndex(pulumi.String("volumeSize"))),
 		},
 		{Property: "public", Want: leaf.Of(strconv.FormatBool(public)), Built: builtPublic},
 	}

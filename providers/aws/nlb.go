@@ -1,16 +1,16 @@
 package aws
 
 import (
-	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws/lb"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
+	"github.com/hatalos/pulumi-hatalos/internal/bindings/aws"
 	"github.com/hatalos/pulumi-hatalos/providers"
 )
 
 // newNetworkBalancer makes one NLB with a listener and a target group for each API. Machines wait only for its name.
 func (s *side) newNetworkBalancer() error {
 	subnets, _ := s.subnets()
-	balancer, err := lb.NewLoadBalancer(s.scope.Ctx, s.scope.Child(s.name), &lb.LoadBalancerArgs{
+	balancer, err := aws.NewLoadBalancer(s.scope.Ctx, s.scope.Child(s.name), &aws.LoadBalancerArgs{
 		Name:                         s.awsName(s.name),
 		LoadBalancerType:             pulumi.String("network"),
 		Internal:                     pulumi.Bool(s.internal),
@@ -22,9 +22,9 @@ func (s *side) newNetworkBalancer() error {
 	if err != nil {
 		return err
 	}
-	host := s.host(balancer.DnsName, balancer.Subnets)
+	host := s.host(balancer.DNSName, balancer.Subnets)
 
-	groups := make([]*lb.TargetGroup, len(s.apis))
+	groups := make([]*aws.TargetGroup, len(s.apis))
 	for i, api := range s.apis {
 		if groups[i], err = s.newListener(balancer, api); err != nil {
 			return err
@@ -34,9 +34,9 @@ func (s *side) newNetworkBalancer() error {
 	s.attach = func(member providers.Member) ([]pulumi.Resource, error) {
 		var attachments []pulumi.Resource
 		for i, api := range s.apis {
-			attachment, err := lb.NewTargetGroupAttachment(s.scope.Ctx, s.scope.Child(s.name, api.name, member.Key),
-				&lb.TargetGroupAttachmentArgs{
-					TargetGroupArn: groups[i].Arn, TargetId: member.Address, Port: pulumi.Int(api.memberPort),
+			attachment, err := aws.NewTargetGroupAttachment(s.scope.Ctx, s.scope.Child(s.name, api.name, member.Key),
+				&aws.TargetGroupAttachmentArgs{
+					TargetGroupARN: groups[i].ARN, TargetID: member.Address, Port: pulumi.Int(api.memberPort),
 				}, s.scope.Options()...)
 			if err != nil {
 				return nil, err
@@ -48,21 +48,21 @@ func (s *side) newNetworkBalancer() error {
 	return nil
 }
 
-func (s *side) newListener(balancer *lb.LoadBalancer, api api) (*lb.TargetGroup, error) {
+func (s *side) newListener(balancer *aws.LoadBalancer, api api) (*aws.TargetGroup, error) {
 	name := s.name + "-" + api.name
 	tags := tagsFor(s.scope, s.scope.Label+"-"+name)
-	group, err := lb.NewTargetGroup(s.scope.Ctx, s.scope.Child(name), &lb.TargetGroupArgs{
+	group, err := aws.NewTargetGroup(s.scope.Ctx, s.scope.Child(name), &aws.TargetGroupArgs{
 		Name:     s.awsName(name),
-		VpcId:    s.id,
+		VpcID:    s.id,
 		Protocol: pulumi.String("TCP"),
 		Port:     pulumi.Int(api.memberPort),
 		// An address can be registered before its instance runs, and stays when the instance is replaced.
 		TargetType: pulumi.String("ip"),
 		// With the client's address kept, a control plane's call hangs whenever it lands on that control plane.
-		PreserveClientIp:      pulumi.String("false"),
+		PreserveClientIP:      pulumi.String("false"),
 		DeregistrationDelay:   pulumi.Int(drainSeconds),
 		ConnectionTermination: pulumi.Bool(true),
-		HealthCheck: lb.TargetGroupHealthCheckArgs{
+		HealthCheck: &aws.TargetHealthCheck{
 			Protocol:           pulumi.String("TCP"),
 			Interval:           pulumi.Int(checkIntervalSeconds),
 			Timeout:            pulumi.Int(checkTimeoutSeconds),
@@ -74,13 +74,13 @@ func (s *side) newListener(balancer *lb.LoadBalancer, api api) (*lb.TargetGroup,
 	if err != nil {
 		return nil, err
 	}
-	listener, err := lb.NewListener(s.scope.Ctx, s.scope.Child(name), &lb.ListenerArgs{
-		LoadBalancerArn:       balancer.Arn,
+	listener, err := aws.NewListener(s.scope.Ctx, s.scope.Child(name), &aws.ListenerArgs{
+		LoadBalancerARN:       balancer.ARN,
 		Protocol:              pulumi.String("TCP"),
 		Port:                  pulumi.Int(api.port),
-		TcpIdleTimeoutSeconds: pulumi.Int(idleSeconds),
-		DefaultActions: lb.ListenerDefaultActionArray{
-			lb.ListenerDefaultActionArgs{Type: pulumi.String("forward"), TargetGroupArn: group.Arn},
+		TCPIdleTimeoutSeconds: pulumi.Int(idleSeconds),
+		DefaultActions: []aws.ListenerAction{
+			{Type: pulumi.String("forward"), TargetGroupARN: group.ARN},
 		},
 		Tags: tags,
 	}, s.scope.Options()...)

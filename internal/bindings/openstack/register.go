@@ -5,9 +5,9 @@
 package openstack
 
 import (
-	"reflect"
-
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/hatalos/pulumi-hatalos/internal/bindings"
 )
 
 // PluginVersion is the plugin that serves resources for which the caller gives no provider.
@@ -17,39 +17,9 @@ func register[R any, P interface {
 	*R
 	pulumi.Resource
 }](ctx *pulumi.Context, token, name string, args any, opts []pulumi.ResourceOption) (*R, error) {
-	var resource R
-	opts = append([]pulumi.ResourceOption{pulumi.Version(PluginVersion)}, opts...)
-	if err := ctx.RegisterResource(token, name, properties(reflect.ValueOf(args)), P(&resource), opts...); err != nil {
-		return nil, err
-	}
-	return &resource, nil
+	return bindings.Register[R, P](ctx, PluginVersion, token, name, args, opts)
 }
 
 func invoke[R any](ctx *pulumi.Context, token string, args any, opts []pulumi.InvokeOption) (R, error) {
-	var result R
-	opts = append([]pulumi.InvokeOption{pulumi.Version(PluginVersion)}, opts...)
-	err := ctx.Invoke(token, args, &result, opts...)
-	return result, err
-}
-
-// properties converts an args struct, whose fields are inputs or slices of further such structs. It leaves out nil
-// fields, so that the plugin's defaults apply.
-func properties(args reflect.Value) pulumi.Map {
-	converted := pulumi.Map{}
-	for field, value := range args.Fields() {
-		if value.IsNil() {
-			continue
-		}
-		key := field.Tag.Get("pulumi")
-		if input, ok := value.Interface().(pulumi.Input); ok {
-			converted[key] = input
-			continue
-		}
-		var blocks pulumi.Array
-		for _, block := range value.Seq2() {
-			blocks = append(blocks, properties(block))
-		}
-		converted[key] = blocks
-	}
-	return converted
+	return bindings.Invoke[R](ctx, PluginVersion, token, args, opts)
 }
