@@ -3,6 +3,7 @@ package lab
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
@@ -78,6 +79,21 @@ func (c Cluster) EtcdMembers(t T, node string) []string {
 	}
 	slices.Sort(names)
 	return names
+}
+
+// KubePrismHosts returns where a node's KubePrism sends calls: the node's cluster endpoint, then localhost on a control
+// plane, then every address of each control plane that it has discovered.
+func (c Cluster) KubePrismHosts(t T, node string) []string {
+	t.Helper()
+	var resource struct {
+		Spec struct{ Endpoints []struct{ Host string } }
+	}
+	require.NoError(t, json.Unmarshal([]byte(c.MustTalosctl(t, "-n", node, "get", "kubeprismendpoints", "-o", "json")), &resource))
+	var hosts []string
+	for _, endpoint := range resource.Spec.Endpoints {
+		hosts = append(hosts, endpoint.Host)
+	}
+	return hosts
 }
 
 func (c Cluster) run(limit time.Duration, name string, args []string) (string, error) {

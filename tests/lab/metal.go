@@ -19,16 +19,35 @@ type Metal struct {
 	Subnet   netip.Prefix
 	Operator netip.Addr
 
-	lab *Lab
+	// ipv6 is the second subnet of a dual-stack rack.
+	ipv6 netip.Prefix
+	lab  *Lab
 }
 
 // Metal makes an empty rack on a subnet, such as 192.168.10.0/24.
 func (l *Lab) Metal(subnet string) *Metal {
 	l.t.Helper()
-	prefix := netip.MustParsePrefix(subnet)
-	network, err := l.Fabric.NewSwitch("rack " + subnet)
+	return l.newRack(netip.MustParsePrefix(subnet), netip.Prefix{})
+}
+
+// DualStackMetal makes a rack whose hosts also have an IPv6 address, as from SLAAC. See [Metal.IPv6].
+func (l *Lab) DualStackMetal(ipv4, ipv6 string) *Metal {
+	l.t.Helper()
+	return l.newRack(netip.MustParsePrefix(ipv4), netip.MustParsePrefix(ipv6))
+}
+
+// IPv6 returns the other address of a host in a dual-stack rack, which ends in the same byte.
+func (r *Metal) IPv6(ipv4 netip.Addr) netip.Addr {
+	address := r.ipv6.Addr().As16()
+	address[15] = ipv4.As4()[3]
+	return netip.AddrFrom16(address)
+}
+
+func (l *Lab) newRack(subnet, ipv6 netip.Prefix) *Metal {
+	l.t.Helper()
+	network, err := l.Fabric.NewSwitch("rack " + subnet.String())
 	require.NoError(l.t, err)
-	rack := &Metal{Switch: network, Subnet: prefix, Operator: prefix.Addr().Next(), lab: l}
+	rack := &Metal{Switch: network, Subnet: subnet, Operator: subnet.Addr().Next(), ipv6: ipv6, lab: l}
 	port := network.NewPort()
 	uplink := rack.NIC(fmt.Sprintf("rack%x", []byte(port.MAC()[3:])), rack.Operator.String())
 	require.NoError(l.t, l.Fabric.Operator.Plug(uplink))
@@ -41,11 +60,12 @@ func (l *Lab) Metal(subnet string) *Metal {
 
 // NIC returns a card in a new port of the rack's switch.
 func (r *Metal) NIC(name, address string) fabric.NIC {
-	return fabric.NIC{
-		Port:      r.Switch.NewPort(),
-		Name:      name,
-		Addresses: []netip.Prefix{netip.PrefixFrom(netip.MustParseAddr(address), r.Subnet.Bits())},
+	own := netip.MustParseAddr(address)
+	nic := fabric.NIC{Port: r.Switch.NewPort(), Name: name, Addresses: []netip.Prefix{netip.PrefixFrom(own, r.Subnet.Bits())}}
+	if r.ipv6.IsValid() {
+		nic.Addresses = append(nic.Addresses, netip.PrefixFrom(r.IPv6(own), r.ipv6.Bits()))
 	}
+	return nic
 }
 
 // MetalMachine is a machine in a rack.

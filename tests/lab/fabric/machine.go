@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/netip"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -18,7 +19,7 @@ type MachineConfig struct {
 	Name string
 	// Program is the node's command.
 	Program string
-	// Spec is handed to the node, with PhysicalLinks taken from NICs.
+	// Spec is handed to the node, with PhysicalLinks and DHCPv6 taken from NICs.
 	Spec machine.Spec
 	NICs []NIC
 	// Log is the file that receives the console.
@@ -44,9 +45,10 @@ type power struct {
 
 // NewMachine returns a machine that is powered off.
 func (f *Fabric) NewMachine(config MachineConfig) *Machine {
-	config.Spec.PhysicalLinks = nil
+	config.Spec.PhysicalLinks, config.Spec.DHCPv6 = nil, map[string][]netip.Addr{}
 	for _, nic := range config.NICs {
 		config.Spec.PhysicalLinks = append(config.Spec.PhysicalLinks, nic.Name)
+		config.Spec.DHCPv6[nic.Name] = nic.DHCPv6
 	}
 	return &Machine{fabric: f, config: config}
 }

@@ -101,12 +101,16 @@ type NIC struct {
 	MTU       int
 	Addresses []netip.Prefix
 	Routes    []Route
+	// DHCPv6 holds addresses that a machine gets only if it asks.
+	DHCPv6 []netip.Addr
 }
 
 // Route sends traffic through a gateway, or straight onto the link if Via is zero.
 type Route struct {
 	To  netip.Prefix
 	Via netip.Addr
+	// Metric is zero for the kernel's default.
+	Metric int
 }
 
 // DefaultRoute sends everything of the gateway's family through it.
@@ -133,7 +137,11 @@ func (n *Namespace) Plug(nic NIC) error {
 	}
 	var script strings.Builder
 	for _, address := range nic.Addresses {
-		fmt.Fprintf(&script, "address add %s dev %s\n", address, nic.Name)
+		usableAtOnce := ""
+		if address.Addr().Is6() {
+			usableAtOnce = "nodad"
+		}
+		fmt.Fprintf(&script, "address add %s dev %s %s\n", address, nic.Name, usableAtOnce)
 	}
 	fmt.Fprintf(&script, "link set %s up\n", nic.Name)
 	for _, route := range nic.Routes {
@@ -141,7 +149,7 @@ func (n *Namespace) Plug(nic NIC) error {
 		if route.Via.IsValid() {
 			via = "via " + route.Via.String()
 		}
-		fmt.Fprintf(&script, "route append %s %s dev %s\n", route.To, via, nic.Name)
+		fmt.Fprintf(&script, "route append %s %s dev %s metric %d\n", route.To, via, nic.Name, route.Metric)
 	}
 	// Announcing itself lets a new card take over an address that its neighbours remember with another MAC.
 	if err := n.Sysctl("net/ipv4/conf/"+nic.Name+"/arp_notify", "1"); err != nil {

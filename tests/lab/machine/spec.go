@@ -48,6 +48,8 @@ type Spec struct {
 	ExternalAddresses []netip.Addr `json:"externalAddresses,omitempty"`
 	// PhysicalLinks names the links that count as network cards, although they are veths.
 	PhysicalLinks []string `json:"physicalLinks"`
+	// DHCPv6 holds, by link, the addresses that the network leases to a config that asks for them.
+	DHCPv6 map[string][]netip.Addr `json:"dhcpv6,omitempty"`
 
 	// Etcd and KubeAPIServer are the paths of the real programs.
 	Etcd          string `json:"etcd"`

@@ -20,6 +20,9 @@ func (inv *inventory) filter(port api.Port) *fabric.Filter {
 		}
 		for _, rule := range group.Rules {
 			allowed := fabric.Rule{Protocol: rule.Protocol, Remote: inv.remote(rule)}
+			if rule.Ethertype == "IPv6" && (rule.Protocol == "icmp" || rule.Protocol == "icmpv6") {
+				allowed.Protocol = "ipv6-icmp"
+			}
 			if rule.Protocol == "tcp" || rule.Protocol == "udp" {
 				allowed.FromPort, allowed.ToPort = rule.FirstPort, rule.LastPort
 			}

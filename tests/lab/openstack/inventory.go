@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -75,13 +76,16 @@ type watcher struct {
 
 	admin  *api.Client
 	writes io.Reader
-	stale  [collections]bool
+	// portPrefix starts the lines of this region's services in the log.
+	portPrefix string
+	stale      [collections]bool
 
 	balancersRead time.Time
 }
 
-func newWatcher(admin *api.Client, writes io.Reader) *watcher {
-	w := &watcher{admin: admin, writes: writes}
+func newWatcher(admin *api.Client, writes io.Reader, regionIndex int) *watcher {
+	// Each region's services have ten ports, counted from Keystone's.
+	w := &watcher{admin: admin, writes: writes, portPrefix: strconv.Itoa(keystonePort/10 + regionIndex)}
 	w.parts = map[string]balancerParts{}
 	for c := range collections {
 		w.stale[c] = true
@@ -95,10 +99,12 @@ func (w *watcher) refresh(ctx context.Context) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	for path, changed := range changedBy {
-		if strings.Contains(string(log), path) {
-			for _, c := range changed {
-				w.stale[c] = true
+	for line := range strings.Lines(string(log)) {
+		for path, changed := range changedBy {
+			if strings.HasPrefix(line, w.portPrefix) && strings.Contains(line, path) {
+				for _, c := range changed {
+					w.stale[c] = true
+				}
 			}
 		}
 	}
@@ -142,6 +148,9 @@ func (w *watcher) read(ctx context.Context, c collection) (busy bool, err error)
 
 // readBalancers reads a load balancer's parts only once it has come to rest, as each list makes Octavia load all of it.
 func (w *watcher) readBalancers(ctx context.Context) (busy bool, err error) {
+	if !w.admin.Octavia.Offered() {
+		return false, nil
+	}
 	if time.Since(w.balancersRead) < balancerRest {
 		return true, nil
 	}

@@ -15,13 +15,15 @@ const gatewayLink = "gateway"
 
 // router is a Neutron router.
 type router struct {
-	ns    *fabric.Namespace
-	snat  netip.Addr
-	cards map[string]fabric.NIC // by port
+	ns *fabric.Namespace
+	// pooled is its address from [SNATPool], in a cloud that has one.
+	pooled netip.Addr
+	cards  map[string]fabric.NIC // by port
 
 	// What has been applied.
 	public []netip.Addr
 	routed []netip.Prefix
+	extra  []api.Route
 	rules  string
 }
 
@@ -33,11 +35,11 @@ func (w *wiring) syncRouters(inv *inventory) error {
 			if err != nil {
 				return err
 			}
-			w.lastSNAT = w.lastSNAT.Next()
-			w.routers[described.ID] = &router{ns: ns, snat: w.lastSNAT, cards: map[string]fabric.NIC{}}
+			w.routers[described.ID] = &router{ns: ns, pooled: w.outside.nextSNAT(), cards: map[string]fabric.NIC{}}
 		}
 		r := w.routers[described.ID]
-		err = errors.Join(err, w.plugRouter(inv, r, inv.portsOf(described.ID)), w.translate(inv, r, described), w.routeVPN(r))
+		err = errors.Join(err, w.plugRouter(inv, r, inv.portsOf(described.ID)), w.translate(inv, r, described),
+			r.setRoutes(described.Routes), w.routeVPN(r))
 	}
 	return err
 }
@@ -45,32 +47,81 @@ func (w *wiring) syncRouters(inv *inventory) error {
 func (w *wiring) plugRouter(inv *inventory, r *router, ports []api.Port) error {
 	err := prune(r.cards, ports, func(nic fabric.NIC) error { return nic.Port.Unplug() })
 	for _, port := range ports {
-		name := "qr-" + port.ID[:8]
+		nic, ok := w.card(inv, port, "qr-"+port.ID[:8])
 		if port.DeviceOwner == "network:router_gateway" {
-			name = gatewayLink
+			nic = asGateway(nic)
+		} else {
+			nic.Routes = nil
 		}
-		if nic, ok := w.card(inv, port, name); ok && r.cards[port.ID].Port == nil {
+		// Neutron puts a network's further IPv6 subnets on the port that has the first.
+		if plugged := r.cards[port.ID]; ok && !slices.Equal(plugged.Addresses, nic.Addresses) {
 			r.cards[port.ID] = nic
-			err = errors.Join(err, r.ns.Plug(nic))
+			err = errors.Join(err, nic.Port.Unplug(), r.ns.Plug(nic))
 		}
 	}
 	return err
 }
 
-// gateway returns the router's own address on the external network.
-func (r *router) gateway() (netip.Addr, bool) {
+// asGateway keeps a router from answering for an IPv6 subnet's first address, as Linux does for every prefix that it
+// forwards on. That address is the external network's gateway, by Neutron's default.
+func asGateway(nic fabric.NIC) fabric.NIC {
+	nic.Name = gatewayLink
+	for i, own := range nic.Addresses {
+		if own.Addr().Is6() {
+			nic.Addresses[i] = netip.PrefixFrom(own.Addr(), own.Addr().BitLen())
+			nic.Routes = slices.Insert(nic.Routes, 0, fabric.Route{To: own.Masked()})
+		}
+	}
+	return nic
+}
+
+// gateway returns the router's own address on the external network, of one family.
+func (r *router) gateway(ipv4 bool) (netip.Addr, bool) {
 	for _, nic := range r.cards {
-		if nic.Name == gatewayLink {
-			return nic.Addresses[0].Addr(), true
+		for _, address := range nic.Addresses {
+			if nic.Name == gatewayLink && address.Addr().Is4() == ipv4 {
+				return address.Addr(), true
+			}
 		}
 	}
 	return netip.Addr{}, false
 }
 
-// translate applies floating IPs and SNAT. A server that calls a floating IP of its own router is translated as well,
-// so it arrives from outside like anyone else.
+// setRoutes applies the router's extra routes. One whose next hop is on no card yet waits for the next call.
+func (r *router) setRoutes(wanted []api.Route) (err error) {
+	var applied []api.Route
+	for _, route := range r.extra {
+		if !slices.Contains(wanted, route) && r.reaches(route.Via) {
+			err = errors.Join(err, r.ns.IP("route", "delete", route.To.String(), "via", route.Via.String()))
+		}
+	}
+	for _, route := range wanted {
+		if !r.reaches(route.Via) {
+			continue
+		}
+		applied = append(applied, route)
+		if !slices.Contains(r.extra, route) {
+			err = errors.Join(err, r.ns.IP("route", "replace", route.To.String(), "via", route.Via.String()))
+		}
+	}
+	r.extra = applied
+	return err
+}
+
+func (r *router) reaches(neighbour netip.Addr) bool {
+	for _, nic := range r.cards {
+		if slices.ContainsFunc(nic.Addresses, func(own netip.Prefix) bool { return own.Contains(neighbour) }) {
+			return true
+		}
+	}
+	return false
+}
+
+// translate applies floating IPs and SNAT, which Neutron has only for IPv4. A server that calls a floating IP of its own
+// router is translated as well, so it arrives from outside like anyone else.
 func (w *wiring) translate(inv *inventory, r *router, described api.Router) error {
-	if _, connected := r.gateway(); !connected || described.Gateway == nil {
+	own, connected := r.gateway(true)
+	if !connected || described.Gateway == nil {
 		r.public = nil
 		return nil
 	}
@@ -80,7 +131,10 @@ func (w *wiring) translate(inv *inventory, r *router, described api.Router) erro
 		fmt.Fprintf(&outbound, "%s%s oifname %q snat to %s\n", leaving, match, gatewayLink, to)
 		fmt.Fprintf(&outbound, "%s%s ct status dnat snat to %s\n", leaving, match, to)
 	}
-	public := []netip.Addr{r.snat}
+	var public []netip.Addr
+	if r.pooled.IsValid() {
+		own, public = r.pooled, append(public, r.pooled)
+	}
 	for _, floating := range inv.floatingIPs {
 		if _, attached := byID(inv.ports, floating.PortID); attached && floating.RouterID == described.ID {
 			public = append(public, floating.Address)
@@ -91,7 +145,7 @@ func (w *wiring) translate(inv *inventory, r *router, described api.Router) erro
 		}
 	}
 	if described.Gateway.SNAT {
-		snat("", r.snat)
+		snat("", own)
 	}
 	rules := fmt.Sprintf(`
 chain inbound {
@@ -130,12 +184,14 @@ func (r *router) claim(public []netip.Addr) (err error) {
 }
 
 func (w *wiring) routeVPN(r *router) (err error) {
-	gateway, connected := r.gateway()
 	for _, nic := range r.cards {
-		subnet := nic.Addresses[0].Masked()
-		if connected && slices.Contains(w.vpn, subnet) && !slices.Contains(r.routed, subnet) {
-			r.routed = append(r.routed, subnet)
-			err = errors.Join(err, w.internet.edge.IP("route", "replace", subnet.String(), "via", gateway.String()))
+		for _, address := range nic.Addresses {
+			subnet := address.Masked()
+			gateway, connected := r.gateway(subnet.Addr().Is4())
+			if connected && slices.Contains(w.outside.vpn, subnet) && !slices.Contains(r.routed, subnet) {
+				r.routed = append(r.routed, subnet)
+				err = errors.Join(err, w.outside.edge.IP("route", "replace", subnet.String(), "via", gateway.String()))
+			}
 		}
 	}
 	return err

@@ -43,14 +43,7 @@ func (w *wiring) syncServers(ctx context.Context, inv *inventory) error {
 }
 
 func (w *wiring) build(ctx context.Context, inv *inventory, described api.Server) error {
-	var nics []fabric.NIC
-	for i, port := range inv.portsOf(described.ID) {
-		nic, ok := w.card(inv, port, fmt.Sprintf("eth%d", i))
-		if !ok {
-			return nil
-		}
-		nics = append(nics, nic)
-	}
+	nics, findsMetadata := w.serverCards(inv, described)
 	if len(nics) == 0 {
 		return nil
 	}
@@ -65,15 +58,17 @@ func (w *wiring) build(ctx context.Context, inv *inventory, described api.Server
 		w.log.Printf("server %s does not boot Talos: %v", described.Name, err)
 		return nil
 	}
-	w.log.Printf("server %s boots Talos %s at %v", described.Name, image.Version, nics[0].Addresses)
-	s.machine = w.lab.NewMachine(described.Name+"-"+described.ID[:8], machine.Spec{
-		Platform: machine.OpenStack,
-		Image:    image,
-		UserData: described.UserData,
-		Hostname: described.Name + ".novalocal",
-		Faults:   w.faults[described.Name],
-	}, nics...)
-	delete(w.faults, described.Name)
+	spec := machine.Spec{Platform: machine.OpenStack, Image: image, Faults: w.outside.faults[described.Name]}
+	delete(w.outside.faults, described.Name)
+	if findsMetadata {
+		spec.UserData, spec.Hostname = described.UserData, described.Name+".novalocal"
+	} else {
+		w.log.Printf("server %s has neither a config drive nor DHCP, so it learns no address and no user data", described.Name)
+	}
+	for _, nic := range nics {
+		w.log.Printf("server %s boots Talos %s with %s at %v, routes %v", described.Name, image.Version, nic.Name, nic.Addresses, nic.Routes)
+	}
+	s.machine = w.lab.NewMachine(described.Name+"-"+described.ID[:8], spec, nics...)
 	return nil
 }
 

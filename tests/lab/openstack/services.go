@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"github.com/hatalos/pulumi-hatalos/tests/lab/tools"
@@ -19,12 +20,30 @@ const python = "/usr/bin/python3"
 // Plugin is the real OpenStack provider behind Pulumi's bridge.
 var Plugin = tools.Module{Name: "pulumi-resource-openstack", Dir: "tests/lab/tools/openstack", Package: "."}
 
-// Services is the services' databases, migrated and seeded. Each cloud starts from a copy.
-var Services tools.Tool = template{}
+// The services' databases, migrated and seeded. Each cloud starts from a copy.
+var (
+	// Services is for [Start].
+	Services tools.Tool = oneRegion
+	// RegionalServices is for [StartRegions].
+	RegionalServices tools.Tool = twoRegions
+)
 
-type template struct{}
+var (
+	oneRegion  = template{command: "openstack-services", regions: 1}
+	twoRegions = template{command: "openstack-regional-services", regions: 2}
+)
 
-func (template) Command() string { return "openstack-services" }
+type template struct {
+	command string
+	regions int
+}
+
+func (t template) Command() string { return t.command }
+
+// arguments are Python's, for one of the services' actions.
+func (t template) arguments(action, root string) []string {
+	return []string{"-B", "-m", "oslab", action, root, "--regions", strconv.Itoa(t.regions)}
+}
 
 func (t template) Provide(ctx context.Context) (string, error) {
 	source, err := servicesDir()
@@ -48,8 +67,8 @@ func (t template) Provide(ctx context.Context) (string, error) {
 			args = append(args, "--map-root-user")
 		}
 		const script = `PATH=$PATH:/usr/sbin:/sbin ip link set lo up && exec "$@"`
-		args = append(args, "sh", "-c", script, "sh", python, "-B", "-m", "oslab", "prepare", dir)
-		return tools.Run(ctx, source, "unshare", args...)
+		args = append(args, "sh", "-c", script, "sh", python)
+		return tools.Run(ctx, source, "unshare", append(args, t.arguments("prepare", dir)...)...)
 	})
 }
 
@@ -85,17 +104,17 @@ func installedVersions(ctx context.Context, packages []string) (versions string,
 	return string(out), err == nil && strings.Count(string(out), "status=installed ") == len(packages)
 }
 
-// startServices runs the services from a copy of the template in root, and returns once all of them answer.
-func startServices(template, root string) (stop func() error, err error) {
+// start runs the services in root from a copy of the prepared databases, and returns once all of them answer.
+func (t template) start(prepared, root string) (stop func() error, err error) {
 	source, err := servicesDir()
 	if err != nil {
 		return nil, err
 	}
-	if err := os.CopyFS(filepath.Join(root, "data"), os.DirFS(filepath.Join(template, "data"))); err != nil {
+	if err := os.CopyFS(filepath.Join(root, "data"), os.DirFS(filepath.Join(prepared, "data"))); err != nil {
 		return nil, err
 	}
 	var stderr strings.Builder
-	cmd := exec.Command(python, "-B", "-m", "oslab", "run", root)
+	cmd := exec.Command(python, t.arguments("run", root)...)
 	cmd.Dir, cmd.Stderr = source, &stderr
 	stdin, stdinErr := cmd.StdinPipe()
 	stdout, stdoutErr := cmd.StdoutPipe()

@@ -4,35 +4,34 @@ import (
 	"context"
 	"errors"
 	"log"
-	"net"
 	"net/netip"
 	"reflect"
 
 	"github.com/hatalos/pulumi-hatalos/tests/lab"
 	"github.com/hatalos/pulumi-hatalos/tests/lab/fabric"
-	"github.com/hatalos/pulumi-hatalos/tests/lab/machine"
 	"github.com/hatalos/pulumi-hatalos/tests/lab/openstack/api"
 )
 
-// wiring is an inventory made real. Its maps are keyed by the ids of the cloud's objects.
+// wiring is one region's inventory made real. Its maps are keyed by the ids of the cloud's objects.
 type wiring struct {
-	lab      *lab.Lab
-	admin    *api.Client
-	internet *internet
-	log      *log.Logger
+	lab     *lab.Lab
+	admin   *api.Client
+	outside *outside
+	log     *log.Logger
 
 	switches map[string]*fabric.Switch
 	sockets  map[string]*socket
 	routers  map[string]*router
 	servers  map[string]*server
 	amphorae map[string]*amphora
+}
 
-	// vpn holds the tenant ranges that are routed from outside.
-	vpn []netip.Prefix
-	// faults are those that servers boot with, by name.
-	faults map[string]machine.Faults
-	// lastSNAT is the address of the pool that the newest router got.
-	lastSNAT netip.Addr
+func newWiring(l *lab.Lab, admin *api.Client, outside *outside, events *log.Logger) *wiring {
+	return &wiring{
+		lab: l, admin: admin, outside: outside, log: events,
+		switches: map[string]*fabric.Switch{}, sockets: map[string]*socket{}, routers: map[string]*router{},
+		servers: map[string]*server{}, amphorae: map[string]*amphora{},
+	}
 }
 
 // socket is a Neutron port.
@@ -50,7 +49,7 @@ func (w *wiring) realise(ctx context.Context, inv *inventory) error {
 		w.syncRouters(inv),
 		w.syncServers(ctx, inv),
 		w.syncAmphorae(inv),
-		prune(w.switches, inv.networks, (*fabric.Switch).Close),
+		prune(w.switches, inv.networks, w.outside.release),
 	)
 }
 
@@ -70,17 +69,22 @@ func (w *wiring) addSwitches(inv *inventory) error {
 		if w.switches[network.ID] != nil {
 			continue
 		}
-		segment, err := w.lab.Fabric.NewSwitch(network.Name)
+		segment, err := w.outside.segment(network)
 		if err != nil {
 			return err
 		}
 		w.switches[network.ID] = segment
+		if !network.External {
+			continue
+		}
+		var gateways []netip.Prefix
 		for _, subnet := range inv.subnets {
-			if network.External && subnet.NetworkID == network.ID {
-				if err := w.internet.serve(segment, netip.PrefixFrom(subnet.Gateway, subnet.CIDR.Bits())); err != nil {
-					return err
-				}
+			if subnet.NetworkID == network.ID {
+				gateways = append(gateways, netip.PrefixFrom(subnet.Gateway, subnet.CIDR.Bits()))
 			}
+		}
+		if err := w.outside.serve(segment, "cloud-"+network.ID[:8], gateways); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -104,27 +108,4 @@ func (w *wiring) syncSockets(inv *inventory) error {
 	return err
 }
 
-// card returns the card for a port, set up as Neutron's DHCP would leave it.
-func (w *wiring) card(inv *inventory, port api.Port, name string) (fabric.NIC, bool) {
-	network, found := byID(inv.networks, port.NetworkID)
-	mac, err := net.ParseMAC(port.MAC)
-	if !found || err != nil || w.sockets[port.ID] == nil {
-		return fabric.NIC{}, false
-	}
-	nic := fabric.NIC{Port: w.sockets[port.ID].Port, Name: name, MAC: mac, MTU: network.MTU}
-	for _, fixed := range port.FixedIPs {
-		subnet, found := byID(inv.subnets, fixed.SubnetID)
-		if !found {
-			return fabric.NIC{}, false
-		}
-		nic.Addresses = append(nic.Addresses, netip.PrefixFrom(fixed.Address, subnet.CIDR.Bits()))
-		if subnet.Gateway.IsValid() && subnet.Gateway != fixed.Address {
-			nic.Routes = append(nic.Routes, fabric.DefaultRoute(subnet.Gateway))
-		}
-	}
-	return nic, true
-}
-
-func (w *wiring) close() error {
-	return errors.Join(w.realise(context.Background(), &inventory{}), w.internet.close())
-}
+func (w *wiring) close() error { return w.realise(context.Background(), &inventory{}) }

@@ -38,6 +38,9 @@ func Login(ctx context.Context, options ...clouds.ParseOption) (*Client, error) 
 	network, networkErr := openstack.NewNetworkV2(session, endpoint)
 	image, imageErr := openstack.NewImageV2(session, endpoint)
 	balancer, balancerErr := openstack.NewLoadBalancerV2(session, endpoint)
+	if _, absent := errors.AsType[*gophercloud.ErrEndpointNotFound](balancerErr); absent {
+		balancer, balancerErr = nil, nil
+	}
 	if err := errors.Join(computeErr, networkErr, imageErr, balancerErr); err != nil {
 		return nil, err
 	}

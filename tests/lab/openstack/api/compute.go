@@ -1,6 +1,11 @@
 package api
 
-import "context"
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"slices"
+)
 
 // Server is a Nova server.
 type Server struct {
@@ -12,8 +17,31 @@ type Server struct {
 	Host        string `json:"hostId"`
 	Image       Ref    `json:"image"`
 	ConfigDrive string `json:"config_drive"`
+	MACs        MACs   `json:"addresses"`
 	// UserData is shown only to an administrator.
 	UserData []byte `json:"OS-EXT-SRV-ATTR:user_data"`
+}
+
+// MACs are those of a server's cards, in the order in which its networks were listed.
+type MACs []string
+
+// UnmarshalJSON reads Nova's addresses by network, whose keys are in that order.
+func (m *MACs) UnmarshalJSON(data []byte) error {
+	var networks map[string][]struct {
+		MAC string `json:"OS-EXT-IPS-MAC:mac_addr"`
+	}
+	if err := json.Unmarshal(data, &networks); err != nil {
+		return err
+	}
+	var macs MACs
+	for _, addresses := range networks {
+		for _, address := range addresses {
+			macs = append(macs, address.MAC)
+		}
+	}
+	slices.SortFunc(macs, func(a, b string) int { return bytes.Index(data, []byte(a)) - bytes.Index(data, []byte(b)) })
+	*m = slices.Compact(macs)
+	return nil
 }
 
 // Ref names another resource.

@@ -20,6 +20,8 @@ type Network struct {
 	Object
 	MTU      int  `json:"mtu"`
 	External bool `json:"router:external"`
+	// Wire is the physical network of a provider network. It is shown only to an administrator.
+	Wire string `json:"provider:physical_network"`
 }
 
 // Subnet is an address range on a network.
@@ -28,6 +30,16 @@ type Subnet struct {
 	NetworkID string       `json:"network_id"`
 	CIDR      netip.Prefix `json:"cidr"`
 	Gateway   netip.Addr   `json:"gateway_ip"`
+	DHCP      bool         `json:"enable_dhcp"`
+	// IPv6Mode is slaac, dhcpv6-stateless, dhcpv6-stateful or empty.
+	IPv6Mode string  `json:"ipv6_address_mode"`
+	Routes   []Route `json:"host_routes"`
+}
+
+// Route is an extra route of a subnet's hosts or of a router.
+type Route struct {
+	To  netip.Prefix `json:"destination"`
+	Via netip.Addr   `json:"nexthop"`
 }
 
 // Router is a Neutron router. Its interfaces are the ports whose device it is.
@@ -38,6 +50,7 @@ type Router struct {
 		SNAT      bool      `json:"enable_snat"`
 		FixedIPs  []FixedIP `json:"external_fixed_ips"`
 	} `json:"external_gateway_info"`
+	Routes []Route `json:"routes"`
 }
 
 // Port is a network card or a reserved address.

@@ -14,6 +14,9 @@ type Service struct {
 	client *gophercloud.ServiceClient
 }
 
+// Offered reports whether the cloud has the service. Only Octavia may be missing.
+func (s Service) Offered() bool { return s.client != nil }
+
 // Fields is a JSON object in a request.
 type Fields map[string]any
 
@@ -37,6 +40,9 @@ func (s Service) Delete(ctx context.Context, path string) (gone bool, err error)
 }
 
 func (s Service) request(ctx context.Context, method, path string, options gophercloud.RequestOpts) error {
+	if !s.Offered() {
+		return fmt.Errorf("%s %s: the cloud has no such service", method, path)
+	}
 	options.OkCodes = []int{http.StatusOK, http.StatusCreated, http.StatusAccepted, http.StatusNoContent}
 	_, err := s.client.Request(ctx, method, s.client.ServiceURL(path), &options) //nolint:bodyclose // The client does.
 	return err

@@ -112,6 +112,7 @@ func (n *node) start(ctx context.Context, specPath string) error {
 	server := &machined.Server{Host: h, Mode: n.mode(), Etcd: n.etcd, Power: n}
 	n.api.Go(essential(func(ctx context.Context) error { return api.Serve(ctx, server.Register) }))
 	n.system.Go(n.with(endpoints.Resolve))
+	n.system.Go(func(ctx context.Context) { endpoints.Discover(ctx, h, nodeID) })
 	if n.mode().RequiresInstall() {
 		n.install(cfg)
 		return nil

@@ -1,4 +1,4 @@
-// Package endpoints is how a node finds and reaches its control plane when there is no discovery service.
+// Package endpoints is how a node finds and reaches its control plane.
 package endpoints
 
 import (

@@ -6,9 +6,12 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"math/rand/v2"
 	"net"
+	"net/netip"
 	"slices"
 	"strconv"
+	"sync"
 	"time"
 
 	"github.com/siderolabs/talos/pkg/machinery/nethelpers"
@@ -18,6 +21,8 @@ import (
 )
 
 const (
+	localhost = "localhost"
+
 	upstreamTimeout     = 2 * time.Second
 	upstreamCheckPeriod = 20 * time.Second
 )
@@ -30,7 +35,8 @@ func RunKubePrism(ctx context.Context, h *host.Host) {
 	}
 	host.Supervise(ctx, h, want, func(ctx context.Context, port int) {
 		address := fmt.Sprintf("127.0.0.1:%d", port)
-		go publishHealth(ctx, h, address)
+		b := &balancer{}
+		go b.checkHealth(ctx, h, address)
 		host.Retry(ctx, log.Default(), "serving KubePrism", func() error {
 			listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
 			if err != nil {
@@ -43,32 +49,68 @@ func RunKubePrism(ctx context.Context, h *host.Host) {
 				if err != nil {
 					return err
 				}
-				go relay(ctx, client, upstreams(h.State()))
+				go b.relay(ctx, client, upstreams(h.State()))
 			}
 		})
 	})
 }
 
-// upstreams lists the cluster endpoint, then a control plane's own API server.
+// upstreams lists the cluster endpoint, a control plane's own API server, and every address of each discovered one.
 func upstreams(s host.State) []k8s.KubePrismEndpoint {
 	endpoint := s.Config.Cluster().Endpoint()
 	port, _ := strconv.ParseUint(endpoint.Port(), 10, 16)
 	all := []k8s.KubePrismEndpoint{{Host: endpoint.Hostname(), Port: uint32(cmp.Or(port, 443))}}
 	if s.IsControlPlane() {
-		all = append(all, k8s.KubePrismEndpoint{Host: "localhost", Port: uint32(s.Config.Cluster().LocalAPIServerPort())})
+		all = append(all, k8s.KubePrismEndpoint{Host: localhost, Port: uint32(s.Config.Cluster().LocalAPIServerPort())})
+	}
+	for _, member := range s.Members {
+		for _, address := range member.Addresses {
+			if member.ControlPlane != nil {
+				all = append(all, k8s.KubePrismEndpoint{Host: address.String(), Port: uint32(member.ControlPlane.APIServerPort)})
+			}
+		}
 	}
 	return all
 }
 
-// dialNearest connects to the local upstream if it answers, which is what preferring low latency comes to.
-func dialNearest(ctx context.Context, all []k8s.KubePrismEndpoint) (conn net.Conn, err error) {
-	dialer := net.Dialer{Timeout: upstreamTimeout}
-	for _, upstream := range slices.Backward(all) {
-		name := upstream.Host
-		if name == "localhost" {
-			name = "127.0.0.1"
+// balancer remembers which upstreams answered when they were last dialled.
+type balancer struct {
+	healthy sync.Map
+}
+
+func (b *balancer) isHealthy(upstream k8s.KubePrismEndpoint) bool {
+	healthy, _ := b.healthy.Load(upstream)
+	return healthy == true
+}
+
+func (b *balancer) dial(ctx context.Context, upstream k8s.KubePrismEndpoint) (net.Conn, error) {
+	name, dialer := upstream.Host, net.Dialer{Timeout: upstreamTimeout}
+	if name == localhost {
+		name = "127.0.0.1"
+	} else if _, err := netip.ParseAddr(name); err != nil {
+		dialer.Timeout *= 3 // A name's addresses share the time.
+	}
+	conn, err := dialer.DialContext(ctx, "tcp", nethelpers.JoinHostPort(name, int(upstream.Port)))
+	b.healthy.Store(upstream, err == nil)
+	return conn, err
+}
+
+// dialBest prefers the local upstream, which is what preferring low latency comes to, and then any healthy one.
+func (b *balancer) dialBest(ctx context.Context, all []k8s.KubePrismEndpoint) (conn net.Conn, err error) {
+	var local, healthy, others []k8s.KubePrismEndpoint
+	for _, i := range rand.Perm(len(all)) {
+		switch upstream := all[i]; {
+		case upstream.Host == localhost:
+			local = append(local, upstream)
+		case b.isHealthy(upstream):
+			healthy = append(healthy, upstream)
+		default:
+			others = append(others, upstream)
 		}
-		if conn, err = dialer.DialContext(ctx, "tcp", nethelpers.JoinHostPort(name, int(upstream.Port))); err == nil {
+	}
+	// One try among the unhealthy is enough to notice the first API server before the next check does.
+	for _, upstream := range slices.Concat(local, healthy, others[:min(1, len(others))]) {
+		if conn, err = b.dial(ctx, upstream); err == nil {
 			break
 		}
 	}
@@ -76,9 +118,9 @@ func dialNearest(ctx context.Context, all []k8s.KubePrismEndpoint) (conn net.Con
 }
 
 // relay joins a client to an upstream. With none alive, the client sees its connection close.
-func relay(ctx context.Context, client net.Conn, all []k8s.KubePrismEndpoint) {
+func (b *balancer) relay(ctx context.Context, client net.Conn, all []k8s.KubePrismEndpoint) {
 	defer client.Close()
-	server, err := dialNearest(ctx, all)
+	server, err := b.dialBest(ctx, all)
 	if err != nil {
 		return
 	}
@@ -96,17 +138,27 @@ func relay(ctx context.Context, client net.Conn, all []k8s.KubePrismEndpoint) {
 	}
 }
 
-func publishHealth(ctx context.Context, h *host.Host, address string) {
-	for pause := time.Duration(0); host.Sleep(ctx, pause); {
-		all := upstreams(h.State())
-		conn, err := dialNearest(ctx, all)
-		if pause = upstreamTimeout; err == nil {
-			conn.Close()
-			pause = upstreamCheckPeriod
-		}
+func (b *balancer) checkHealth(ctx context.Context, h *host.Host, address string) {
+	want := func(s host.State) ([]k8s.KubePrismEndpoint, bool) { return upstreams(s), true }
+	host.Supervise(ctx, h, want, func(ctx context.Context, all []k8s.KubePrismEndpoint) {
 		h.Resources.Put(host.Filled(k8s.NewKubePrismEndpoints(k8s.NamespaceName, k8s.KubePrismEndpointsID),
 			k8s.KubePrismEndpointsSpec{Endpoints: all}))
-		h.Resources.Put(host.Filled(k8s.NewKubePrismStatuses(k8s.NamespaceName, k8s.KubePrismStatusesID),
-			k8s.KubePrismStatusesSpec{Host: address, Healthy: err == nil}))
-	}
+		for pause := time.Duration(0); host.Sleep(ctx, pause); {
+			var checks sync.WaitGroup
+			for _, upstream := range all {
+				checks.Go(func() {
+					if conn, err := b.dial(ctx, upstream); err == nil {
+						conn.Close()
+					}
+				})
+			}
+			checks.Wait()
+			healthy := slices.ContainsFunc(all, b.isHealthy)
+			if pause = upstreamTimeout; healthy {
+				pause = upstreamCheckPeriod
+			}
+			h.Resources.Put(host.Filled(k8s.NewKubePrismStatuses(k8s.NamespaceName, k8s.KubePrismStatusesID),
+				k8s.KubePrismStatusesSpec{Host: address, Healthy: healthy}))
+		}
+	})
 }

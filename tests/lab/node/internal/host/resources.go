@@ -25,7 +25,7 @@ import (
 	"github.com/siderolabs/talos/pkg/machinery/resources/v1alpha1"
 )
 
-// servedKinds are the resources that the node knows. Cluster members and diagnostics are always empty.
+// servedKinds are the resources that the node knows. Diagnostics are always empty.
 var servedKinds = []meta.ResourceWithRD{
 	&block.Disk{}, &block.SystemDisk{}, &block.VolumeStatus{},
 	&cluster.Identity{}, &cluster.Info{}, &cluster.Member{},

@@ -7,8 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/siderolabs/gen/xslices"
 	machineapi "github.com/siderolabs/talos/pkg/machinery/api/machine"
 	"github.com/siderolabs/talos/pkg/machinery/config"
+	"github.com/siderolabs/talos/pkg/machinery/resources/cluster"
 	"github.com/siderolabs/talos/pkg/machinery/resources/network"
 	"github.com/siderolabs/talos/pkg/machinery/resources/runtime"
 	corev1 "k8s.io/api/core/v1"
@@ -31,6 +33,8 @@ type State struct {
 	// EndpointHosts is the cluster endpoint's host with what it resolves to, and APIServers the addresses in the
 	// kubernetes EndpointSlice.
 	EndpointHosts, APIServers []string
+	// Members are the nodes that the discovery service knows of, this one among them.
+	Members []cluster.MemberSpec
 
 	// StaticPods are the manifests that the kubelet should run, and Pods what it does run, by component.
 	StaticPods map[string]*corev1.Pod
@@ -96,6 +100,11 @@ func (s State) IsControlPlane() bool {
 // ControlPlanes lists where the machine looks for trustd and etcd.
 func (s State) ControlPlanes() []string {
 	hosts := slices.Concat(s.EndpointHosts, s.APIServers)
+	for _, member := range s.Members {
+		if member.MachineType.IsControlPlane() {
+			hosts = append(hosts, xslices.Map(member.Addresses, netip.Addr.String)...)
+		}
+	}
 	slices.Sort(hosts)
 	return slices.Compact(hosts)
 }

@@ -1,6 +1,7 @@
 package netstack
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -18,84 +19,80 @@ import (
 	"github.com/hatalos/pulumi-hatalos/tests/lab/node/internal/host"
 )
 
-// leases are the IPv4 addresses and routes that the machine started with. They stand for what DHCP hands out, so
-// a config that turns DHCP off on a link loses them.
+// leases are the addresses and routes that the machine started with. Those of IPv4 stand for what DHCP hands out, so
+// a config that turns DHCP off on a link loses them. Those of IPv6 stand for SLAAC or the platform's metadata, and stay.
 type leases struct {
-	// platformRunsDHCP holds on a cloud, where the platform asks for DHCP whatever the config says.
-	platformRunsDHCP bool
-	links            []*lease
+	// fromPlatform holds on OpenStack, whose network data counts whatever the config says.
+	fromPlatform bool
+	links        []*lease
 }
 
 type lease struct {
-	link    netlink.Link
-	offered []netip.Prefix
-	routes  []netlink.Route
-	present []netip.Prefix
+	link               netlink.Link
+	ipv4, ipv6, dhcpv6 []netip.Prefix
+	routes             []netlink.Route
+
+	// What is in effect.
+	present    []netip.Prefix
+	configured []route
+	mtu        int
 }
 
 func currentLeases(spec machine.Spec) (*leases, error) {
-	all := &leases{platformRunsDHCP: spec.Platform != machine.Metal}
+	all := &leases{fromPlatform: spec.Platform == machine.OpenStack}
 	for _, name := range spec.PhysicalLinks {
 		link, err := netlink.LinkByName(name)
 		if err != nil {
 			return nil, fmt.Errorf("physical link %s: %w", name, err)
 		}
-		addresses, addressErr := netlink.AddrList(link, netlink.FAMILY_V4)
+		addresses, addressErr := netlink.AddrList(link, netlink.FAMILY_ALL)
 		routes, routeErr := netlink.RouteList(link, netlink.FAMILY_V4)
 		if err := errors.Join(addressErr, routeErr); err != nil {
 			return nil, fmt.Errorf("physical link %s: %w", name, err)
 		}
-		offered := xslices.Map(addresses, prefixOf)
-		all.links = append(all.links, &lease{link: link, offered: offered, routes: routes, present: offered})
+		l := &lease{link: link, dhcpv6: xslices.Map(spec.DHCPv6[name], hostPrefix), routes: routes, mtu: link.Attrs().MTU}
+		for _, prefix := range xslices.Map(addresses, prefixOf) {
+			if prefix.Addr().Is4() {
+				l.ipv4 = append(l.ipv4, prefix)
+			} else if prefix.Addr().IsGlobalUnicast() {
+				l.ipv6 = append(l.ipv6, prefix)
+			}
+		}
+		l.present = slices.Concat(l.ipv4, l.ipv6)
+		all.links = append(all.links, l)
 	}
 	return all, nil
 }
 
-// apply gives each physical link the addresses that a config asks for; no config means DHCP everywhere.
+// apply gives each physical link what a config asks for; no config means DHCP everywhere.
 func (all *leases) apply(cfg config.Provider, known links) {
 	for _, l := range all.links {
-		wanted, dhcp := addressing(cfg, known, l.link.Attrs().Name)
-		if dhcp || all.platformRunsDHCP {
-			wanted = slices.Concat(l.offered, wanted)
+		name := l.link.Attrs().Name
+		settings := settingsOf(cfg, known, name)
+		var wanted []netip.Prefix
+		if settings.dhcpv4 || all.fromPlatform {
+			wanted = l.ipv4
 		}
-		if err := l.set(wanted); err != nil {
-			log.Printf("configuring %s: %v", l.link.Attrs().Name, err)
+		wanted = slices.Concat(wanted, l.ipv6, settings.addresses)
+		if settings.dhcpv6 {
+			wanted = append(wanted, l.dhcpv6...)
+		}
+		if err := errors.Join(l.setMTU(settings.mtu), l.setAddresses(wanted), l.setRoutes(settings.routes)); err != nil {
+			log.Printf("configuring %s: %v", name, err)
 		}
 	}
 }
 
-// addressing returns a link's static addresses and whether it runs DHCP. As in Talos, merely mentioning a link in
-// machine.network.interfaces ends DHCP on it, and any link document ends it on all links.
-func addressing(cfg config.Provider, known links, name string) (static []netip.Prefix, dhcp bool) {
-	if cfg == nil {
-		return nil, true
+// setMTU takes zero for the link's own.
+func (l *lease) setMTU(mtu int) error {
+	if mtu = cmp.Or(mtu, l.link.Attrs().MTU); mtu == l.mtu {
+		return nil
 	}
-	byDefault := cfg.RunDefaultDHCPOperators()
-	for _, device := range cfg.Machine().Network().Devices() {
-		if !slices.Contains(known.of(device), name) {
-			continue
-		}
-		byDefault, dhcp = false, dhcp || device.DHCP()
-		for _, address := range device.Addresses() {
-			if prefix, err := netip.ParsePrefix(address); err == nil {
-				static = append(static, prefix)
-			}
-		}
-	}
-	for _, document := range cfg.NetworkCommonLinkConfigs() {
-		if slices.Contains(known.named(document.Name()), name) {
-			for _, address := range document.Addresses() {
-				static = append(static, address.Address())
-			}
-		}
-	}
-	for _, document := range cfg.NetworkDHCPv4Configs() {
-		dhcp = dhcp || slices.Contains(known.named(document.Name()), name)
-	}
-	return static, dhcp || byDefault
+	l.mtu = mtu
+	return netlink.LinkSetMTU(l.link, mtu)
 }
 
-func (l *lease) set(wanted []netip.Prefix) error {
+func (l *lease) setAddresses(wanted []netip.Prefix) error {
 	if slices.Equal(wanted, l.present) {
 		return nil
 	}
@@ -108,7 +105,7 @@ func (l *lease) set(wanted []netip.Prefix) error {
 	for _, prefix := range wanted {
 		err = errors.Join(err, netlink.AddrReplace(l.link, kernelAddress(prefix)))
 	}
-	if len(l.offered) > 0 && slices.Contains(wanted, l.offered[0]) {
+	if len(l.ipv4) > 0 && slices.Contains(wanted, l.ipv4[0]) {
 		// The kernel dropped the routes with the address. Those through a gateway need the others first.
 		for _, route := range slices.Backward(l.routes) {
 			err = errors.Join(err, netlink.RouteReplace(&route))
@@ -119,11 +116,14 @@ func (l *lease) set(wanted []netip.Prefix) error {
 }
 
 func kernelAddress(prefix netip.Prefix) *netlink.Addr {
-	network := &net.IPNet{IP: prefix.Addr().AsSlice(), Mask: net.CIDRMask(prefix.Bits(), prefix.Addr().BitLen())}
-	return &netlink.Addr{IPNet: network, Flags: unix.IFA_F_NODAD}
+	return &netlink.Addr{IPNet: kernelPrefix(prefix), Flags: unix.IFA_F_NODAD}
 }
 
-// Claim puts a shared address on its link and tells the neighbours.
+func kernelPrefix(prefix netip.Prefix) *net.IPNet {
+	return &net.IPNet{IP: prefix.Addr().AsSlice(), Mask: net.CIDRMask(prefix.Bits(), prefix.Addr().BitLen())}
+}
+
+// Claim puts a shared address on its link. As in Talos, only IPv4 neighbours are told.
 func Claim(vip host.VIP) (release func() error, err error) {
 	link, err := netlink.LinkByName(vip.Link)
 	if err != nil {

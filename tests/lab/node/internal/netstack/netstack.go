@@ -27,6 +27,7 @@ type stack struct {
 	host        *host.Host
 	nodeID      string
 	leases      *leases
+	hosts       hostsFile
 	accumulated []netip.Prefix
 }
 
@@ -44,7 +45,8 @@ func Run(ctx context.Context, h *host.Host, nodeID string) error {
 	defer leases.apply(nil, nil)
 
 	configChanged := host.Changes(ctx, h, func(s host.State) config.Provider { return s.Config })
-	s := stack{host: h, nodeID: nodeID, leases: leases}
+	s := stack{host: h, nodeID: nodeID, leases: leases, hosts: hostsFile{path: h.Disk.RunPath("hosts")}}
+	defer s.hosts.unmount()
 	for host.Retry(ctx, log.Default(), "reading the network", s.refresh) {
 		select {
 		case <-kernelChanged:
@@ -62,6 +64,9 @@ func (s *stack) refresh() error {
 		return err
 	}
 	s.leases.apply(cfg, links)
+	if err := s.hosts.write(cfg); err != nil {
+		return fmt.Errorf("writing %s: %w", etcHosts, err)
+	}
 	routed, err := s.readAddresses(links)
 	if err != nil {
 		return err

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from oslab import database, seed
 from oslab.processes import Processes
-from oslab.site import KEYSTONE, REGIONAL, REGIONS, Site
+from oslab.site import KEYSTONE, REGIONS, Site
 
 
 def prepare(site: Site, processes: Processes) -> None:
@@ -25,7 +25,7 @@ def run(site: Site, processes: Processes) -> None:
     database.start(site, processes)
     # Nova's computes report to Placement as they start.
     processes.serve(KEYSTONE, *site.services("placement"))
-    processes.serve(*site.services(*(name for name in REGIONAL if name != "placement")))
+    processes.serve(*site.services(*(name for name in site.catalog if name != "placement")))
     print("ready", flush=True)
     sys.stdin.read()
 

@@ -5,7 +5,7 @@ import socket
 from concurrent.futures import ThreadPoolExecutor
 
 from oslab.processes import Processes
-from oslab.site import KEYSTONE, KEYSTONE_URL, PASSWORD, REGIONAL, Region, Service, Site
+from oslab.site import KEYSTONE, KEYSTONE_URL, PASSWORD, Region, Service, Site
 
 Migration = tuple[Service, str, list[list[str]]]
 
@@ -47,7 +47,8 @@ def start(site: Site, processes: Processes) -> None:
 
 
 def migrate(site: Site, processes: Processes) -> None:
-    names = ["keystone"] + [r.database(name) for r in site.regions for name in [*REGIONAL, "nova_api", "nova_cell0"]]
+    regional = [*site.catalog, "nova_api", "nova_cell0"]
+    names = ["keystone"] + [region.database(name) for region in site.regions for name in regional]
     statements = "".join(f"CREATE DATABASE {name} CHARACTER SET utf8;" for name in names)
     processes.run("setup-db", "mariadb", "--no-defaults", f"--socket={site.database_socket}", "-e", statements)
 
@@ -56,7 +57,7 @@ def migrate(site: Site, processes: Processes) -> None:
         for command in commands:
             processes.manage(service, module, *command)
 
-    migrations = [_keystone(), *(migration for region in site.regions for migration in _regional(region))]
+    migrations = [_keystone(), *(m for region in site.regions for m in _regional(region) if m[0].name in site.catalog)]
     with ThreadPoolExecutor(3) as pool:
         list(pool.map(apply, migrations))
 

@@ -1,6 +1,7 @@
 """What a cloud's operator sets up: keys, accounts, the catalog, external networks, flavors and Octavia's plumbing."""
 
 import base64
+import ipaddress
 import json
 import os
 import urllib.error
@@ -26,7 +27,8 @@ class Session:
             "identity": {"methods": ["password"], "password": {"user": {"name": user, "password": PASSWORD, **domain}}},
             "scope": {"project": {"name": user, **domain}},
         }
-        _, headers = self._send("POST", f"{KEYSTONE_URL}/auth/tokens", {"auth": auth})
+        answer, headers = self._send("POST", f"{KEYSTONE_URL}/auth/tokens", {"auth": auth})
+        self.project = str(answer["token"]["project"]["id"])
         self._headers["X-Auth-Token"] = headers["X-Subject-Token"]
 
     def call(self, method: str, url: str, body: object = None) -> Any:
@@ -75,28 +77,49 @@ def identity(site: Site) -> None:
         admin.create(KEYSTONE_URL, "region", id=region.name)
         for interface in "public", "internal":
             publish(keystone, region, KEYSTONE_URL, interface)
-    for name, entry in REGIONAL.items():
-        service = admin.create(KEYSTONE_URL, "service", name=name, type=entry.kind)
+    for name in site.catalog:
+        service = admin.create(KEYSTONE_URL, "service", name=name, type=REGIONAL[name].kind)
         for region in site.regions:
             publish(service, region, Service(name, region).url)
 
 
 def infrastructure(site: Site, region: Region) -> None:
     operator = Session("service")
-    neutron = Service("neutron", region).url + "/v2.0"
-
-    def network(name: str, cidr: str, external: bool) -> str:
-        network_id = operator.create(neutron, "network", name=name, **{"router:external": external})
-        operator.create(neutron, "subnet", name=name, network_id=network_id, cidr=cidr, ip_version=4, enable_dhcp=False)
-        return network_id
-
-    network("public", region.external_cidr, external=True)
-    management = network("lb-mgmt", "198.18.0.0/22", external=False)
-    site.management_network_file(region).write_text(json.dumps(management))
-
     for name, (vcpus, ram, disk) in FLAVORS.items():
         operator.create(Service("nova", region).url, "flavor", id=name, name=name, vcpus=vcpus, ram=ram, disk=disk)
+    if site.has_octavia:
+        _network(operator, region, "public", {"router:external": True}, {region.external_ipv4: False})
+        _octavia(site, operator, region)
+    else:
+        _provider_networks(operator, region)
 
+
+def _network(operator: Session, region: Region, name: str, fields: dict[str, object], dhcp: dict[str, bool]) -> str:
+    """Makes a network, with a subnet for each range in `dhcp`."""
+    neutron = Service("neutron", region).url + "/v2.0"
+    network = operator.create(neutron, "network", name=name, **fields)
+    for cidr, enabled in dhcp.items():
+        version = ipaddress.ip_network(cidr).version
+        operator.create(
+            neutron, "subnet", name=name, network_id=network, cidr=cidr, ip_version=version, enable_dhcp=enabled
+        )
+    return network
+
+
+def _provider_networks(operator: Session, region: Region) -> None:
+    """Makes an external network that takes servers' ports, and the tenant's end of a wire between the regions."""
+
+    def on_wire(name: str) -> dict[str, object]:
+        return {"provider:network_type": "flat", "provider:physical_network": name}
+
+    public = {**on_wire(f"internet{region.index}"), "router:external": True, "shared": True}
+    _network(operator, region, "Ext-Net", public, {region.external_ipv4: True, region.external_ipv6: False})
+    _network(operator, region, "vrack", {**on_wire("vrack"), "project_id": Session("demo").project}, {})
+
+
+def _octavia(site: Site, operator: Session, region: Region) -> None:
+    management = _network(operator, region, "lb-mgmt", {}, {"198.18.0.0/22": False})
+    site.management_network_file(region).write_text(json.dumps(management))
     images = Service("glance", region).url + "/v2/images"
     amphora = {"name": "amphora", "tags": ["amphora"], "disk_format": "raw", "container_format": "bare"}
     operator.call("PUT", f"{images}/{operator.call('POST', images, amphora)['id']}/file", bytes(1024))

@@ -31,13 +31,17 @@ REGIONAL = {
 class Region:
     index: int
     name: str
-    external_cidr: str
+    external_ipv4: str
+    external_ipv6: str
 
     def database(self, name: str) -> str:
         return f"r{self.index}_{name}"
 
 
-REGIONS = [Region(0, "RegionOne", "203.0.113.0/25"), Region(1, "RegionTwo", "203.0.113.128/25")]
+REGIONS = [
+    Region(0, "RegionOne", "203.0.113.0/25", "2001:db8:1::/64"),
+    Region(1, "RegionTwo", "203.0.113.128/25", "2001:db8:2::/64"),
+]
 
 
 @dataclass(frozen=True)
@@ -77,6 +81,16 @@ class Site:
     @property
     def database_socket(self) -> Path:
         return self.root / "run/db.sock"
+
+    @property
+    def has_octavia(self) -> bool:
+        """A cloud of several regions is the kind that has direct public ports and no load balancer service."""
+        return len(self.regions) == 1
+
+    @property
+    def catalog(self) -> list[str]:
+        """The services that each region has."""
+        return [name for name in REGIONAL if name != "octavia" or self.has_octavia]
 
     def services(self, *names: str) -> list[Service]:
         return [Service(name, region) for region in self.regions for name in names]
