@@ -10,6 +10,7 @@ import (
 	"github.com/hatalos/pulumi-hatalos/internal/machineconfig"
 	"github.com/hatalos/pulumi-hatalos/internal/pki"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
+	"github.com/hatalos/pulumi-hatalos/internal/plugin"
 	"github.com/hatalos/pulumi-hatalos/internal/problem"
 	"github.com/hatalos/pulumi-hatalos/providers"
 )
@@ -31,6 +32,9 @@ type clusterSpec struct {
 
 // checkCluster adds every problem that can be found before anything exists.
 func checkCluster(in *providers.Inputs, name string, args HATalosClusterArgs) *clusterSpec {
+	if plugin.Oversized(&in.List, &args) {
+		return nil
+	}
 	in.Tags = args.Tags
 	backend, platform := platforms{openstack: args.OpenStack, aws: args.AWS, metal: args.Metal}.choose(in)
 	spec := &clusterSpec{

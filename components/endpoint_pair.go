@@ -7,6 +7,7 @@ import (
 
 	"github.com/hatalos/pulumi-hatalos/internal/leaf"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
+	"github.com/hatalos/pulumi-hatalos/internal/plugin"
 	"github.com/hatalos/pulumi-hatalos/internal/problem"
 	"github.com/hatalos/pulumi-hatalos/providers"
 )
@@ -68,6 +69,9 @@ func NewApiEndpointPair(ctx *pulumi.Context, name string, args *ApiEndpointPairA
 	in, err := begin(ctx, ApiEndpointPairToken, name, component, opts)
 	if err != nil {
 		return nil, err
+	}
+	if plugin.Oversized(&in.List, args) {
+		return nil, conclude(in)
 	}
 	in.Tags = given.Tags
 	backend, platform := platforms{openstack: given.OpenStack, aws: given.AWS, metal: given.Metal}.choose(in)

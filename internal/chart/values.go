@@ -1,12 +1,16 @@
 package chart
 
 import (
+	"encoding/json"
+	"errors"
+	"fmt"
 	"maps"
 
 	"go.yaml.in/yaml/v4"
 
 	"github.com/hatalos/pulumi-hatalos/internal/leaf"
 	"github.com/hatalos/pulumi-hatalos/internal/problem"
+	"github.com/hatalos/pulumi-hatalos/internal/yamltext"
 )
 
 // MaxValuesBytes is well below the 1 MiB in which Helm must store a whole release.
@@ -38,9 +42,70 @@ func parseValues(problems *problem.List, path string, text leaf.Value[string]) l
 		problems.Addf(path, "it is %d bytes and the limit is %d; keep only what differs from the chart's defaults", len(text.V), MaxValuesBytes)
 		return leaf.Value[Values]{}
 	}
-	var values Values
-	if err := yaml.Unmarshal([]byte(text.V), &values); err != nil {
-		problems.Addf(path, "write a mapping, or the YAML text of one")
+	values, err := readValues(text.V)
+	if err != nil {
+		problems.Addf(path, "%v", err)
 	}
 	return leaf.Derive(text, values)
+}
+
+// readValues reads a values file as Helm does. Of several documents, the later ones win.
+func readValues(text string) (Values, error) {
+	documents, err := yamltext.Documents(text)
+	if err != nil {
+		return nil, err
+	}
+	var values Values
+	for _, document := range documents {
+		if document.Kind != yaml.MappingNode {
+			return nil, errors.New("it is not a mapping; write one, or the YAML text of one (for a file in Pulumi YAML, use fn::readFile)" +
+				yamltext.UnseenCause(text))
+		}
+		retagAsHelm(document)
+		var decoded Values
+		err := document.Decode(&decoded)
+		if err == nil {
+			_, err = json.Marshal(decoded)
+		}
+		if err != nil {
+			// The parser's error may quote a password.
+			return nil, fmt.Errorf("the mapping at line %d has a key twice, or a key or value that JSON cannot hold; correct it", document.Line)
+		}
+		values = overlay(values, decoded)
+	}
+	return values, nil
+}
+
+// overlay is Merge between the user's own documents, where a null must stay to remove one of the package's values.
+func overlay(under, over Values) Values {
+	for key, value := range under {
+		lower, isMapping := value.(Values)
+		if upper, both := over[key].(Values); both && isMapping {
+			over[key] = overlay(lower, upper)
+		} else if _, replaced := over[key]; !replaced {
+			over[key] = value
+		}
+	}
+	return over
+}
+
+// switchWords are booleans in YAML 1.1, which Helm reads. As a string, "no" would switch a feature on.
+var switchWords = map[string]string{
+	"yes": "true", "Yes": "true", "YES": "true", "on": "true", "On": "true", "ON": "true",
+	"no": "false", "No": "false", "NO": "false", "off": "false", "Off": "false", "OFF": "false",
+}
+
+// retagAsHelm makes keys and dates text, and the switch words booleans.
+func retagAsHelm(node *yaml.Node) {
+	for i, child := range node.Content {
+		isKey := node.Kind == yaml.MappingNode && i%2 == 0
+		switch flag, isSwitch := switchWords[child.Value]; {
+		case child.Kind != yaml.ScalarNode:
+			retagAsHelm(child)
+		case isKey && child.Tag != "!!merge" || child.Tag == "!!timestamp" || child.Tag == "!!binary":
+			child.Tag = "!!str"
+		case isSwitch && child.Style == 0:
+			child.Tag, child.Value = "!!bool", flag
+		}
+	}
 }

@@ -15,7 +15,11 @@ import (
 // DefaultInstallDisk is Talos's own default.
 const DefaultInstallDisk = "/dev/sda"
 
-var linkName = regexp.MustCompile(`^[A-Za-z0-9_.-]{1,15}$`)
+var (
+	linkName = regexp.MustCompile(`^[A-Za-z0-9_.-]{1,15}$`)
+	// devicePath leaves out what the eye cannot see, which would only show once the machine fails to install.
+	devicePath = regexp.MustCompile(`^/dev/[^\pC]+$`)
+)
 
 func (c *Cluster) addMetalNodes(problems *problem.List, pool *Pool, req PoolRequest) {
 	cloudOnly := []struct {
@@ -58,7 +62,7 @@ func parseMachine(problems *problem.List, path string, req MachineRequest) *Mach
 	} else {
 		problems.Addf(path+".address", "it is required; give the address at which the machine waits in maintenance mode")
 	}
-	if !strings.HasPrefix(m.InstallDisk, "/dev/") {
+	if !devicePath.MatchString(m.InstallDisk) {
 		problems.Addf(path+".installDisk", "%q is not a device; write a path like /dev/nvme0n1", req.InstallDisk)
 	}
 	if typed := strings.TrimSpace(req.MAC); typed != "" {

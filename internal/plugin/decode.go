@@ -68,6 +68,7 @@ func (d *decoder) plainValue(path string, value resource.PropertyValue, secret b
 	case kind == reflect.Pointer:
 		into.Set(reflect.New(into.Type().Elem()))
 		d.plainValue(path, value, secret, into.Elem())
+	case kind == reflect.Slice && tooMany(&d.List, path, into.Type(), len(entriesOf(value))):
 	case kind == reflect.Slice:
 		entries := entriesOf(value)
 		into.Set(reflect.MakeSlice(into.Type(), len(entries), len(entries)))
@@ -81,6 +82,7 @@ func (d *decoder) plainValue(path string, value resource.PropertyValue, secret b
 		d.Addf(path, "it is a %s; write a mapping of keys to values", typeName(value))
 	case kind == reflect.Struct:
 		d.object(path, value.ObjectValue(), secret, into)
+	case kind == reflect.Map && tooMany(&d.List, path, into.Type(), len(value.ObjectValue())):
 	case kind == reflect.Map:
 		into.Set(reflect.MakeMap(into.Type()))
 		for _, key := range value.ObjectValue().StableKeys() {
@@ -153,7 +155,7 @@ func (d *decoder) stringArrayInput(path string, value resource.PropertyValue, se
 		return pulumi.StringArray{d.stringInput(path, value, secret, unknown)}
 	}
 	if d.TooLong(path, len(entriesOf(value))) {
-		return nil
+		return pulumi.StringArray{}
 	}
 	var array pulumi.StringArray
 	for i, wrapped := range entriesOf(value) {
