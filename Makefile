@@ -1,11 +1,13 @@
 .DEFAULT_GOAL := help
-.PHONY: help build generate test test-lab test-devstack lint demo demo-openstack demo-aws clean
+.PHONY: help build generate test test-lab test-devstack fuzz record-api lint demo demo-openstack demo-aws clean
 
 # RUN selects tests, as `go test -run` does. It reaches the shell as a variable, so that $ and | need no quoting.
 override RUN := $(value RUN)
 export RUN
 # Suites spend much of their time waiting, so two run side by side, the longest first.
 SUITES_AT_ONCE ?= 2
+# FUZZ_TIME is for each fuzz test.
+FUZZ_TIME ?= 20s
 
 FILES = git ls-files --cached --others --exclude-standard
 # Modules that only pin a tool's version have no code to check.
@@ -33,6 +35,18 @@ test-lab: ## Run the lab's tests; RUN=regexp selects some
 test-devstack: ## Run the OpenStack tests against the cloud that OS_CLOUD names
 	@[ -n "$$OS_CLOUD" ] || { echo "Set OS_CLOUD to an entry of your clouds.yaml." >&2; exit 1; }
 	cd tests && HATALOS_REAL_CLOUD=1 go test -v -count=1 -timeout=4h -run "$$RUN" ./octavia
+
+# `go test -fuzz` would compile every dependency again for coverage. This does so for the module's own packages only.
+fuzz: ## Fuzz every parser, and try the properties with a new seed; RUN=regexp selects some
+	@set -e; for file in $$(grep -l '^func Fuzz' $$($(FILES) '*_test.go' ':!tests')); do \
+		for name in $$(grep -o '^func Fuzz[A-Za-z0-9]*' $$file | cut -c6- | grep -E "$$RUN"); do echo "$$name in $$file"; \
+			go test -count=1 -gcflags="$$(go list -m)/...=-d=libfuzzer" ./$$(dirname $$file) -run '^$$' -args \
+				-test.fuzz="^$$name\$$" -test.fuzztime=$(FUZZ_TIME) -test.fuzzcachedir="$(CURDIR)/bin/fuzz/$$file"; \
+		done; done
+	go test -count=1 ./internal/properties -run "$$RUN" -rapid.seed=0 -effort=3
+
+record-api: generate ## Record today's Go API, schema and make targets as promised
+	go test -count=1 -run TestNoPromiseIsBroken . -record
 
 # golangci-lint caches findings with their paths, so a cache shared with another checkout reports that one's files.
 lint: export GOLANGCI_LINT_CACHE = $(CURDIR)/bin/lint-cache
