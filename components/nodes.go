@@ -66,13 +66,13 @@ func (b *builder) renderConfigs() error {
 	// Nothing is rendered from a plan that still has unknown parts.
 	complete := providers.StringOutput(leaf.Value[string]{Unknown: b.plan.Unknown()})
 	shared := pulumix.Apply5Err(b.secrets, b.guard.Contract, b.pair.config, b.schematic, complete,
-		func(bundle *secrets.Bundle, contract string, endpoint machineconfig.Endpoint, schematic, _ string) (machineconfig.Cluster, error) {
+		func(bundle *secrets.Bundle, contract string, endpoint machineconfig.Endpoint, schematic, _ string) (*machineconfig.Renderer, error) {
 			cluster := machineconfig.Cluster{Plan: b.plan, Secrets: bundle, Endpoint: endpoint, Schematic: schematic}
 			err := cluster.Contract.UnmarshalText([]byte(contract))
-			return cluster, err
+			return machineconfig.NewRenderer(cluster), err
 		})
 	for _, n := range b.nodes {
-		n.config = secretString(pulumix.Apply2Err(shared, n.configFacts(), machineconfig.Cluster.Render))
+		n.config = secretString(pulumix.Apply2Err(shared, n.configFacts(), (*machineconfig.Renderer).Render))
 	}
 	return nil
 }

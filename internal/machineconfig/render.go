@@ -52,9 +52,11 @@ func (c Cluster) sharesVIP(node Node) bool {
 }
 
 // Render returns a node's config as YAML without comments. A fault in a patch is a *problem.Error.
-func (c Cluster) Render(node Node) (string, error) {
+func (c Cluster) Render(node Node) (string, error) { return c.render(node, Cluster.patched) }
+
+func (c Cluster) render(node Node, patched func(Cluster, Node) (config.Provider, error)) (string, error) {
 	c = c.seenFrom(node)
-	cfg, err := c.patched(node)
+	cfg, err := patched(c, node)
 	if err == nil && !c.AwaitsVIP(node) {
 		cfg, err = c.withLinks(cfg, node)
 	}
