@@ -150,6 +150,13 @@ func TestOVNGetsOnlyWhatItSupports(t *testing.T) {
 	}
 }
 
+func TestListenersPassOverADeadMemberWithinTwoSeconds(t *testing.T) {
+	c := cluster(t, unchanged)
+	for _, api := range []string{"kubernetes", "talos"} {
+		require.EqualValues(t, 1500, c.Inputs("Listener prod.endpoint." + api)["timeoutMemberConnect"])
+	}
+}
+
 func TestKubernetesPortIsTheListenersAlone(t *testing.T) {
 	c := cluster(t, withEndpoint(components.EndpointArgs{KubernetesPort: 443}))
 	require.EqualValues(t, 443, c.Inputs("Listener prod.endpoint.kubernetes")["protocolPort"])

@@ -14,6 +14,10 @@ import (
 // idleTimeout replaces Octavia's 50 seconds, which cut quiet watches and log streams. It is the kubelet's own limit.
 const idleTimeout = 4 * time.Hour
 
+// connectTimeout replaces Octavia's 5 seconds, for which a call would hang on a dead member that the monitor has yet
+// to drop, before it went to another. It leaves time to send a lost SYN again.
+const connectTimeout = 1500 * time.Millisecond
+
 // The monitor is TCP: Kubernetes answers an anonymous probe with 401, and Talos demands a client certificate.
 const (
 	monitorDelaySeconds   = 5
@@ -75,6 +79,7 @@ func (b *balancer) listen(lb *binding.LoadBalancer, api api) error {
 		listenerArgs.AllowedCIDRs = providers.StringArray(withNodes(api.allowed, b.cidr))
 		listenerArgs.TimeoutClientData = pulumi.Int(idleTimeout.Milliseconds())
 		listenerArgs.TimeoutMemberData = pulumi.Int(idleTimeout.Milliseconds())
+		listenerArgs.TimeoutMemberConnect = pulumi.Int(connectTimeout.Milliseconds())
 	}
 	listener, err := write(b, binding.NewListener, child, listenerArgs)
 	if err != nil {

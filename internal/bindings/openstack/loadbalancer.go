@@ -32,14 +32,15 @@ type Listener struct {
 
 // ListenerArgs are the inputs of [NewListener].
 type ListenerArgs struct {
-	Region            pulumi.StringPtrInput   `pulumi:"region"`
-	Name              pulumi.StringInput      `pulumi:"name"`
-	LoadBalancerID    pulumi.StringInput      `pulumi:"loadbalancerId"`
-	Protocol          pulumi.StringInput      `pulumi:"protocol"`
-	ProtocolPort      pulumi.IntInput         `pulumi:"protocolPort"`
-	AllowedCIDRs      pulumi.StringArrayInput `pulumi:"allowedCidrs"`
-	TimeoutClientData pulumi.IntInput         `pulumi:"timeoutClientData"`
-	TimeoutMemberData pulumi.IntInput         `pulumi:"timeoutMemberData"`
+	Region               pulumi.StringPtrInput   `pulumi:"region"`
+	Name                 pulumi.StringInput      `pulumi:"name"`
+	LoadBalancerID       pulumi.StringInput      `pulumi:"loadbalancerId"`
+	Protocol             pulumi.StringInput      `pulumi:"protocol"`
+	ProtocolPort         pulumi.IntInput         `pulumi:"protocolPort"`
+	AllowedCIDRs         pulumi.StringArrayInput `pulumi:"allowedCidrs"`
+	TimeoutClientData    pulumi.IntInput         `pulumi:"timeoutClientData"`
+	TimeoutMemberData    pulumi.IntInput         `pulumi:"timeoutMemberData"`
+	TimeoutMemberConnect pulumi.IntInput         `pulumi:"timeoutMemberConnect"`
 }
 
 // NewListener registers the resource.

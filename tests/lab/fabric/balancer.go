@@ -1,6 +1,7 @@
 package fabric
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"net"
@@ -10,7 +11,7 @@ import (
 	"time"
 )
 
-const memberConnectTimeout = 5 * time.Second
+const defaultConnectTimeout = 5 * time.Second
 
 // Pool is what one listener of a load balancer passes its connections to.
 type Pool struct {
@@ -20,6 +21,8 @@ type Pool struct {
 	FailOpen bool
 	// Retries is how many further members are tried when one does not accept a connection.
 	Retries int
+	// ConnectTimeout, if set, is how long a member has to accept one.
+	ConnectTimeout time.Duration
 	// IdleTimeout, if set, closes a connection that has carried nothing for so long.
 	IdleTimeout time.Duration
 	// Blackhole, if set, picks connections that hang, such as those that a client makes to itself through an NLB.
@@ -104,7 +107,7 @@ func (b *Balancer) serve(ctx context.Context, client net.Conn) {
 			_, _ = io.Copy(io.Discard, client)
 			return
 		}
-		dialCtx, cancel := context.WithTimeout(ctx, memberConnectTimeout)
+		dialCtx, cancel := context.WithTimeout(ctx, cmp.Or(pool.ConnectTimeout, defaultConnectTimeout))
 		server, err := b.ns.DialContext(dialCtx, "tcp", member.String())
 		cancel()
 		if err == nil {

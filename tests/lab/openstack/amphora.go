@@ -73,8 +73,9 @@ func (a *amphora) configure(vip netip.Addr, listeners []servedListener) error {
 
 func (listener servedListener) pool() fabric.Pool {
 	pool := fabric.Pool{
-		Retries:     haproxyRetries,
-		IdleTimeout: time.Duration(min(listener.ClientTimeout, listener.MemberTimeout)) * time.Millisecond,
+		Retries:        haproxyRetries,
+		ConnectTimeout: time.Duration(listener.ConnectTimeout) * time.Millisecond,
+		IdleTimeout:    time.Duration(min(listener.ClientTimeout, listener.MemberTimeout)) * time.Millisecond,
 	}
 	for _, member := range listener.members {
 		pool.Members = append(pool.Members, netip.AddrPortFrom(member.Address, member.Port))

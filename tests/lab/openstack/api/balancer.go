@@ -31,8 +31,9 @@ type Listener struct {
 	PoolID       string         `json:"default_pool_id"`
 	AllowedCIDRs []netip.Prefix `json:"allowed_cidrs"`
 	// The timeouts are in milliseconds.
-	ClientTimeout int `json:"timeout_client_data"`
-	MemberTimeout int `json:"timeout_member_data"`
+	ClientTimeout  int `json:"timeout_client_data"`
+	MemberTimeout  int `json:"timeout_member_data"`
+	ConnectTimeout int `json:"timeout_member_connect"`
 }
 
 // Member is an address in a pool.
