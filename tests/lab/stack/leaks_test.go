@@ -37,3 +37,9 @@ func TestTheSieveLooksThroughEncodings(t *testing.T) {
 		assert.Empty(t, newSieve("CERTIFICATE-----").leakingLines([]byte(text)), title)
 	}
 }
+
+func TestOnlyTheProvidersDumpOfAServerPasses(t *testing.T) {
+	dump := fmt.Sprintf("%#v", []byte("hunter2"))
+	log := "Create Options: &servers.CreateOpts{UserData:" + dump + "}\nCreate Options: &ports.CreateOpts{Name:" + dump + "}\n"
+	assert.Equal(t, []int{2}, newSieve("hunter2").leakingLines([]byte(log)))
+}

@@ -2,13 +2,16 @@ package stack
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+	"testing"
 	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
@@ -37,8 +40,9 @@ var expiry = regexp.MustCompile(`"notAfter": "[^"]*"`)
 type Foreign map[string]string
 
 // CheckRecordings previews today's code against each release's recording of this stack, on this stack's cloud. It
-// fails if the preview would replace or delete anything, or change a node. Call it on a YAML program that is up.
-func (s *Stack) CheckRecordings(t lab.T, name string, ids Foreign) {
+// fails if the preview would replace or delete anything, or change a node. Call it in a subtest of its own, on a
+// YAML program that is up.
+func (s *Stack) CheckRecordings(t *testing.T, name string, ids Foreign) {
 	t.Helper()
 	root, err := tools.Root()
 	require.NoError(t, err)
@@ -47,6 +51,9 @@ func (s *Stack) CheckRecordings(t lab.T, name string, ids Foreign) {
 		if _, err := os.Stat(filepath.Join(dir, exportFile)); err != nil {
 			s.record(t, dir, ids, root)
 		}
+	}
+	if _, err := os.Stat(filepath.Join(root, recordings)); errors.Is(err, fs.ErrNotExist) {
+		t.Skipf("no release has been recorded yet; see %s in docs/testing.md", recordVariable)
 	}
 	exports, err := filepath.Glob(filepath.Join(root, recordings, "*", name, exportFile))
 	require.NoError(t, err)
@@ -62,12 +69,12 @@ func (s *Stack) record(t lab.T, dir string, ids Foreign, checkout string) {
 	t.Helper()
 	files := readProject(t, s.Dir)
 	files[exportFile] = withoutPaths(t, s.Export(t))
-	for name, content := range files {
-		for _, path := range []string{checkout, os.TempDir()} {
-			require.NotContains(t, content, path+"/", "%s must not depend on this machine", name)
-		}
-		for label, id := range ids {
+	for name := range files {
+		for label, id := range s.withRoot(ids) {
 			files[name] = strings.ReplaceAll(files[name], id, placeholder(label))
+		}
+		for _, path := range []string{checkout, os.TempDir()} {
+			require.False(t, strings.Contains(files[name], path+"/"), "%s holds the path %s", name, path)
 		}
 	}
 	for name, content := range files {
@@ -76,6 +83,13 @@ func (s *Stack) record(t lab.T, dir string, ids Foreign, checkout string) {
 		require.NoError(t, os.WriteFile(path, []byte(content), 0o644)) //nolint:gosec // The secrets die with the lab.
 	}
 	t.Logf("recorded %s", dir)
+}
+
+// withRoot adds the stack's own folder, since the OpenStack provider stores the path of its image cache.
+func (s *Stack) withRoot(ids Foreign) Foreign {
+	all := Foreign{"root": s.root}
+	maps.Copy(all, ids)
+	return all
 }
 
 func placeholder(label string) string { return "((" + label + "))" }
@@ -108,7 +122,7 @@ func (s *Stack) fromRecording(t lab.T, dir string, ids Foreign) *Stack {
 	}
 	var export string
 	for name, content := range readProject(t, dir) {
-		for label, id := range ids {
+		for label, id := range old.withRoot(ids) {
 			content = strings.ReplaceAll(content, placeholder(label), id)
 		}
 		if name == exportFile {
