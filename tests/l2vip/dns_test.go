@@ -76,7 +76,7 @@ func testDNSName(t *testing.T) {
 
 	s.SetInput(t, "timeouts", "null")
 	require.NoError(t, controlPlane.Start())
-	assert.NotContains(t, s.Up(t).Output, "pending operations", "Ctrl-C must leave the state clean")
+	assert.NotContains(t, s.Up(t, stack.Verbose()...).Output, "pending operations", "Ctrl-C must leave the state clean")
 	cluster := s.Cluster(t)
 
 	t.Run("clients use the name", func(t *testing.T) {

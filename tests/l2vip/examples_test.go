@@ -30,6 +30,8 @@ func testYAMLExample(t *testing.T) {
 		assert.Contains(t, created.Statuses(), "etcd", "long steps show their progress")
 	})
 
+	t.Run("recorded stacks keep what they have", func(t *testing.T) { s.CheckRecordings(t, "l2-vip", nil) })
+
 	t.Run("the VIP serves Kubernetes and nothing else", func(t *testing.T) {
 		var outputs struct{ Endpoints endpoints }
 		s.Outputs(t, &outputs)
@@ -80,7 +82,7 @@ func testYAMLExample(t *testing.T) {
 
 	t.Run("no key material leaks", func(t *testing.T) {
 		s.SetInput(t, "endpoint.extraSans", "[api.example.com]")
-		s.Preview(t, "--diff")
+		s.Preview(t, stack.Verbose()...)
 		s.RequireNoLeaks(t)
 	})
 

@@ -192,3 +192,15 @@ func (dial dialer) isShutOut(address netip.Addr, port uint16) error {
 	}
 	return fmt.Errorf("%s:%d was not silent: %w", address, port, cmp.Or(err, errors.New("it accepted the connection")))
 }
+
+// checkRecordings names the external network, whose id differs from lab to lab.
+func (d *deployment) checkRecordings(t *testing.T, example string) {
+	d.cloud.needsFabric(t, "the names that the recordings use")
+	ids := stack.Foreign{}
+	for _, network := range all(t, d.cloud.Networks) {
+		if network.External {
+			ids[network.Name] = network.ID
+		}
+	}
+	d.CheckRecordings(t, example, ids)
+}

@@ -64,7 +64,7 @@ func portsOf(stays []sighting) []string {
 
 func testHandover(t *testing.T, c *cloud) {
 	d := c.example(t, "openstack-octavia")
-	_, stays := d.upWatchingFloatingIP(t)
+	_, stays := d.upWatchingFloatingIP(t, stack.Verbose()...)
 	clients, public := d.Cluster(t), d.floatingIP(t).Address
 	d.requireNodes(t, clients, threeControlPlanes, "general-1", "general-2")
 
@@ -107,6 +107,8 @@ func testHandover(t *testing.T, c *cloud) {
 		d.RequireNoChanges(t)
 		d.requireFloatingIPOnVIP(t)
 	})
+
+	t.Run("recorded stacks keep what they have", func(t *testing.T) { d.checkRecordings(t, "openstack-octavia") })
 
 	t.Run("no secret is in the logs or the plain state", func(t *testing.T) { d.RequireNoLeaks(t) })
 
