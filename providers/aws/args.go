@@ -10,6 +10,9 @@ type Args struct {
 	Zones []string `pulumi:"zones"`
 	// NatGateways says how private nodes of the new VPC reach the internet. The default is perZone.
 	NatGateways NatGateways `pulumi:"natGateways"`
+	// DualStack gives nodes, pods, services and the load balancers IPv6 beside IPv4. A new VPC gets a range from AWS; your
+	// own must have one, and so must its subnets. It needs endpoint kind nlb, and cannot change in a live cluster.
+	DualStack bool `pulumi:"dualStack"`
 
 	// VpcID is an existing VPC to use instead of a new one. An ApiEndpointPair on its own requires it.
 	VpcID pulumi.StringInput `pulumi:"vpcId"`

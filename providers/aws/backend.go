@@ -55,7 +55,6 @@ func (b *backend) Inspect(in *providers.Inputs) plan.Platform {
 		CreatesMachines: true,
 		CloudController: true,
 		UserDataLimit:   userDataLimit,
-		RefuseIPv6:      "clusters on aws are IPv4 only; remove it",
 		// The official AMIs carry extensions of their own, which an upgrade must keep.
 		OwnImage: true,
 	}
@@ -64,6 +63,7 @@ func (b *backend) Inspect(in *providers.Inputs) plan.Platform {
 	} else {
 		platform.ExistingNodeRanges = leaf.List[netip.Prefix]{b.existing.addresses}
 	}
+	b.describeFamilies(&platform)
 	return platform
 }
 

@@ -3,6 +3,7 @@ package aws
 import (
 	"net/netip"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/hatalos/pulumi-hatalos/internal/leaf"
@@ -33,6 +34,7 @@ func (b *backend) CheckCluster(in *providers.Inputs, cluster *plan.Cluster) []pr
 	}
 	b.findImages(in, cluster)
 	checkAccess(in, cluster.Endpoint)
+	b.checkFamilies(in, cluster.Endpoint)
 	if b.existing == nil {
 		b.checkNewVPC(in, cluster)
 	} else {
@@ -45,6 +47,7 @@ func (b *backend) CheckCluster(in *providers.Inputs, cluster *plan.Cluster) []pr
 func (b *backend) CheckEndpoint(in *providers.Inputs, endpoint plan.Endpoint, members []providers.Member) {
 	checkTags(in, "tags", in.Tags, nil, false)
 	checkAccess(in, endpoint)
+	b.checkFamilies(in, endpoint)
 	if b.existing == nil {
 		in.Addf(vpcPath, "is missing; name the members' VPC, with privateSubnetIds and publicSubnetIds")
 	} else {
@@ -79,6 +82,7 @@ func (b *backend) frozen() []providers.Frozen {
 		{Path: vpcPath, Value: existing.id, Why: movesEverything},
 		{Path: "aws.zones", Value: joined(leaf.ListOf(b.zones...)), Why: "subnets cannot move between zones"},
 		{Path: privateSubnetsPath, Value: joined(existing.private.ids()), Why: "nodes and load balancers live in them"},
+		{Path: dualStackPath, Value: leaf.Of(strconv.FormatBool(b.args.DualStack)), Why: "nodes, pods and Services keep the families that they began with"},
 		{Path: "aws.kmsKeyArn", Value: b.kmsKey, Why: "a disk keeps its key for life"},
 	}
 	// A private cluster can gain public subnets later.
@@ -91,12 +95,6 @@ func (b *backend) frozen() []providers.Frozen {
 }
 
 func checkAccess(in *providers.Inputs, endpoint plan.Endpoint) {
-	isIPv6 := func(prefix netip.Prefix) bool { return prefix.Addr().Is6() }
-	for _, api := range apisOf(endpoint) {
-		if slices.ContainsFunc(api.allowed.Known(), isIPv6) {
-			in.Warnf(api.accessPath, "the endpoint has only IPv4 addresses, so no client can use the IPv6 entries")
-		}
-	}
 	if rules := len(endpoint.Access.Kubernetes) + len(endpoint.Access.Talos) + 2; rules > defaultRulesPerGroup {
 		in.Warnf("access", "the lists need %d rules in one security group, and the default quota is %d; "+
 			"merge ranges or raise the quota", rules, defaultRulesPerGroup)

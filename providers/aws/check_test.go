@@ -47,6 +47,26 @@ func TestRefusals(t *testing.T) {
 			a.Workers[0].Count, a.Workers[0].Public = 55, true
 		},
 
+		"aws.dualStack: a classic ELB in a VPC has IPv4 only": func(a *args) { withELB(a); dualStack(a) },
+		"access.talosCidrs: 2001:db8::7/128 is IPv6, and the endpoint has IPv4 only; set aws.dualStack": func(a *args) {
+			a.Access.TalosCIDRs = list("2001:db8::7")
+		},
+		"access.kubernetesCidrs: 2001:db8::/32 is IPv6, and a classic ELB": func(a *args) {
+			withELB(a)
+			a.Access.KubernetesCIDRs = list("2001:db8::/32")
+		},
+		"network.podCidrs: fd00::/56 is IPv6, and the nodes have IPv4 only; set aws.dualStack": func(a *args) {
+			a.Network = &components.NetworkArgs{PodCIDRs: list("10.244.0.0/16", "fd00::/56")}
+		},
+		"network.nodeCidrs: fd00::/56 is IPv6, and aws picks": func(a *args) {
+			dualStack(a)
+			a.Network = &components.NetworkArgs{NodeCIDRs: list("10.0.0.0/16", "fd00::/56")}
+		},
+		"aws.privateSubnetIds[0]: subnet-c has no IPv6 range within the VPC's fd00:a::/56": own(dualStack),
+		"aws.dualStack: vpc-other has no IPv6 range": func(a *args) {
+			a.AWS = &components.AWSArgs{DualStack: true, VpcID: pulumi.String("vpc-other"), PublicSubnetIDs: list("subnet-other")}
+		},
+
 		`tags: "aws:owner": AWS reserves`:      func(a *args) { a.Tags = map[string]string{"aws:owner": "me"} },
 		`workers[0].tags: "note": load balanc`: func(a *args) { a.Workers[0].Tags = map[string]string{"note": "a, b"} },
 		`tags: "KubernetesCluster": the cluster sets this tag`: func(a *args) {

@@ -145,6 +145,9 @@ func (s *side) newFirewall() (err error) {
 			return err
 		}
 		s.parts = append(s.parts, rules...)
+		if err := s.admitOwnIPv6(name, api); err != nil {
+			return err
+		}
 		if err := s.openMembers(name, api.memberPort); err != nil {
 			return err
 		}

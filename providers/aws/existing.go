@@ -26,7 +26,9 @@ type existingVPC struct {
 	// found is nil when the VPC could not be looked up.
 	found *aws.VpcInfo
 	// addresses is the one of the VPC's ranges that holds the nodes.
-	addresses       leaf.Value[netip.Prefix]
+	addresses leaf.Value[netip.Prefix]
+	// ipv6 is its counterpart, and zero without dualStack.
+	ipv6            leaf.Value[netip.Prefix]
 	private, public existingSubnets
 }
 
@@ -63,6 +65,7 @@ func (subnets existingSubnets) zones() (zones leaf.List[string]) {
 
 func readExistingVPC(in *providers.Inputs, args *Args, r region) *existingVPC {
 	v := &existingVPC{id: in.String(vpcPath, args.VpcID), addresses: leaf.Value[netip.Prefix]{Unknown: true}}
+	v.ipv6.Unknown = args.DualStack
 	v.private = v.readSubnets(in, privateSubnetsPath, args.PrivateSubnetIDs, r)
 	v.public = v.readSubnets(in, publicSubnetsPath, args.PublicSubnetIDs, r)
 	switch hasSubnets := len(v.private)+len(v.public) > 0; {
@@ -88,6 +91,9 @@ func readExistingVPC(in *providers.Inputs, args *Args, r region) *existingVPC {
 		}
 		v.found = &found
 		v.findRange(in)
+		if args.DualStack {
+			v.findIPv6Range(in)
+		}
 	}
 	return v
 }
@@ -152,10 +158,14 @@ func (v *existingVPC) network() *network {
 		}
 		return t
 	}
-	return &network{
+	n := &network{
 		id: providers.StringOutput(v.id), addresses: v.addresses,
 		private: adopt(v.private), public: adopt(v.public), adopted: true,
 	}
+	if v.ipv6.Unknown || v.ipv6.V.IsValid() {
+		n.ipv6Range, n.adoptedIPv6 = providers.StringOutput(v.ipv6), v.ipv6.V
+	}
+	return n
 }
 
 // joined returns a list as one value, whatever its order.

@@ -146,14 +146,14 @@ func TestTwoStacksOfOneNameShareNoAccountWideName(t *testing.T) {
 
 func TestAllowLists(t *testing.T) {
 	a := newAccount(t).cluster(func(a *args) {
-		a.Endpoint.KubernetesPort = 443
+		a.Endpoint.KubernetesPort, a.AWS.DualStack = 443, true
 		a.Access.KubernetesCIDRs = list("10.0.0.0/16", "2001:db8::/32")
 	})
 	both := []string{"Ipv4 10.0.0.0/16", "Ipv6 2001:db8::/32"}
 	assert.ElementsMatch(t, both, a.admitted("endpoint.api-ext", 443))
-	assert.ElementsMatch(t, both, a.admitted("endpoint.api-int", 443))
+	assert.ElementsMatch(t, append(both, "Ipv6 "+newIPv6Range), a.admitted("endpoint.api-int", 443))
 	assert.ElementsMatch(t, []string{"Ipv4 198.51.100.7/32"}, a.admitted("endpoint.api-ext", 50000))
-	assert.ElementsMatch(t, []string{"Ipv4 198.51.100.7/32", "Ipv4 10.0.0.0/16"}, a.admitted("endpoint.api-int", 50000))
+	assert.ElementsMatch(t, []string{"Ipv4 198.51.100.7/32", "Ipv4 10.0.0.0/16", "Ipv6 " + newIPv6Range}, a.admitted("endpoint.api-int", 50000))
 	assert.Empty(t, a.admitted("controlplane", 50000))
 }
 

@@ -44,13 +44,10 @@ func (s *site) newGroups() (err error) {
 	if s.nodeGroup, err = s.newGroup(s.scope, "node", "Every Talos node", s.ownedTags(s.scope.Label+"-node")); err != nil {
 		return err
 	}
-	s.egress, err = aws.NewSecurityGroupEgressRule(s.scope.Ctx, s.scope.Child("node-to-anywhere"),
-		&aws.SecurityGroupEgressRuleArgs{
-			SecurityGroupID: s.nodeGroup,
-			IPProtocol:      pulumi.String("-1"),
-			CIDRIPv4:        pulumi.String(anywhere),
-			Tags:            tagsFor(s.scope, s.scope.Label+"-node-to-anywhere"),
-		}, s.scope.Options()...)
+	err = s.letOut("node-to-anywhere", &aws.SecurityGroupEgressRuleArgs{CIDRIPv4: pulumi.String(anywhere)})
+	if err == nil && s.dualStack() {
+		err = s.letOut("node-to-anywhere-ipv6", &aws.SecurityGroupEgressRuleArgs{CIDRIPv6: pulumi.String(anywhereIPv6)})
+	}
 	if err != nil {
 		return err
 	}
@@ -70,6 +67,14 @@ func (s *site) newGroups() (err error) {
 		s.rules = append(s.rules, made)
 	}
 	return nil
+}
+
+// letOut lets every node call a destination, by any protocol.
+func (s *site) letOut(name string, to *aws.SecurityGroupEgressRuleArgs) error {
+	to.SecurityGroupID, to.IPProtocol, to.Tags = s.nodeGroup, pulumi.String("-1"), tagsFor(s.scope, s.scope.Label+"-"+name)
+	rule, err := aws.NewSecurityGroupEgressRule(s.scope.Ctx, s.scope.Child(name), to, s.scope.Options()...)
+	s.egress = append(s.egress, rule)
+	return err
 }
 
 func admit(scope providers.Scope, name string, args *aws.SecurityGroupIngressRuleArgs) (pulumi.Resource, error) {

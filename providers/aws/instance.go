@@ -63,11 +63,15 @@ func (s *site) nodeOptions(node plan.Node, more ...pulumi.ResourceOption) []pulu
 
 func (s *site) Reserve(node plan.Node) (providers.Slot, error) {
 	tags := tagsFor(s.scope, node.Hostname, node.Pool.Tags)
-	nic, err := aws.NewNetworkInterface(s.scope.Ctx, s.scope.Child(node.Key, "interface"), &aws.NetworkInterfaceArgs{
+	args := &aws.NetworkInterfaceArgs{
 		SubnetID:       s.subnetFor(node),
 		SecurityGroups: pulumi.StringArray{s.roleGroups[node.Pool.Role], s.nodeGroup},
 		Tags:           tags,
-	}, s.nodeOptions(node, keep("subnetId"))...)
+	}
+	if s.dualStack() {
+		args.IPv6AddressCount = pulumi.Int(1)
+	}
+	nic, err := aws.NewNetworkInterface(s.scope.Ctx, s.scope.Child(node.Key, "interface"), args, s.nodeOptions(node, keep("subnetId"))...)
 	if err != nil {
 		return providers.Slot{}, err
 	}
@@ -78,7 +82,10 @@ func (s *site) Reserve(node plan.Node) (providers.Slot, error) {
 	if s.cluster.CloudController {
 		slot.PlatformName = nic.PrivateDNSName
 	}
-	wayOut := append(slices.Clone(s.tierOf(node.Pool).routing), s.egress)
+	if s.dualStack() {
+		slot.IPv6Address = ipv6AddressOf(nic)
+	}
+	wayOut := slices.Concat(s.tierOf(node.Pool).routing, s.egress)
 
 	if isPublic(s.cluster, node.Pool) {
 		address, err := aws.NewEip(s.scope.Ctx, s.scope.Child(node.Key, "address"), &aws.EipArgs{
@@ -89,7 +96,7 @@ func (s *site) Reserve(node plan.Node) (providers.Slot, error) {
 		if err != nil {
 			return providers.Slot{}, err
 		}
-		slot.PublicAddress = address.PublicIP
+		slot.PublicAddress, slot.PublicIPv6Address = address.PublicIP, slot.IPv6Address
 		wayOut = append(wayOut, address)
 	}
 	s.reserved[node.Key] = reservation{nic: nic, wayOut: wayOut}

@@ -70,6 +70,11 @@ func (a *account) NewResource(args pulumi.MockResourceArgs) (string, resource.Pr
 	case "NetworkInterface":
 		outputs["privateIp"] = fmt.Sprintf("10.0.%d.%d", byte(host>>8), byte(host))
 		outputs["privateDnsName"] = fmt.Sprintf("ip-10-0-%d-%d.ec2.internal", byte(host>>8), byte(host))
+		if inputs.HasValue("ipv6AddressCount") {
+			outputs["ipv6Addresses"] = []string{fmt.Sprintf("2001:db8:a:b00::%x", uint16(host))}
+		}
+	case "Vpc":
+		outputs["ipv6CidrBlock"] = newIPv6Range
 	case "Eip":
 		outputs["publicIp"] = fmt.Sprintf("198.18.%d.%d", byte(host>>8), byte(host))
 	case "Instance":
@@ -111,8 +116,10 @@ func (a *account) nodeZones(nodes ...string) (zones []string) {
 	return zones
 }
 
+const newIPv6Range = "2001:db8:a:b00::/56"
+
 var ownSubnets = map[string]map[string]any{
-	"subnet-a":     {"vpcId": "vpc-own", "availabilityZone": "us-east-1a", "cidrBlock": "10.0.0.0/20"},
+	"subnet-a":     {"vpcId": "vpc-own", "availabilityZone": "us-east-1a", "cidrBlock": "10.0.0.0/20", "ipv6CidrBlock": "fd00:a:0:1::/64"},
 	"subnet-c":     {"vpcId": "vpc-own", "availabilityZone": "us-east-1c", "cidrBlock": "10.0.16.0/20"},
 	"subnet-pub-a": {"vpcId": "vpc-own", "availabilityZone": "us-east-1a", "cidrBlock": "10.0.32.0/20"},
 	"subnet-pub-c": {"vpcId": "vpc-own", "availabilityZone": "us-east-1c", "cidrBlock": "10.0.48.0/20"},
@@ -125,7 +132,7 @@ var ownSubnets = map[string]map[string]any{
 
 var answers = map[string]map[string]map[string]any{
 	"getSubnet": ownSubnets,
-	"getVpc": {"vpc-own": {"cidrBlockAssociations": []map[string]any{
+	"getVpc": {"vpc-other": {"id": "vpc-other"}, "vpc-own": {"ipv6CidrBlock": "fd00:a::/56", "cidrBlockAssociations": []map[string]any{
 		{"cidrBlock": "100.64.0.0/16"}, {"cidrBlock": "10.0.0.0/16"},
 	}}},
 	"getInstanceType": {

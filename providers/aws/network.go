@@ -16,6 +16,9 @@ type network struct {
 	id              pulumi.StringOutput
 	addresses       leaf.Value[netip.Prefix]
 	private, public tier
+	// ipv6Range is nil unless the network is dual-stack. In the user's VPC it is known ahead, as adoptedIPv6.
+	ipv6Range   pulumi.StringInput
+	adoptedIPv6 netip.Prefix
 	// adopted says that the subnets are the user's.
 	adopted bool
 	// memberGroup is the control planes' security group, or nil if the user keeps it to themselves.

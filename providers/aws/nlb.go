@@ -14,6 +14,7 @@ func (s *side) newNetworkBalancer() error {
 		Name:                         s.awsName(s.name),
 		LoadBalancerType:             pulumi.String("network"),
 		Internal:                     pulumi.Bool(s.internal),
+		IPAddressType:                s.addressType(),
 		Subnets:                      subnets,
 		SecurityGroups:               pulumi.StringArray{s.group},
 		EnableCrossZoneLoadBalancing: pulumi.Bool(true),

@@ -21,9 +21,10 @@ type site struct {
 	nodeGroup pulumi.StringOutput
 	// profiles is empty without the cloud controller.
 	profiles map[plan.Role]pulumi.StringInput
-	// rules are the firewall rules between nodes, and egress the one that lets them out.
-	rules  []pulumi.Resource
-	egress pulumi.Resource
+	// rules are the firewall rules between nodes, and egress those that let them out.
+	rules, egress []pulumi.Resource
+	// routeTables holds the ids of a new VPC's, by their subnets' names.
+	routeTables map[string]pulumi.IDOutput
 
 	reserved map[string]reservation
 	// controlPlaneSubnets has the subnet of each control plane reserved so far.
@@ -33,7 +34,7 @@ type site struct {
 func (b *backend) NewSite(scope providers.Scope, cluster *plan.Cluster, _ providers.ImageSource) (providers.Site, error) {
 	s := &site{
 		backend: b, scope: scope, cluster: cluster,
-		reserved: map[string]reservation{}, controlPlaneSubnets: pulumi.StringArray{},
+		reserved: map[string]reservation{}, controlPlaneSubnets: pulumi.StringArray{}, routeTables: map[string]pulumi.IDOutput{},
 	}
 	steps := []func() error{s.newVPC, s.newGroups, s.newSubnets, s.newRoutes, s.newProfiles}
 	if b.existing != nil {

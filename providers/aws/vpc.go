@@ -38,15 +38,19 @@ func subnetRanges(vpc netip.Prefix, slot int) (private, public netip.Prefix) {
 func (s *site) newVPC() error {
 	s.addresses = s.cluster.Network.Nodes[0]
 	vpc, err := aws.NewVpc(s.scope.Ctx, s.scope.Child("vpc"), &aws.VpcArgs{
-		CIDRBlock:          providers.StringOutput(s.addresses),
-		EnableDNSSupport:   pulumi.Bool(true),
-		EnableDNSHostnames: pulumi.Bool(true),
-		Tags:               tagsFor(s.scope, s.scope.Label),
+		CIDRBlock:                    providers.StringOutput(s.addresses),
+		AssignGeneratedIPv6CIDRBlock: pulumi.Bool(s.backend.args.DualStack),
+		EnableDNSSupport:             pulumi.Bool(true),
+		EnableDNSHostnames:           pulumi.Bool(true),
+		Tags:                         tagsFor(s.scope, s.scope.Label),
 	}, s.scope.Options()...)
 	if err != nil {
 		return err
 	}
 	s.id = vpc.ID().ToStringOutput()
+	if s.backend.args.DualStack {
+		s.ipv6Range = vpc.IPv6CIDRBlock
+	}
 	return nil
 }
 
@@ -67,11 +71,11 @@ func (s *site) newSubnets() error {
 		if !s.addresses.Unknown {
 			privateRange, publicRange = subnetRanges(s.addresses.V, slot)
 		}
-		private, err := s.newSubnet(slotName(slot, "private"), privateRange, zone, "kubernetes.io/role/internal-elb")
+		private, err := s.newSubnet(slotName(slot, "private"), privateRange, s.ipv6Subnet(slot), zone, "kubernetes.io/role/internal-elb")
 		if err != nil {
 			return err
 		}
-		public, err := s.newSubnet(slotName(slot, "public"), publicRange, private.zone, "kubernetes.io/role/elb")
+		public, err := s.newSubnet(slotName(slot, "public"), publicRange, s.ipv6Subnet(firstPublicSubnet+slot), private.zone, "kubernetes.io/role/elb")
 		if err != nil {
 			return err
 		}
@@ -81,7 +85,9 @@ func (s *site) newSubnets() error {
 	return nil
 }
 
-func (s *site) newSubnet(name string, addresses netip.Prefix, zone pulumi.StringOutput, roleTag string) (subnet, error) {
+func (s *site) newSubnet(
+	name string, addresses netip.Prefix, ipv6 pulumi.StringInput, zone pulumi.StringOutput, roleTag string,
+) (subnet, error) {
 	var role map[string]string
 	if s.cluster.CloudController {
 		role = map[string]string{roleTag: "1"}
@@ -89,6 +95,7 @@ func (s *site) newSubnet(name string, addresses netip.Prefix, zone pulumi.String
 	made, err := aws.NewSubnet(s.scope.Ctx, s.scope.Child(name), &aws.SubnetArgs{
 		VpcID:            s.id,
 		CIDRBlock:        providers.StringOutput(leaf.Derive(s.addresses, addresses)),
+		IPv6CIDRBlock:    ipv6,
 		AvailabilityZone: zone,
 		Tags:             s.ownedTags(s.scope.Label+"-"+name, role),
 	}, s.scope.Options(keep("availabilityZone"))...)
@@ -130,7 +137,7 @@ func (s *site) newRoutes() error {
 		}
 		s.private.routing = append(s.private.routing, routing...)
 	}
-	return nil
+	return s.newIPv6Routes(gateway)
 }
 
 // newRouteTable gives a subnet a table of its own, with a default route to wayOut unless that is nil.
@@ -142,6 +149,7 @@ func (s *site) newRouteTable(name string, of subnet, wayOut *aws.RouteArgs) ([]p
 	if err != nil {
 		return nil, err
 	}
+	s.routeTables[name] = table.ID()
 	association, err := aws.NewRouteTableAssociation(s.scope.Ctx, s.scope.Child(name), &aws.RouteTableAssociationArgs{
 		RouteTableID: table.ID(),
 		SubnetID:     of.id,

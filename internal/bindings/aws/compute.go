@@ -10,16 +10,18 @@ import (
 type NetworkInterface struct {
 	pulumi.CustomResourceState
 
-	SubnetID       pulumi.StringOutput `pulumi:"subnetId"`
-	PrivateIP      pulumi.StringOutput `pulumi:"privateIp"`
-	PrivateDNSName pulumi.StringOutput `pulumi:"privateDnsName"`
+	SubnetID       pulumi.StringOutput      `pulumi:"subnetId"`
+	PrivateIP      pulumi.StringOutput      `pulumi:"privateIp"`
+	PrivateDNSName pulumi.StringOutput      `pulumi:"privateDnsName"`
+	IPv6Addresses  pulumi.StringArrayOutput `pulumi:"ipv6Addresses"`
 }
 
 // NetworkInterfaceArgs are the inputs of [NewNetworkInterface].
 type NetworkInterfaceArgs struct {
-	SubnetID       pulumi.StringInput      `pulumi:"subnetId"`
-	SecurityGroups pulumi.StringArrayInput `pulumi:"securityGroups"`
-	Tags           pulumi.StringMapInput   `pulumi:"tags"`
+	SubnetID         pulumi.StringInput      `pulumi:"subnetId"`
+	SecurityGroups   pulumi.StringArrayInput `pulumi:"securityGroups"`
+	IPv6AddressCount pulumi.IntInput         `pulumi:"ipv6AddressCount"`
+	Tags             pulumi.StringMapInput   `pulumi:"tags"`
 }
 
 // NewNetworkInterface registers the resource.

@@ -59,6 +59,7 @@ type SecurityGroupEgressRuleArgs struct {
 	FromPort        pulumi.IntInput       `pulumi:"fromPort"`
 	ToPort          pulumi.IntInput       `pulumi:"toPort"`
 	CIDRIPv4        pulumi.StringInput    `pulumi:"cidrIpv4"`
+	CIDRIPv6        pulumi.StringInput    `pulumi:"cidrIpv6"`
 	Tags            pulumi.StringMapInput `pulumi:"tags"`
 }
 

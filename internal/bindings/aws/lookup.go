@@ -66,6 +66,7 @@ func LookupInstanceType(ctx *pulumi.Context, name string, opts ...pulumi.InvokeO
 // VpcInfo describes an existing VPC.
 type VpcInfo struct {
 	CIDRBlockAssociations []VpcRange `pulumi:"cidrBlockAssociations"`
+	IPv6CIDRBlock         string     `pulumi:"ipv6CidrBlock"`
 	EnableDNSHostnames    bool       `pulumi:"enableDnsHostnames"`
 }
 
@@ -84,6 +85,7 @@ type SubnetInfo struct {
 	VpcID            string `pulumi:"vpcId"`
 	AvailabilityZone string `pulumi:"availabilityZone"`
 	CIDRBlock        string `pulumi:"cidrBlock"`
+	IPv6CIDRBlock    string `pulumi:"ipv6CidrBlock"`
 	// PrivateDNSHostnameTypeOnLaunch is ip-name or resource-name.
 	PrivateDNSHostnameTypeOnLaunch string `pulumi:"privateDnsHostnameTypeOnLaunch"`
 }

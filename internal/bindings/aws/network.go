@@ -9,14 +9,17 @@ import (
 // Vpc is a private network.
 type Vpc struct {
 	pulumi.CustomResourceState
+
+	IPv6CIDRBlock pulumi.StringOutput `pulumi:"ipv6CidrBlock"`
 }
 
 // VpcArgs are the inputs of [NewVpc].
 type VpcArgs struct {
-	CIDRBlock          pulumi.StringInput    `pulumi:"cidrBlock"`
-	EnableDNSSupport   pulumi.BoolInput      `pulumi:"enableDnsSupport"`
-	EnableDNSHostnames pulumi.BoolInput      `pulumi:"enableDnsHostnames"`
-	Tags               pulumi.StringMapInput `pulumi:"tags"`
+	CIDRBlock                    pulumi.StringInput    `pulumi:"cidrBlock"`
+	AssignGeneratedIPv6CIDRBlock pulumi.BoolInput      `pulumi:"assignGeneratedIpv6CidrBlock"`
+	EnableDNSSupport             pulumi.BoolInput      `pulumi:"enableDnsSupport"`
+	EnableDNSHostnames           pulumi.BoolInput      `pulumi:"enableDnsHostnames"`
+	Tags                         pulumi.StringMapInput `pulumi:"tags"`
 }
 
 // NewVpc registers the resource.
@@ -35,6 +38,7 @@ type Subnet struct {
 type SubnetArgs struct {
 	VpcID            pulumi.StringInput    `pulumi:"vpcId"`
 	CIDRBlock        pulumi.StringInput    `pulumi:"cidrBlock"`
+	IPv6CIDRBlock    pulumi.StringInput    `pulumi:"ipv6CidrBlock"`
 	AvailabilityZone pulumi.StringInput    `pulumi:"availabilityZone"`
 	Tags             pulumi.StringMapInput `pulumi:"tags"`
 }
@@ -58,6 +62,19 @@ type InternetGatewayArgs struct {
 // NewInternetGateway registers the resource.
 func NewInternetGateway(ctx *pulumi.Context, name string, args *InternetGatewayArgs, opts ...pulumi.ResourceOption) (*InternetGateway, error) {
 	return bindings.Register[InternetGateway](ctx, PluginVersion, "aws:ec2/internetGateway:InternetGateway", name, *args, opts)
+}
+
+// EgressOnlyInternetGateway is a way out for IPv6 that is no way in.
+type EgressOnlyInternetGateway struct {
+	pulumi.CustomResourceState
+}
+
+// NewEgressOnlyInternetGateway registers the resource.
+func NewEgressOnlyInternetGateway(
+	ctx *pulumi.Context, name string, args *InternetGatewayArgs, opts ...pulumi.ResourceOption,
+) (*EgressOnlyInternetGateway, error) {
+	const kind = "aws:ec2/egressOnlyInternetGateway:EgressOnlyInternetGateway"
+	return bindings.Register[EgressOnlyInternetGateway](ctx, PluginVersion, kind, name, *args, opts)
 }
 
 // NatGateway is the way out for private addresses.
@@ -135,10 +152,12 @@ type Route struct {
 
 // RouteArgs are the inputs of [NewRoute].
 type RouteArgs struct {
-	RouteTableID         pulumi.StringInput `pulumi:"routeTableId"`
-	DestinationCIDRBlock pulumi.StringInput `pulumi:"destinationCidrBlock"`
-	GatewayID            pulumi.StringInput `pulumi:"gatewayId"`
-	NatGatewayID         pulumi.StringInput `pulumi:"natGatewayId"`
+	RouteTableID             pulumi.StringInput `pulumi:"routeTableId"`
+	DestinationCIDRBlock     pulumi.StringInput `pulumi:"destinationCidrBlock"`
+	DestinationIPv6CIDRBlock pulumi.StringInput `pulumi:"destinationIpv6CidrBlock"`
+	EgressOnlyGatewayID      pulumi.StringInput `pulumi:"egressOnlyGatewayId"`
+	GatewayID                pulumi.StringInput `pulumi:"gatewayId"`
+	NatGatewayID             pulumi.StringInput `pulumi:"natGatewayId"`
 }
 
 // NewRoute registers the resource.

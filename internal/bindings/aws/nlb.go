@@ -20,6 +20,7 @@ type LoadBalancerArgs struct {
 	Name                         pulumi.StringInput      `pulumi:"name"`
 	LoadBalancerType             pulumi.StringInput      `pulumi:"loadBalancerType"`
 	Internal                     pulumi.BoolInput        `pulumi:"internal"`
+	IPAddressType                pulumi.StringInput      `pulumi:"ipAddressType"`
 	Subnets                      pulumi.StringArrayInput `pulumi:"subnets"`
 	SecurityGroups               pulumi.StringArrayInput `pulumi:"securityGroups"`
 	EnableCrossZoneLoadBalancing pulumi.BoolInput        `pulumi:"enableCrossZoneLoadBalancing"`

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"net/netip"
 	"slices"
 	"strings"
@@ -36,7 +35,7 @@ type checker struct {
 
 // Run returns nil once every address works on every connection of a round.
 func Run(ctx context.Context, request Request, reporter cluster.Reporter) error {
-	c := checker{resolve: net.DefaultResolver.LookupNetIP, dialTimeout: 5 * time.Second, pause: 2 * time.Second, patience: 45 * time.Second}
+	c := checker{resolve: resolveRoutable, dialTimeout: 5 * time.Second, pause: 2 * time.Second, patience: 45 * time.Second}
 	return c.run(ctx, request, reporter)
 }
 
