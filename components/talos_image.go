@@ -6,6 +6,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
+	"github.com/hatalos/pulumi-hatalos/internal/plugin"
 	"github.com/hatalos/pulumi-hatalos/providers"
 	"github.com/hatalos/pulumi-hatalos/providers/openstack"
 )
@@ -47,6 +48,9 @@ func NewTalosImage(ctx *pulumi.Context, name string, args *TalosImageArgs, opts 
 	in, err := begin(ctx, TalosImageToken, name, component, opts)
 	if err != nil {
 		return nil, err
+	}
+	if plugin.Oversized(&in.List, args) {
+		return nil, conclude(in)
 	}
 	image := openstack.Image{
 		Factory: plan.ParseImageFactory(&in.List, "imageFactoryUrl", given.ImageFactoryURL),
