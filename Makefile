@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := help
-.PHONY: help build generate test test-lab test-devstack fuzz record-api lint demo demo-openstack demo-aws clean
+.PHONY: help version build install dist sdks generate test test-lab test-devstack fuzz record-api lint demo demo-openstack demo-aws clean
 
 # RUN selects tests, as `go test -run` does. It reaches the shell as a variable, so that $ and | need no quoting.
 override RUN := $(value RUN)
@@ -8,6 +8,19 @@ export RUN
 SUITES_AT_ONCE ?= 2
 # FUZZ_TIME is for each fuzz test.
 FUZZ_TIME ?= 20s
+
+# VERSION is stamped into the plugin and the SDKs, with or without its v.
+VERSION = $(shell sed -n 's/^var Version = "\(.*\)"$$/\1/p' internal/release/release.go)
+SEMVER = $(or $(shell printf '%s\n' '$(VERSION:v%=%)' | grep -Ex '[0-9]+(\.[0-9]+){2}(-[0-9A-Za-z.-]+)?'), \
+	$(error VERSION is "$(VERSION)"; give one such as 1.2.3 or 1.2.3-rc.1))
+STAMP = -X github.com/hatalos/pulumi-hatalos/internal/release.Version=$(SEMVER)
+PLUGIN = pulumi-resource-hatalos
+PLATFORMS = linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64 windows-arm64
+# A release runs on any distribution, and holds no path of the machine that built it.
+RELEASE_BUILD = CGO_ENABLED=0 go build -trimpath
+BIN_DIR = bin
+DIST_DIR = dist
+SDK_DIR = sdk
 
 FILES = git ls-files --cached --others --exclude-standard
 # Modules that only pin a tool's version have no code to check.
@@ -20,7 +33,27 @@ help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-15s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 build: ## Build the plugin, bin/pulumi-resource-hatalos
-	go build -o bin/pulumi-resource-hatalos .
+	go build -ldflags "-s -w $(STAMP)" -o "$(BIN_DIR)/$(PLUGIN)$$(go env GOEXE)" .
+
+install: build ## Build the plugin and install it among Pulumi's plugins
+	pulumi plugin install resource hatalos $(SEMVER) --reinstall --file "$(BIN_DIR)/$(PLUGIN)$$(go env GOEXE)"
+
+dist: $(PLATFORMS:%=dist-%) ## Build the plugin's archives into dist; PLATFORMS="linux-amd64 ..." selects some
+	cd "$(DIST_DIR)" && shasum -a 256 $(PLUGIN)-v$(SEMVER)-*.tar.gz >$(PLUGIN)-v$(SEMVER)-checksums.txt
+
+dist-%:
+	@set -e; stage=$$(mktemp -d); trap 'rm -rf "$$stage"' EXIT; echo "Building $(SEMVER) for $*"; \
+		export GOOS=$(word 1,$(subst -, ,$*)) GOARCH=$(word 2,$(subst -, ,$*)); program=$(PLUGIN)$$(go env GOEXE); \
+		$(RELEASE_BUILD) -ldflags "-s -w $(STAMP)" -o "$$stage/$$program" .; \
+		cp LICENSE "$$stage"; mkdir -p "$(DIST_DIR)"; \
+		tar -czf "$(DIST_DIR)/$(PLUGIN)-v$(SEMVER)-$*.tar.gz" -C "$$stage" "$$program" LICENSE
+
+sdks: ## Generate the Go, TypeScript and Python SDKs into sdk
+	mkdir -p "$(SDK_DIR)" && out=$$(cd "$(SDK_DIR)" && pwd) && \
+		go run -C tools/sdkgen . -schema ../../schema.json -version $(SEMVER) -out "$$out"
+
+version: ## Print the version that is stamped; VERSION=1.2.3 sets another for any target
+	@echo $(SEMVER)
 
 generate: ## Generate schema.json and docs/reference.md from the Go types
 	go generate ./...
@@ -73,4 +106,4 @@ demo-aws: ## The same on an emulated AWS
 	@cd tests && go run ./cmd/demo-aws
 
 clean: ## Remove what was built in this checkout, and the lab's logs
-	rm -rf bin
+	rm -rf bin dist sdk
