@@ -1,0 +1,3 @@
+name: l2-vip-ts
+description: Three control planes and a worker on bare metal, behind Talos's own layer 2 VIP
+runtime: nodejs
