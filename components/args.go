@@ -113,13 +113,6 @@ type NetworkArgs struct {
 	ServiceCIDRs pulumi.StringArrayInput `pulumi:"serviceCidrs"`
 }
 
-// AddonsArgs are the switches for what runs beside Kubernetes.
-type AddonsArgs struct {
-	// CloudController prepares the cluster for the AWS cloud controller: roles, tags and node names.
-	// The program installs the controller, and nodes stay tainted until it runs. It cannot change.
-	CloudController bool `pulumi:"cloudController"`
-}
-
 // TimeoutsArgs are the deadlines of the long steps, each written like 90s or 15m.
 type TimeoutsArgs struct {
 	// Bootstrap is for the control planes to answer and etcd to start. It defaults to 15m.
@@ -130,6 +123,8 @@ type TimeoutsArgs struct {
 	Drain string `pulumi:"drain"`
 	// EndpointCheck is for both APIs to answer at the endpoint. It defaults to 5m.
 	EndpointCheck string `pulumi:"endpointCheck"`
+	// Addons is for each of the two stages of add-ons to be ready. It defaults to 10m.
+	Addons string `pulumi:"addons"`
 }
 
 // RolloutPolicyArgs say how changes reach the nodes. Control planes always go one at a time.

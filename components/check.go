@@ -47,6 +47,7 @@ func checkCluster(in *providers.Inputs, name string, args HATalosClusterArgs) *c
 	if backend != nil {
 		spec.frozen = backend.CheckCluster(in, spec.plan)
 	}
+	spec.checkAddons(in)
 	if leaf.Given(spec.suppliedSecrets) && !spec.suppliedSecrets.Unknown {
 		if _, err := pki.ParseBundle(spec.suppliedSecrets.V); err != nil {
 			in.Addf("secrets", "%v", err)

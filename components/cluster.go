@@ -63,6 +63,7 @@ func NewHATalosCluster(ctx *pulumi.Context, name string, args *HATalosClusterArg
 		b.rollOut,
 		b.checkEndpoint,
 		b.issueCredentials,
+		b.installAddons,
 	} {
 		if err := step(); err != nil {
 			return nil, err

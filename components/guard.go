@@ -62,6 +62,7 @@ func frozenSettings(c *plan.Cluster) []providers.Frozen {
 		{Path: "network.podCidrs", Value: joined(c.Network.Pods), Why: "the nodes and pods hold addresses from it"},
 		{Path: "network.serviceCidrs", Value: joined(c.Network.Services), Why: "the Services hold addresses from it"},
 		{Path: "addons.cloudController", Value: leaf.Of(strconv.FormatBool(c.CloudController)), Why: "it decides the Nodes' names and provider ids"},
+		{Path: "addons.cilium", Value: leaf.Of(strconv.FormatBool(c.Addons.On[plan.Cilium])), Why: "every running pod would lose its network"},
 		{Path: "endpoint.kind", Value: leaf.Of(string(e.Kind)), Why: stranded},
 		{Path: "endpoint.kubernetesPort", Value: leaf.Of(strconv.Itoa(e.KubernetesPort)), Why: stranded},
 	}

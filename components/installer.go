@@ -31,13 +31,13 @@ func (i *installer) options(after []pulumi.Resource) []pulumi.ResourceOption {
 }
 
 // object registers an object as the child with the given key.
-func (i *installer) object(key string, object kubernetes.Object, after ...pulumi.Resource) (pulumi.Resource, error) {
+func (i *installer) object(key string, object kubernetes.Object, after ...pulumi.Resource) (*kubernetes.Resource, error) {
 	return kubernetes.NewObject(i.scope.Ctx, i.scope.Child(key), object, i.options(after)...)
 }
 
 // release registers a release as the child with the given key. Its source and values are the package's defaults,
 // which the user's overrides change.
-func (i *installer) release(key string, release kubernetes.Release, overrides chart.Overrides, after ...pulumi.Resource) (pulumi.Resource, error) {
+func (i *installer) release(key string, release kubernetes.Release, overrides chart.Overrides, after ...pulumi.Resource) (*kubernetes.Resource, error) {
 	source := overrides.Source(chart.Source{Repository: release.Repository, Name: release.Chart, Version: release.Version})
 	release.Repository, release.Version = source.Repository, source.Version
 

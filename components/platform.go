@@ -17,6 +17,8 @@ type (
 	OpenStackArgs = openstack.Args
 	// RegionArgs are one of the regions of a cluster on OpenStack.
 	RegionArgs = openstack.RegionArgs
+	// CloudConfigArgs go into the cloud.conf of the add-ons on OpenStack.
+	CloudConfigArgs = openstack.CloudConfigArgs
 	// AntiAffinity says how control planes on OpenStack are spread over hypervisors.
 	AntiAffinity = openstack.AntiAffinity
 	// ImageFormat is the disk format of a Glance image.

@@ -23,7 +23,7 @@ func (args *HATalosClusterArgs) request(in *providers.Inputs, name string) plan.
 		Patches:           in.Texts("configPatches", args.ConfigPatches),
 		Extensions:        args.Extensions,
 		ImageFactory:      args.ImageFactoryURL,
-		CloudController:   orZero(args.Addons).CloudController,
+		Addons:            addonsRequest(in, orZero(args.Addons), timeouts.Addons),
 		Lifecycle: plan.LifecycleRequest{
 			BootstrapTimeout:     timeouts.Bootstrap,
 			NodeTimeout:          timeouts.Node,

@@ -1,5 +1,5 @@
 name: aws-classic-elb
-description: A cluster on AWS behind a classic ELB on port 443, prepared for the AWS cloud controller
+description: A cluster on AWS behind a classic ELB on port 443, with the AWS cloud controller
 runtime: yaml
 
 resources:

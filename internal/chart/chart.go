@@ -41,6 +41,11 @@ func Parse(problems *problem.List, path string, typed Request) Overrides {
 	}
 }
 
+// Given reports whether the user has changed anything.
+func (o Overrides) Given() bool {
+	return o.Version != "" || o.Repository != "" || o.Values.Unknown || len(o.Values.V) > 0
+}
+
 // Source returns the default with the user's changes.
 func (o Overrides) Source(standard Source) Source {
 	repository := cmp.Or(o.Repository, standard.Repository)

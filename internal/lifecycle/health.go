@@ -257,6 +257,10 @@ func (r *rollout) settle(ctx context.Context, n *sighting, change string) error 
 		if health, why := r.grade(&n.machine, object, view); health < n.planned.Health {
 			return why
 		}
+		// A CNI that Talos does not install is no part of a node's grade. One that worked must work again.
+		if n.planned.Health == planner.Healthy && n.object != nil && n.object.Ready() && object != nil && !object.Ready() {
+			return fmt.Errorf("the Node is not Ready again: %s", object.ReadyCondition().Message)
+		}
 		return nil
 	})
 	if err != nil && ctx.Err() == nil {

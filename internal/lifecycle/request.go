@@ -32,7 +32,7 @@ type RolloutRequest struct {
 	KubernetesVersion string `json:"kubernetesVersion"`
 	// Installer names the image that upgrades a node.
 	Installer Installer `json:"installer"`
-	// CloudControllerPending says that the user installs a cloud controller after this step,
+	// CloudControllerPending says that a cloud controller is installed after this step,
 	// so its taint is no fault.
 	CloudControllerPending bool `json:"cloudControllerPending,omitempty"`
 	// Disposal is what happens to a machine once it has left the cluster.

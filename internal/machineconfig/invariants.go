@@ -85,7 +85,7 @@ var invariants = []invariant{
 
 // undone returns what the patches took away from the base config.
 func (c Cluster) undone(base, patched config.Provider, node Node) []fault {
-	faults := c.undoneInRegion(patched, node)
+	faults := append(c.undoneInRegion(patched, node), c.undoneForAddons(patched, node)...)
 	for _, inv := range invariants {
 		if (len(inv.roles) == 0 || slices.Contains(inv.roles, node.Plan.Pool.Role)) && !inv.kept(base, patched) {
 			faults = append(faults, fault{text: "it changes " + inv.setting + ", which the package depends on; " + inv.instead})
@@ -97,7 +97,7 @@ func (c Cluster) undone(base, patched config.Provider, node Node) []fault {
 	if k := patched.Cluster(); node.Plan.Pool.Role == plan.ControlPlane && k.ExternalCloudProvider().Enabled() && !c.Plan.CloudController &&
 		len(k.ExternalCloudProvider().ManifestURLs())+len(k.ExtraManifestURLs())+len(k.InlineManifests()) == 0 {
 		faults = append(faults, fault{text: "it turns on an external cloud provider but installs no cloud controller, so nodes would stay tainted; " +
-			"list the controller under cluster.externalCloudProvider.manifests, or on AWS set addons.cloudController"})
+			"list the controller under cluster.externalCloudProvider.manifests, or on a cloud set addons.cloudController"})
 	}
 	return faults
 }

@@ -107,6 +107,7 @@ func (c Cluster) base(node Node) (config.Provider, error) {
 	}
 	cfg, err = cfg.PatchV1Alpha1(func(raw *v1alpha1.Config) error {
 		c.configureNode(raw, node)
+		c.prepareForAddons(raw)
 		if role == machine.TypeControlPlane {
 			c.configureControlPlane(raw.ClusterConfig, node)
 		}

@@ -17,24 +17,21 @@ const DefaultImageFactory = "https://factory.talos.dev"
 // problems; a field that had one is zero or left out.
 func Build(problems *problem.List, req Request, platform Platform) *Cluster {
 	c := &Cluster{
-		Name:            ClusterName(problems, req.ClusterName, req.ResourceName),
-		Platform:        platform,
-		Talos:           ParseTalosVersion(problems, "talosVersion", req.TalosVersion),
-		Kubernetes:      parseKubernetesVersion(problems, req.KubernetesVersion),
-		Endpoint:        BuildEndpoint(problems, req.Endpoint, platform),
-		Patches:         parsePatches(problems, "configPatches", req.Patches),
-		Extensions:      ParseExtensions(problems, "extensions", req.Extensions),
-		ImageFactory:    ParseImageFactory(problems, "imageFactoryUrl", req.ImageFactory),
-		CloudController: req.CloudController,
-		Lifecycle:       buildLifecycle(problems, req.Lifecycle),
+		Name:         ClusterName(problems, req.ClusterName, req.ResourceName),
+		Platform:     platform,
+		Talos:        ParseTalosVersion(problems, "talosVersion", req.TalosVersion),
+		Kubernetes:   parseKubernetesVersion(problems, req.KubernetesVersion),
+		Endpoint:     BuildEndpoint(problems, req.Endpoint, platform),
+		Patches:      parsePatches(problems, "configPatches", req.Patches),
+		Extensions:   ParseExtensions(problems, "extensions", req.Extensions),
+		ImageFactory: ParseImageFactory(problems, "imageFactoryUrl", req.ImageFactory),
+		Lifecycle:    buildLifecycle(problems, req.Lifecycle),
 	}
 	checkVersionPair(problems, c.Talos, c.Kubernetes)
 	c.addPools(problems, req)
 	c.buildNetwork(problems, req)
 	c.buildRegions(problems)
-	if c.CloudController && !platform.CloudController && platform.Name != "" {
-		problems.Addf("addons.cloudController", "it is not offered on %s; remove it", platform.Name)
-	}
+	c.buildAddons(problems, req.Addons)
 	return c
 }
 

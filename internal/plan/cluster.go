@@ -36,6 +36,7 @@ type Cluster struct {
 	// ImageFactory is the factory's URL, without a trailing slash.
 	ImageFactory    string
 	CloudController bool
+	Addons          Addons
 	Lifecycle       Lifecycle
 }
 
@@ -170,7 +171,7 @@ type Platform struct {
 	Kinds []Kind
 	// CreatesMachines is false where pools list existing machines.
 	CreatesMachines bool
-	// CloudController says whether addons.cloudController is offered.
+	// CloudController says whether addons.cloudController and addons.csi are offered.
 	CloudController bool
 	// DefaultNodeRange is used when the backend creates the network and the user gave no range.
 	DefaultNodeRange netip.Prefix

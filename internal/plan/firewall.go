@@ -35,7 +35,7 @@ type flow struct {
 }
 
 // NodeRules returns the flows between nodes, in each of their families. Those from balancers and people belong to the endpoint.
-func NodeRules() []Rule {
+func (c *Cluster) NodeRules() []Rule {
 	controlPlanes, all := []Role{ControlPlane}, []Role{ControlPlane, Worker}
 	flows := []flow{
 		{"talos", "Talos API, proxied by control planes", controlPlanes, all, TCP, TalosPort, TalosPort},
@@ -43,7 +43,13 @@ func NodeRules() []Rule {
 		{"kubernetes", "Kubernetes API", all, controlPlanes, TCP, KubernetesPort, KubernetesPort},
 		{"etcd", "etcd clients and peers", controlPlanes, controlPlanes, TCP, 2379, 2380},
 		{"kubelet", "Kubelet API, for API servers and metrics", all, all, TCP, 10250, 10250},
-		{"flannel", "Flannel VXLAN", all, all, UDP, 4789, 4789},
+	}
+	if c.Addons.On[Cilium] {
+		flows = append(flows,
+			flow{"cilium", "Cilium VXLAN", all, all, UDP, 8472, 8472},
+			flow{"cilium-health", "Cilium health checks and Hubble", all, all, TCP, 4240, 4244})
+	} else {
+		flows = append(flows, flow{"flannel", "Flannel VXLAN", all, all, UDP, 4789, 4789})
 	}
 
 	var rules []Rule

@@ -60,7 +60,7 @@ func TestRefusalsOnAnyPlatform(t *testing.T) {
 		`credentialsValidity: "99999d" is not a duration`:                              func(r *plan.Request) { r.Lifecycle.CredentialsValidity = "99999d" },
 		`rollout.workerBatchSize: -1 workers`:                                          func(r *plan.Request) { r.Lifecycle.WorkerBatchSize = -1 },
 		`recovery: snapshot and startEmpty contradict`:                                 func(r *plan.Request) { r.Lifecycle.RestoreSnapshot, r.Lifecycle.StartEmpty = "db", true },
-		`addons.cloudController: it is not offered`:                                    func(r *plan.Request) { r.CloudController = true },
+		`addons.cloudController: it is not offered`:                                    func(r *plan.Request) { r.Addons.On = map[plan.Addon]bool{plan.CloudController: true} },
 	}.check(t, plantest.CloudRequest, plantest.Cloud)
 }
 

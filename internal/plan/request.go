@@ -26,7 +26,7 @@ type Request struct {
 	Patches           leaf.List[string]
 	Extensions        []string
 	ImageFactory      string
-	CloudController   bool
+	Addons            AddonsRequest
 	Lifecycle         LifecycleRequest
 }
 

@@ -25,9 +25,10 @@ type Custom interface {
 	check(req *rpc.CheckRequest, reporter Reporter) (*rpc.CheckResponse, error)
 	diff(req *rpc.DiffRequest) (*rpc.DiffResponse, error)
 	apply(ctx context.Context, req *rpc.UpdateRequest, reporter Reporter) (*rpc.UpdateResponse, error)
+	delete(ctx context.Context, req *rpc.DeleteRequest, reporter Reporter) error
 }
 
-// Resource is a custom resource that is never replaced, and has nothing to read or delete.
+// Resource is a custom resource that is never replaced, and has nothing to read.
 // Its inputs I and outputs O are structs with JSON tags.
 type Resource[I, O any] struct {
 	Token string
@@ -38,6 +39,8 @@ type Resource[I, O any] struct {
 	Outdated func(change *Change[I, O], differs bool) bool
 	// Apply creates or updates. In a preview it must call no node, and a nil output is unknown.
 	Apply func(ctx context.Context, change *Change[I, O]) (O, error)
+	// Delete may refuse a deletion. It must not hang on a dead cluster. It is optional.
+	Delete func(ctx context.Context, old I, reporter Reporter) error
 }
 
 // Change is a step from a resource's stored inputs to those of the program.
@@ -142,4 +145,15 @@ func (r Resource[I, O]) apply(ctx context.Context, req *rpc.UpdateRequest, repor
 	}
 	properties, err := toWire(outputs, change.Preview)
 	return &rpc.UpdateResponse{Properties: properties}, err
+}
+
+func (r Resource[I, O]) delete(ctx context.Context, req *rpc.DeleteRequest, reporter Reporter) error {
+	if r.Delete == nil {
+		return nil
+	}
+	var old I
+	if _, err := fromWire(req.GetOldInputs(), &old); err != nil {
+		return err
+	}
+	return r.Delete(ctx, old, reporter)
 }

@@ -18,6 +18,8 @@ import (
 var (
 	StringInput      = reflect.TypeFor[pulumi.StringInput]()
 	StringArrayInput = reflect.TypeFor[pulumi.StringArrayInput]()
+	// DocumentInput is a structure of any shape, or its text.
+	DocumentInput = reflect.TypeFor[pulumi.Input]()
 )
 
 // Decode fills a component's args from a program's inputs. The SDK's own copy drops a misspelt key
@@ -56,6 +58,8 @@ func (d *decoder) value(path string, wrapped resource.PropertyValue, inSecret bo
 		into.Set(reflect.ValueOf(d.stringInput(path, value, secret, unknown)))
 	case into.Type() == StringArrayInput:
 		into.Set(reflect.ValueOf(d.stringArrayInput(path, value, secret, unknown)))
+	case into.Type() == DocumentInput:
+		into.Set(reflect.ValueOf(d.documentInput(path, value, secret, unknown)))
 	case unknown:
 		d.Addf(path, "it decides which resources exist, so it cannot wait for another resource; write the value, or read it from config")
 	default:
@@ -130,15 +134,26 @@ func (d *decoder) stringInput(path string, value resource.PropertyValue, secret,
 	case isScalar || unknown || value.IsNull():
 	case strings.Contains(path, "configPatches["):
 		// A patch written in place as YAML arrives as a mapping, and JSON is a form that patches take.
-		encoded, err := json.Marshal(plain(value))
-		if err != nil {
-			d.Addf(path, "it cannot be written as JSON; pass the patch as a string")
-		}
-		text, secret, unknown = string(encoded), secret || value.ContainsSecrets(), value.ContainsUnknowns()
+		return d.documentInput(path, value, secret, unknown)
 	default:
 		d.Addf(path, "it is a %s; write a string", typeName(value))
 	}
+	return marked(text, secret, unknown)
+}
 
+// documentInput takes text as it is, and a structure as JSON.
+func (d *decoder) documentInput(path string, value resource.PropertyValue, secret, unknown bool) pulumi.StringInput {
+	if text, isScalar := textOf(value); isScalar || unknown {
+		return marked(text, secret, unknown)
+	}
+	encoded, err := json.Marshal(plain(value))
+	if err != nil {
+		d.Addf(path, "it cannot be written as JSON; pass it as a string")
+	}
+	return marked(string(encoded), secret || value.ContainsSecrets(), value.ContainsUnknowns())
+}
+
+func marked(text string, secret, unknown bool) pulumi.StringInput {
 	var input pulumi.StringInput = pulumi.String(text)
 	if unknown {
 		input = Unknown()

@@ -117,9 +117,13 @@ func (*server) Read(_ context.Context, req *rpc.ReadRequest) (*rpc.ReadResponse,
 	return &rpc.ReadResponse{Id: req.GetId(), Properties: req.GetProperties(), Inputs: req.GetInputs()}, nil
 }
 
-// Delete calls no node, so that a destroy never hangs on a dead cluster.
-func (*server) Delete(context.Context, *rpc.DeleteRequest) (*emptypb.Empty, error) {
-	return &emptypb.Empty{}, nil
+func (s *server) Delete(ctx context.Context, req *rpc.DeleteRequest) (*emptypb.Empty, error) {
+	custom, err := s.custom(req.GetUrn())
+	if err != nil {
+		// A step of another version of the package must not block a destroy.
+		return &emptypb.Empty{}, nil //nolint:nilerr
+	}
+	return &emptypb.Empty{}, custom.delete(ctx, req, s.reporter(ctx, req.GetUrn()))
 }
 
 func (s *server) custom(urn string) (Custom, error) {

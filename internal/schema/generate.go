@@ -109,6 +109,8 @@ func (g *generator) typeOf(t reflect.Type, field string, as use) Type {
 		return Type{Type: "string"}
 	case t == plugin.StringArrayInput:
 		return Type{Type: "array", Items: &Type{Type: "string"}}
+	case t == plugin.DocumentInput:
+		return Type{Ref: anyRef}
 	case t.Implements(reflect.TypeFor[pulumi.Output]()):
 		return g.typeOf(reflect.Zero(t).Interface().(pulumi.Output).ElementType(), field, as)
 	case t.Implements(reflect.TypeFor[encoding.TextMarshaler]()):
@@ -132,13 +134,16 @@ func (g *generator) typeOf(t reflect.Type, field string, as use) Type {
 		}
 	default:
 		if as == customProperty {
-			return Type{Ref: "pulumi.json#/Any"}
+			return Type{Ref: anyRef}
 		}
 	}
 	return Type{Ref: typeRef + g.named(t, field, as), Plain: plain}
 }
 
-const typeRef = "#/types/"
+const (
+	typeRef = "#/types/"
+	anyRef  = "pulumi.json#/Any"
+)
 
 // named adds an object type or an enum, and returns its token. A backend's Args takes its field's name.
 func (g *generator) named(t reflect.Type, field string, as use) string {

@@ -62,6 +62,8 @@ func (t Type) markdown() string {
 		return "list of " + t.Items.markdown()
 	case t.AdditionalProperties != nil:
 		return "map of " + t.AdditionalProperties.markdown()
+	case t.Ref == anyRef:
+		return "mapping or text"
 	case t.Ref != "":
 		return fmt.Sprintf("[%s](#%s)", shortName(t.Ref), strings.ToLower(shortName(t.Ref)))
 	default:

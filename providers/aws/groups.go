@@ -52,7 +52,7 @@ func (s *site) newGroups() (err error) {
 		return err
 	}
 
-	for _, rule := range plan.NodeRules() {
+	for _, rule := range s.cluster.NodeRules() {
 		made, err := admit(s.scope, rule.Name, &aws.SecurityGroupIngressRuleArgs{
 			SecurityGroupID:           s.roleGroups[rule.To],
 			ReferencedSecurityGroupID: s.roleGroups[rule.From],

@@ -65,7 +65,7 @@ func (s *site) newProfiles() error {
 		if err != nil {
 			return err
 		}
-		document, err := policyDocument(role)
+		document, err := policyDocument(role, s.cluster.Addons.On[plan.CSI])
 		if err != nil {
 			return err
 		}
@@ -86,10 +86,13 @@ func (s *site) newProfiles() error {
 	return nil
 }
 
-func policyDocument(role plan.Role) (string, error) {
+func policyDocument(role plan.Role, withStorage bool) (string, error) {
 	grants := []map[string][]string{nodeActions}
 	if role == plan.ControlPlane {
 		grants = append(grants, controllerActions)
+		if withStorage {
+			grants = append(grants, storageActions)
+		}
 	}
 	var actions []string
 	for _, grant := range grants {

@@ -86,6 +86,8 @@ func (a *account) NewResource(args pulumi.MockResourceArgs) (string, resource.Pr
 		outputs["dnsName"] = fmt.Sprintf("lb%d.elb.amazonaws.com", host)
 	case "Guard":
 		outputs["contract"] = "v1.12"
+	case "Credentials":
+		outputs["kubeconfig"] = "text"
 	}
 	state := inputs.Copy()
 	maps.Copy(state, resource.NewPropertyMapFromMap(outputs))

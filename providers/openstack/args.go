@@ -40,6 +40,8 @@ type Args struct {
 	FloatingIP pulumi.StringInput `pulumi:"floatingIp"`
 	// LoadBalancerFlavorID is an Octavia flavor, such as one with two amphorae. The cloud's default often has one.
 	LoadBalancerFlavorID pulumi.StringInput `pulumi:"loadBalancerFlavorId"`
+	// CloudConfig says how addons.cloudController and addons.csi sign in, and adds to their settings.
+	CloudConfig *CloudConfigArgs `pulumi:"cloudConfig"`
 }
 
 // RegionArgs are one of the regions of a cluster.

@@ -58,6 +58,8 @@ type backend struct {
 	imageIDs map[*plan.Pool]leaf.Value[string]
 	// sizeIsID marks the pools that name their flavor by its id.
 	sizeIsID map[*plan.Pool]bool
+	// cloudConfig is set if an add-on calls the cloud.
+	cloudConfig cloudConfig
 }
 
 // New returns the OpenStack backend for one component.
@@ -85,6 +87,7 @@ func (b *backend) Inspect(in *providers.Inputs) plan.Platform {
 		Name:              "openstack",
 		Kinds:             []plan.Kind{plan.Octavia, plan.VIP, plan.DNS},
 		CreatesMachines:   true,
+		CloudController:   true,
 		DefaultNodeRange:  netip.MustParsePrefix("10.0.0.0/22"),
 		ReservedAddresses: reservedAddresses,
 		UserDataLimit:     userDataLimit,

@@ -47,7 +47,7 @@ func newFirewall(scope providers.Scope, region pulumi.StringPtrInput, cluster *p
 		return nil, err
 	}
 	for _, family := range cluster.Network.Families() {
-		for _, rule := range plan.NodeRules() {
+		for _, rule := range cluster.NodeRules() {
 			created, err := f.admit(scope, scope.Child(rule.Name, strings.ToLower(string(family))), rule, binding.SecGroupRuleArgs{
 				Ethertype: pulumi.String(family), RemoteGroupID: f.groups[rule.From].ID(),
 			})
@@ -83,6 +83,11 @@ func (f *firewall) admit(
 	scope providers.Scope, name string, rule plan.Rule, args binding.SecGroupRuleArgs,
 ) (pulumi.Resource, error) {
 	args.Region, args.SecurityGroupID = f.region, f.groups[rule.To].ID()
+	return newRule(scope, name, rule, args)
+}
+
+// newRule is admit for args that also name the region and the group.
+func newRule(scope providers.Scope, name string, rule plan.Rule, args binding.SecGroupRuleArgs) (pulumi.Resource, error) {
 	args.Description = pulumi.String(rule.Description)
 	args.Direction = pulumi.String("ingress")
 	args.Protocol = pulumi.String(rule.Protocol)

@@ -82,6 +82,8 @@ func (c *cloud) Call(args pulumi.MockCallArgs) (resource.PropertyMap, error) {
 		result = map[string]any{"externalNetworkId": c.routerGateway}
 	case function == "getFlavor" && (query["name"] == "m1.medium" || query["flavorId"] == "42"):
 		result = map[string]any{"id": "42"}
+	case function == "getAuthScope":
+		result = administratorSession
 	case function == "getImage" && query["name"] == "talos":
 		result = map[string]any{"id": "talos-id"}
 	default:

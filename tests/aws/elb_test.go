@@ -12,12 +12,14 @@ import (
 
 	"github.com/hatalos/pulumi-hatalos/tests/lab"
 	"github.com/hatalos/pulumi-hatalos/tests/lab/aws"
+	"github.com/hatalos/pulumi-hatalos/tests/lab/charts"
 	"github.com/hatalos/pulumi-hatalos/tests/lab/stack"
 )
 
 // elb follows examples/aws-classic-elb, from the two mistakes that end in EOF elsewhere.
 func elb(t *testing.T, cloud *aws.Cloud) {
 	l := lab.New(t)
+	charts.Serve(t, l)
 	d := deploy(l, cloud, stack.FromExample(t, l, "aws-classic-elb"))
 	asWritten := string(readFile(t, d.Dir+"/Pulumi.yaml"))
 
@@ -46,11 +48,13 @@ func elb(t *testing.T, cloud *aws.Cloud) {
 		assert.Contains(t, d.clients.MustTalosctl(t, "-n", d.Nodes[0].Address, "get", "machineconfig", "-o", "yaml"), "somaxconn")
 	})
 	t.Run("everything is tagged", d.checkTags)
-	t.Run("the cloud controller would find its roles, tags and nodes", d.checkCloudController)
+	t.Run("the cloud controller has its roles, tags and nodes", d.checkCloudController)
 	t.Run("a second up changes nothing, nor one after refresh", d.checkSteady)
 	t.Run("the allow-lists stop a stranger and not the nodes", func(t *testing.T) { d.checkAllowLists(t, 20) })
 	step(t, "both APIs survive the loss of a control plane", d.checkLossOfFirst)
+	d.SetInput(t, "addons.csi", "true")
 	step(t, "a terminated control plane comes back on its address", d.checkReplacement)
+	t.Run("that deployment also installed the EBS driver", d.checkStorage)
 	step(t, "destroy", func(t *testing.T) { d.Destroy(t) })
 }
 
@@ -110,5 +114,11 @@ func (d *deployment) checkCloudController(t *testing.T) {
 	}
 	assert.ElementsMatch(t, names, d.clients.NodeNames(t))
 	taints := d.clients.MustKubectl(t, "get", "nodes", "-o", "jsonpath={.items[*].spec.taints[*].key}")
-	assert.Equal(t, 5, strings.Count(taints, "node.cloudprovider.kubernetes.io/uninitialized"))
+	assert.NotContains(t, taints, "node.cloudprovider.kubernetes.io/uninitialized")
+}
+
+func (d *deployment) checkStorage(t *testing.T) {
+	assert.Equal(t, "true 2", d.clients.MustKubectl(t, "get", "deployment", "ebs-csi-controller", "-n", "kube-system",
+		"-o", "jsonpath={.spec.template.spec.hostNetwork} {.status.availableReplicas}"))
+	assert.Equal(t, "ebs.csi.aws.com", d.clients.MustKubectl(t, "get", "storageclass", "ebs", "-o", "jsonpath={.provisioner}"))
 }

@@ -10,9 +10,12 @@ import (
 	"github.com/hatalos/pulumi-hatalos/tests/lab"
 	"github.com/hatalos/pulumi-hatalos/tests/lab/aws"
 	"github.com/hatalos/pulumi-hatalos/tests/lab/stack"
+	"github.com/hatalos/pulumi-hatalos/tests/lab/tools"
 )
 
-func TestMain(m *testing.M) { lab.Main(m, stack.Tools(aws.Tools()...)...) }
+func TestMain(m *testing.M) {
+	lab.Main(m, stack.Tools(append(aws.Tools(), tools.KubernetesPlugin)...)...)
+}
 
 // TestAWS tells its stories side by side in one account. They mostly wait for the provider, and sharing the account
 // shows that their names do not clash.

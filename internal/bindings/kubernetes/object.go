@@ -13,10 +13,15 @@ type Object struct {
 	Labels, Annotations map[string]string
 	// Fields are those beside metadata, such as spec. Any value in them may be an output.
 	Fields map[string]any
+	// Patch sets the fields on an object that something else owns.
+	Patch bool
 }
 
+// SkipAwait is the annotation that keeps the provider from waiting for an object to be ready.
+const SkipAwait = "pulumi.com/skipAwait"
+
 // NewObject registers an object. The provider waits for the kinds that it knows to be ready.
-func NewObject(ctx *pulumi.Context, name string, object Object, opts ...pulumi.ResourceOption) (pulumi.Resource, error) {
+func NewObject(ctx *pulumi.Context, name string, object Object, opts ...pulumi.ResourceOption) (*Resource, error) {
 	metadata := pulumi.Map{"name": pulumi.String(object.Name)}
 	if object.Namespace != "" {
 		metadata["namespace"] = pulumi.String(object.Namespace)
@@ -37,8 +42,12 @@ func NewObject(ctx *pulumi.Context, name string, object Object, opts ...pulumi.R
 	if object.Kind == "Secret" {
 		opts = append(opts, pulumi.AdditionalSecretOutputs([]string{"data", "stringData"}))
 	}
-	var resource struct{ pulumi.CustomResourceState }
-	return &resource, register(ctx, "kubernetes:"+module+":"+object.Kind, name, inputs, &resource, opts)
+	token := "kubernetes:" + module + ":" + object.Kind
+	if object.Patch {
+		token += "Patch"
+	}
+	resource := &Resource{}
+	return resource, register(ctx, token, name, inputs, resource, opts)
 }
 
 // PodSecurity is a level of the Pod Security Standards. Talos enforces Baseline where a namespace names none.

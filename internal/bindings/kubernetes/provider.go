@@ -28,6 +28,16 @@ func NewProvider(ctx *pulumi.Context, name string, kubeconfig pulumi.StringInput
 	}, provider, opts)
 }
 
+// Resource is a registered object or release.
+type Resource struct {
+	pulumi.CustomResourceState
+
+	// Metadata is an object's.
+	Metadata pulumi.MapOutput `pulumi:"metadata"`
+	// Status is a release's, or that of an object that has one.
+	Status pulumi.MapOutput `pulumi:"status"`
+}
+
 func register(ctx *pulumi.Context, token, name string, inputs pulumi.Map, resource pulumi.Resource, opts []pulumi.ResourceOption) error {
 	return ctx.RegisterResource(token, name, inputs, resource, append([]pulumi.ResourceOption{pulumi.Version(PluginVersion)}, opts...)...)
 }

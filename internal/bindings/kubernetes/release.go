@@ -19,10 +19,12 @@ type Release struct {
 	Values any
 	// Wait is how long the release's workloads may take to be ready. Zero does not wait for them.
 	Wait time.Duration
+	// SkipCRDs leaves out the chart's crds folder.
+	SkipCRDs bool
 }
 
 // NewRelease registers a release.
-func NewRelease(ctx *pulumi.Context, name string, release Release, opts ...pulumi.ResourceOption) (pulumi.Resource, error) {
+func NewRelease(ctx *pulumi.Context, name string, release Release, opts ...pulumi.ResourceOption) (*Resource, error) {
 	inputs := pulumi.Map{
 		"namespace":  pulumi.String(release.Namespace),
 		"name":       pulumi.String(release.Name),
@@ -40,11 +42,14 @@ func NewRelease(ctx *pulumi.Context, name string, release Release, opts ...pulum
 	} else {
 		inputs["repositoryOpts"] = pulumi.Map{"repo": pulumi.String(release.Repository)}
 	}
+	if release.SkipCRDs {
+		inputs["skipCrds"] = pulumi.Bool(true)
+	}
 	if release.Wait > 0 {
 		inputs["timeout"] = pulumi.Int(int(max(release.Wait, time.Second).Seconds()))
 	} else {
 		inputs["skipAwait"] = pulumi.Bool(true)
 	}
-	var resource struct{ pulumi.CustomResourceState }
-	return &resource, register(ctx, "kubernetes:helm.sh/v3:Release", name, inputs, &resource, opts)
+	resource := &Resource{}
+	return resource, register(ctx, "kubernetes:helm.sh/v3:Release", name, inputs, resource, opts)
 }

@@ -1,0 +1,68 @@
+package components_test
+
+import (
+	"testing"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/hatalos/pulumi-hatalos/components"
+	"github.com/hatalos/pulumi-hatalos/internal/graphtest"
+)
+
+func TestAddonsOrder(t *testing.T) {
+	g := &engine{t: t}
+	args := metalArgs()
+	args.Addons = &components.AddonsArgs{Cilium: true, MetricsServer: true, LocalPath: true, Ingress: true}
+	_, err := fromGo(g, args)
+	require.NoError(t, err)
+
+	for _, first := range []string{"Release prod.cilium", "Deployment prod.kubelet-serving-cert-approver"} {
+		assert.True(t, g.WaitsFor(first, "Credentials prod.credentials"), first)
+		assert.True(t, g.WaitsFor("Readiness prod.nodes-ready", first), first)
+	}
+	for _, later := range []string{"Release prod.metrics-server", "Release prod.local-path-provisioner", "Release prod.traefik"} {
+		assert.True(t, g.WaitsFor(later, "Readiness prod.nodes-ready"), later)
+		assert.True(t, g.WaitsFor("Readiness prod.addons-ready", later), later)
+	}
+	assert.Equal(t, true, g.Inputs("Release prod.cilium")["skipAwait"])
+}
+
+func TestValuesMergeOverThePackages(t *testing.T) {
+	for _, values := range []string{`{operator: {replicas: 5}}`, `"operator:\r\n  replicas: 5\r\n"`} {
+		g := &engine{t: t}
+		program := metalProgram + "addons: {cilium: true, charts: {cilium: {values: " + values + "}}}"
+		require.NoError(t, throughPlugin(g, servedCluster, program, map[string]any{"secrets": graphtest.Secrets()}))
+		assert.Equal(t, map[string]any{"replicas": 5.0, "rollOutPods": true}, g.Inputs("Release prod.cilium")["values"].(map[string]any)["operator"])
+	}
+}
+
+func TestNoAddonsNeedNoKubernetesPlugin(t *testing.T) {
+	g := &engine{t: t}
+	_, err := fromGo(g, metalArgs())
+	require.NoError(t, err)
+	assert.Empty(t, g.Keys("kubernetes", "Readiness", "LeftoverCheck"))
+}
+
+func TestAddonsRefusals(t *testing.T) {
+	for want, addons := range map[string]string{
+		"addons.csi: it is not offered on metal":              "{csi: true}",
+		"addons.ingressCidrs: nothing would enforce it":       "{ingress: true, ingressCidrs: [10.0.0.0/8]}",
+		"addons.ingressController: ":                          "{ingress: true, ingressController: haproxy}",
+		"addons.certApproverImage: ":                          "{metricsServer: true, certApproverImage: approver}",
+		"addons.charts.cilium.version: ":                      "{cilium: true, charts: {cilium: {version: latest}}}",
+		"addons.charts.localPath.repository: write an https,": "{localPath: true, charts: {localPath: {repository: 'https://me:pw@x'}}}",
+	} {
+		assert.ErrorContains(t, throughPlugin(&engine{t: t}, servedCluster, metalProgram+"addons: "+addons, nil), want)
+	}
+	for want, patch := range map[string]string{
+		"whose place addons.cilium takes": "cluster: {network: {cni: {name: flannel}}}",
+		"turns off or moves KubePrism":    "machine: {features: {kubePrism: {port: 7446}}}",
+	} {
+		args := metalArgs()
+		args.Addons, args.ConfigPatches = &components.AddonsArgs{Cilium: true}, pulumi.ToStringArray([]string{patch})
+		_, err := fromGo(&engine{t: t}, args)
+		assert.ErrorContains(t, err, want)
+	}
+}

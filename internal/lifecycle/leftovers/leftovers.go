@@ -1,0 +1,101 @@
+// Package leftovers finds the load balancers that a cloud controller made for Services. They are in no stack, and
+// keep the cluster's network from being deleted.
+package leftovers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/cluster"
+)
+
+// askTimeout is how long each source may hold up the destroy of a dead cluster.
+const askTimeout = 10 * time.Second
+
+// cleanupFinalizer stays on a Service for as long as a cloud controller has a load balancer for it.
+const cleanupFinalizer = "service.kubernetes.io/load-balancer-cleanup"
+
+// Request says where to look. Its JSON names are a stored format.
+type Request struct {
+	// Access is the operator's way in.
+	Access cluster.Access `json:"access"`
+	// OwnsNetwork says that the network is about to be deleted. Otherwise the load balancers block nothing.
+	OwnsNetwork bool `json:"ownsNetwork"`
+	// Octavia is set on OpenStack, where the cloud can be asked as well.
+	Octavia *Octavia `json:"octavia,omitempty"`
+}
+
+// Check returns an error that names every such load balancer. If nothing answers, or they block nothing, it only warns.
+func Check(ctx context.Context, request Request, warn func(string)) error {
+	if request.Octavia != nil {
+		// The cloud also knows those whose Service or cluster is gone.
+		found, err := within(ctx, request.Octavia.list)
+		if err == nil {
+			return request.refusal(found, warn, "delete their Services, or if the cluster is down run `openstack loadbalancer delete --cascade <id>`")
+		}
+	}
+	found, err := within(ctx, request.services)
+	if err != nil {
+		warn("the cluster did not say whether Services have load balancers. If its network cannot be deleted, " +
+			"delete the load balancers that are left in it, and destroy again")
+	}
+	return request.refusal(found, warn, "delete the Services while the cloud controller still runs")
+}
+
+func within(ctx context.Context, ask func(context.Context) ([]string, error)) ([]string, error) {
+	ctx, cancel := context.WithTimeout(ctx, askTimeout)
+	defer cancel()
+	return ask(ctx)
+}
+
+func (r Request) refusal(found []string, warn func(string), fix string) error {
+	if len(found) == 0 {
+		return nil
+	}
+	slices.Sort(found)
+	if !r.OwnsNetwork {
+		warn("the cloud controller made load balancers that will outlive the cluster; delete them by hand:\n  - " + strings.Join(found, "\n  - "))
+		return nil
+	}
+	return errors.New("the cloud controller made load balancers that would block the deletion of the network, so the cluster was left running:\n  - " +
+		strings.Join(found, "\n  - ") + "\nTo go on, " + fix + ", and destroy again")
+}
+
+func (r Request) services(ctx context.Context) ([]string, error) {
+	kube, err := cluster.NewKubernetes(r.Access.Authorities, r.Access.KubernetesURLs()...)
+	if err != nil {
+		return nil, err
+	}
+	defer kube.Close()
+	var list struct {
+		Items []struct {
+			Metadata struct {
+				Namespace, Name string
+				Finalizers      []string
+			}
+			Status struct {
+				LoadBalancer struct {
+					Ingress []struct{ IP, Hostname string }
+				}
+			}
+		}
+	}
+	if err := kube.Get(ctx, "/api/v1/services", &list); err != nil {
+		return nil, err
+	}
+	var found []string
+	for _, service := range list.Items {
+		if m := service.Metadata; slices.Contains(m.Finalizers, cleanupFinalizer) {
+			text := fmt.Sprintf("that of the Service %s/%s", m.Namespace, m.Name)
+			for _, front := range service.Status.LoadBalancer.Ingress {
+				text += ", at " + front.IP + front.Hostname
+			}
+			found = append(found, text)
+		}
+	}
+	return found, nil
+}
