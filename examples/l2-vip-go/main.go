@@ -1,4 +1,4 @@
-// This program builds three control planes and a worker on bare metal, behind Talos's own layer 2 VIP.
+// This program builds a dual-stack cluster of three control planes and a worker on bare metal, behind Talos's own layer 2 VIP.
 package main
 
 import (
@@ -13,8 +13,8 @@ func main() {
 			TalosVersion:      "v1.12.6",
 			KubernetesVersion: "1.34.3",
 			Metal:             &components.MetalArgs{},
-			Network:           &components.NetworkArgs{NodeCIDRs: pulumi.StringArray{pulumi.String("192.168.20.0/24")}},
-			Endpoint:          &components.EndpointArgs{VIP: pulumi.String("192.168.20.10")},
+			Network:           &components.NetworkArgs{NodeCIDRs: pulumi.ToStringArray([]string{"192.168.20.0/24", "fd00:20::/64"})},
+			Endpoint:          &components.EndpointArgs{VIP: pulumi.String("fd00:20::a")},
 			ControlPlanes: []components.PoolArgs{{
 				Name: "cp",
 				Machines: []components.MachineArgs{

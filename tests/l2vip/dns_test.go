@@ -28,22 +28,25 @@ resources:
       kubernetesVersion: v1.34.3
       metal: {}
       endpoint: {kind: dns, dnsName: " K8s.Example.com "}
+      network: {nodeCidrs: [192.168.30.0/24, "FD00:30::/64"]}
       secrets: ${bundle}
       controlPlanes:
         - name: cp
-          machines: [{address: 192.168.30.11, hostname: first}]
+          machines: [{address: "fd00:30:0:0::B", hostname: first}]
 outputs:
   kubeconfig: ${cluster.kubeconfig}
   talosconfig: ${cluster.talosconfig}
 `
 
-// testDNSName follows one small cluster, whose machines are late, so its steps depend on each other.
+// testDNSName follows one small cluster, whose machines are late, so its steps depend on each other. Its primary
+// family is IPv6.
 func testDNSName(t *testing.T) {
 	const addresses layout = "192.168.30"
 	l := lab.New(t)
-	rack := l.Metal(addresses.subnet())
+	rack := l.DualStackMetal(addresses.subnet(), "fd00:30::/64")
 	controlPlane, worker := rack.Add(addresses.host(11)), rack.Add(addresses.host(21))
-	l.Fabric.DNS.Set("k8s.example.com", controlPlane.Address)
+	first, late := rack.IPv6(controlPlane.Address), rack.IPv6(worker.Address)
+	l.Fabric.DNS.Set("k8s.example.com", first)
 
 	owner := lab.Cluster{Talosconfig: filepath.Join(l.Dir, "talosconfig")}
 	bundlePath := filepath.Join(l.Dir, "secrets.yaml")
@@ -57,7 +60,7 @@ func testDNSName(t *testing.T) {
 
 	t.Run("a control plane that never answers is named", func(t *testing.T) {
 		s.SetInput(t, "timeouts", "{bootstrap: 5s}")
-		assert.Contains(t, s.Fails(t, "up").Errors(), controlPlane.Address.String())
+		assert.Contains(t, s.Fails(t, "up").Errors(), first.String())
 	})
 
 	t.Run("Ctrl-C stops a wait", func(t *testing.T) {
@@ -82,7 +85,7 @@ func testDNSName(t *testing.T) {
 	t.Run("clients use the name", func(t *testing.T) {
 		assert.Contains(t, cluster.MustKubectl(t, "config", "view"), "server: https://k8s.example.com:6443")
 		assert.Equal(t, []string{"first"}, cluster.NodeNames(t))
-		cluster.MustTalosctl(t, "-e", "k8s.example.com", "-n", controlPlane.Address.String(), "version")
+		cluster.MustTalosctl(t, "-e", "k8s.example.com", "-n", first.String(), "version")
 	})
 
 	t.Run("the bundle's own talosconfig works", func(t *testing.T) {
@@ -90,11 +93,11 @@ func testDNSName(t *testing.T) {
 	})
 
 	t.Run("a worker that never answers is named, and joins later", func(t *testing.T) {
-		s.SetInput(t, "workers", "[{name: worker, machines: [{address: %s, hostname: late}]}]", worker.Address)
+		s.SetInput(t, "workers", "[{name: worker, machines: [{address: '%s', hostname: late}]}]", late)
 		s.SetInput(t, "timeouts", "{node: 15s}")
 		failure := s.Fails(t, "up").Errors()
 		assert.Contains(t, failure, "late")
-		assert.Contains(t, failure, worker.Address.String())
+		assert.Contains(t, failure, late.String())
 		assert.Equal(t, []string{"first"}, s.Cluster(t).NodeNames(t), "the outputs are still there to investigate with")
 
 		s.SetInput(t, "timeouts", "null")
@@ -102,6 +105,7 @@ func testDNSName(t *testing.T) {
 		s.Up(t)
 		assert.Equal(t, []string{"first", "late"}, cluster.NodeNames(t))
 		assert.Equal(t, 1, count(t, machine.Bootstrapped, controlPlane))
+		checkDualStack(t, cluster, 1, [][2]string{{first.String(), controlPlane.Address.String()}, {late.String(), worker.Address.String()}})
 	})
 
 	t.Run("the bundle does not leak", func(t *testing.T) { s.RequireNoLeaks(t) })

@@ -118,7 +118,8 @@ func bootWithStorageNetwork(t *testing.T, l *lab.Lab, addresses layout) []*lab.M
 func testGoExample(t *testing.T) {
 	const addresses layout = "192.168.20"
 	l := lab.New(t)
-	machines := l.Metal(addresses.subnet()).Boot(t, addresses.nodes()...)
+	rack := l.DualStackMetal(addresses.subnet(), "fd00:20::/64")
+	machines := rack.Boot(t, addresses.nodes()...)
 	s := stack.FromExample(t, l, "l2-vip-go")
 
 	s.Preview(t)
@@ -129,7 +130,14 @@ func testGoExample(t *testing.T) {
 	t.Logf("killed after the bootstrap call; Pulumi had recorded it: %t", killed.Completed("hatalos:index:Bootstrap"))
 	s.Up(t)
 	assert.Equal(t, 1, count(t, machine.Bootstrapped, machines...))
-	requireWorkingCluster(t, s.Cluster(t), addresses)
+	cluster := s.Cluster(t)
+	requireWorkingCluster(t, cluster, addresses)
+	assert.Contains(t, cluster.MustKubectl(t, "config", "view"), "server: https://[fd00:20::a]:6443")
+	var nodes [][2]string
+	for _, m := range machines {
+		nodes = append(nodes, [2]string{m.Address.String(), rack.IPv6(m.Address).String()})
+	}
+	checkDualStack(t, cluster, 3, nodes)
 
 	s.RequireNoChanges(t)
 	s.RequireNoLeaks(t)

@@ -63,7 +63,7 @@ type endpoints struct {
 func requireWorkingCluster(t *testing.T, cluster *lab.Cluster, addresses layout) {
 	t.Helper()
 	ready := cluster.MustKubectl(t, "get", "nodes", "-o", `jsonpath={range .items[*]}`+
-		`{.status.addresses[?(@.type=="InternalIP")].address}={.status.conditions[?(@.type=="Ready")].status} {end}`)
+		`{.status.addresses[0].address}={.status.conditions[?(@.type=="Ready")].status} {end}`)
 	for _, node := range addresses.nodes() {
 		assert.Contains(t, ready, node+"=True")
 		assert.Contains(t, cluster.MustTalosctl(t, "-n", node, "version"), "v1.12.6")
