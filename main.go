@@ -29,6 +29,8 @@ func hatalos() plugin.Package {
 			plugin.NewComponent(components.HATalosClusterToken, components.NewHATalosCluster),
 			plugin.NewComponent(components.ApiEndpointPairToken, components.NewApiEndpointPair),
 			plugin.NewComponent(components.TalosImageToken, components.NewTalosImage),
+			plugin.NewComponent(components.ControlPlaneIngressToken, components.NewControlPlaneIngress),
+			plugin.NewComponent(components.CertificateAuthorityToken, components.NewCertificateAuthority),
 		},
 		Resources: resources.All(),
 	}

@@ -35,6 +35,8 @@ type HATalosCluster struct {
 	WorkerSecurityGroupID pulumi.StringOutput `pulumi:"workerSecurityGroupId"`
 	// Regions hold the ids and addresses of a cluster on OpenStack, region by region.
 	Regions RegionArrayOutput `pulumi:"regions"`
+	// Handle is the input named cluster of a ControlPlaneIngress. It is opaque, and holds the kubeconfig.
+	Handle pulumi.StringOutput `pulumi:"handle" schema:"secret"`
 }
 
 // NewHATalosCluster checks the inputs, and registers the cluster's resources.
@@ -89,11 +91,12 @@ type builder struct {
 	done []pulumi.Resource
 }
 
-// describe fills in the outputs that need no credentials.
+// describe fills in the outputs that no step has set.
 func (b *builder) describe() {
 	c, ids := b.component, b.site.IDs()
 	c.Endpoints, c.CertSANs = b.pair.component.Endpoints, b.pair.component.CertSANs
 	c.Nodes, c.Regions = describeNodes(b.nodes), describeRegions(ids.Regions)
+	c.Handle = b.handle(ids)
 	c.NetworkID = orEmpty(ids.Network)
 	c.SubnetIDs = pulumi.StringArray{}.ToStringArrayOutput()
 	if ids.Subnets != nil {

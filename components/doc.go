@@ -3,6 +3,7 @@
 // [NewHATalosCluster] makes a whole cluster. [NewApiEndpointPair] makes only its endpoint, for machines
 // of your own, and [NewTalosImage] only its OpenStack image. A program that makes a cluster also
 // needs the pulumi-resource-hatalos plugin, which serves the steps that talk to the nodes.
+// [NewControlPlaneIngress] serves admin UIs from a cluster's control planes.
 //
 // What decides which resources exist, such as counts, names and versions, is a plain value. Ids,
 // addresses, sizes, patches and secrets are inputs, and may come from other resources. A constructor
@@ -14,4 +15,7 @@ const (
 	HATalosClusterToken  = "hatalos:index:HATalosCluster"
 	TalosImageToken      = "hatalos:index:TalosImage"
 	ApiEndpointPairToken = "hatalos:index:ApiEndpointPair"
+
+	ControlPlaneIngressToken  = "hatalos:index:ControlPlaneIngress"
+	CertificateAuthorityToken = "hatalos:index:CertificateAuthority"
 )

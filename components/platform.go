@@ -31,6 +31,9 @@ type (
 	MetalArgs = metal.Args
 )
 
+// perimeters holds each platform's part in a ControlPlaneIngress, by the platform's name.
+var perimeters = map[string]providers.Perimeter{"openstack": openstack.Perimeter{}, "aws": aws.Perimeter{}, "metal": metal.Perimeter{}}
+
 // platforms is a component's choice of platform.
 type platforms struct {
 	openstack *OpenStackArgs

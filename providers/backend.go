@@ -99,6 +99,8 @@ type IDs struct {
 	WorkerSecurityGroup       pulumi.StringInput
 	// Regions is set on OpenStack. A cluster that lists its regions has no other ids.
 	Regions []RegionIDs
+	// IngressVIP is nil unless the site has reserved one.
+	IngressVIP *IngressVIP
 }
 
 // RegionIDs are a cluster's IDs in one region.

@@ -51,9 +51,13 @@ type CredentialsOutputs struct {
 	NotAfter *time.Time `json:"notAfter"`
 }
 
-// nearExpiry scales with the validity, so that short-lived certificates do not differ on every run.
 func nearExpiry(change *credentialsChange) bool {
-	return change.State.NotAfter == nil || time.Until(*change.State.NotAfter) < time.Duration(change.New.Validity)/3
+	return inLastThird(change.State.NotAfter, change.New.Validity)
+}
+
+// inLastThird scales with the validity, so that short-lived certificates do not differ on every run.
+func inLastThird(notAfter *time.Time, validity cluster.Duration) bool {
+	return notAfter == nil || time.Until(*notAfter) < time.Duration(validity)/3
 }
 
 func applyCredentials(_ context.Context, change *credentialsChange) (CredentialsOutputs, error) {

@@ -40,6 +40,9 @@ type Args struct {
 	FloatingIP pulumi.StringInput `pulumi:"floatingIp"`
 	// LoadBalancerFlavorID is an Octavia flavor, such as one with two amphorae. The cloud's default often has one.
 	LoadBalancerFlavorID pulumi.StringInput `pulumi:"loadBalancerFlavorId"`
+	// ControlPlaneIngressVIP is a free IPv4 address of the node network, for a ControlPlaneIngress in mode vip.
+	// The cluster reserves it, and lets the control planes use it. It can change at any time.
+	ControlPlaneIngressVIP pulumi.StringInput `pulumi:"controlPlaneIngressVip"`
 	// CloudConfig says how addons.cloudController and addons.csi sign in, and adds to their settings.
 	CloudConfig *CloudConfigArgs `pulumi:"cloudConfig"`
 }

@@ -48,6 +48,7 @@ type backend struct {
 	volumeType     leaf.Value[string]
 	floatingIP     leaf.Value[string]
 	balancerFlavor leaf.Value[string]
+	ingressVIP     leaf.Value[netip.Addr]
 
 	// These are nil if the user named none.
 	external           *externalNetwork

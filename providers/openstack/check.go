@@ -12,6 +12,7 @@ import (
 )
 
 func (b *backend) CheckCluster(in *providers.Inputs, cluster *plan.Cluster) []providers.Frozen {
+	b.checkIngressVIP(in, cluster)
 	if b.regional() {
 		return b.checkRegionalCluster(in, cluster)
 	}
@@ -34,6 +35,9 @@ func (b *backend) CheckEndpoint(in *providers.Inputs, endpoint plan.Endpoint, _ 
 	}
 	if b.ipv6Subnet != nil {
 		in.Addf(pathIPv6Subnet, "the endpoint has IPv4 only, as floating IPs have; remove it")
+	}
+	if leaf.Given(in.String(pathIngressVIP, b.args.ControlPlaneIngressVIP)) {
+		in.Addf(pathIngressVIP, "only a cluster has an ingress; remove it")
 	}
 	var nodes leaf.List[netip.Prefix]
 	switch {

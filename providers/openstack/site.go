@@ -19,6 +19,8 @@ type site struct {
 	endpoint *endpoint
 	// serverGroup is nil without anti-affinity.
 	serverGroup *binding.ServerGroup
+	// reservedVIP is nil unless the cluster holds one for an ingress.
+	reservedVIP *providers.IngressVIP
 	// factoryImages returns the image that the cluster uploads, by region. It is made only if a pool needs it.
 	factoryImages func() (map[string]pulumi.StringOutput, error)
 
@@ -48,6 +50,9 @@ func (b *backend) NewSite(scope providers.Scope, cluster *plan.Cluster, image pr
 			return nil, err
 		}
 	}
+	if err = s.reserveIngressVIP(); err != nil {
+		return nil, err
+	}
 	if s.firewall, err = newFirewall(scope, b.regionInput(), cluster); err != nil {
 		return nil, err
 	}
@@ -74,6 +79,9 @@ func (s *site) Reserve(node plan.Node) (providers.Slot, error) {
 	}
 	if controlPlane && spec.Kind == plan.VIP {
 		args.AllowedAddressPairs = []binding.AddressPair{{IPAddress: s.endpoint.addresses.Internal}}
+	}
+	if controlPlane {
+		args.AllowedAddressPairs = append(args.AllowedAddressPairs, s.ingressPairs()...)
 	}
 	// The VIP goes first, or Neutron could give a node the address that the user chose for it.
 	port, err := binding.NewPort(scope.Ctx, scope.Child(node.Key, "port"), args,
@@ -119,6 +127,6 @@ func (s *site) IDs() providers.IDs {
 	}
 	return providers.IDs{
 		Network: s.id, Subnets: region.Subnets, ControlPlaneSecurityGroup: controlPlanes.ID(), WorkerSecurityGroup: workers.ID(),
-		Regions: []providers.RegionIDs{region},
+		Regions: []providers.RegionIDs{region}, IngressVIP: s.reservedVIP,
 	}
 }

@@ -1,0 +1,34 @@
+package providers
+
+import (
+	"net/netip"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/plan"
+)
+
+// Perimeter is a platform's part in a control-plane ingress. It knows the cluster only by its handle.
+type Perimeter interface {
+	// CheckIngress refuses what the platform cannot serve. It also runs when the plan has problems.
+	CheckIngress(in *Inputs, ingress *plan.ControlPlaneIngress)
+	// OpenIngress lets the ingress's clients reach the control planes.
+	OpenIngress(scope Scope, ingress *plan.ControlPlaneIngress) (Passage, error)
+}
+
+// Passage is the way through a platform to a control-plane ingress.
+type Passage struct {
+	// Resources must exist before the ingress answers.
+	Resources []pulumi.Resource
+	// PublicAddress leads to the VIP. It is nil unless the ingress is public.
+	PublicAddress pulumi.StringInput
+}
+
+// IngressVIP is an address that a site holds for a control-plane ingress, and lets its control planes use.
+type IngressVIP struct {
+	Address leaf.Value[netip.Addr]
+	PortID  pulumi.StringInput
+	// ExternalNetwork is the name of the network that can give it a public address, if there is one.
+	ExternalNetwork leaf.Value[string]
+}

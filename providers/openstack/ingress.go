@@ -1,0 +1,115 @@
+package openstack
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	binding "github.com/hatalos/pulumi-hatalos/internal/bindings/openstack"
+	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/plan"
+	"github.com/hatalos/pulumi-hatalos/providers"
+)
+
+const noVIPInRegions = "each of openstack.regions has subnets of its own, and a VIP cannot cross subnets"
+
+// Perimeter adds a control-plane ingress's rules to the control planes' security groups, and makes its VIP public.
+type Perimeter struct{}
+
+// CheckIngress implements providers.Perimeter. It takes the VIP from the cluster.
+func (Perimeter) CheckIngress(in *providers.Inputs, ingress *plan.ControlPlaneIngress) {
+	if ingress.Mode != plan.IngressVIP {
+		return
+	}
+	typed, reserved := ingress.VIP, ingress.Cluster.IngressVIP
+	switch {
+	case slices.ContainsFunc(ingress.Cluster.Firewalls, func(f plan.HandleFirewall) bool { return f.Key != "" }):
+		in.Addf("mode", noVIPInRegions+"; "+plan.OtherIngressModes)
+		return
+	case reserved == nil:
+		in.Addf("mode", "Neutron drops a VIP that the cluster has not reserved; set the cluster's %s to a free address in %v, "+
+			"or use mode nodeAddresses", pathIngressVIP, ingress.Cluster.NodeRanges)
+		return
+	case typed.V.IsValid() && reserved.Address.V.IsValid() && typed.V != reserved.Address.V:
+		in.Addf("address", "%s is not the cluster's %s, which is %s; change that one, and remove this", typed, pathIngressVIP, reserved.Address)
+	}
+	ingress.VIP = reserved.Address
+	if ingress.FloatingIP.V.Is6() {
+		in.Addf("floatingIp", "%s is not an IPv4 address; write one such as 203.0.113.10", ingress.FloatingIP)
+	}
+	if slices.Contains(ingress.Cluster.PublicAddresses.Known(), ingress.FloatingIP.V) {
+		in.Addf("floatingIp", "%s serves the cluster's endpoint or one of its nodes; give another, or set public for a new one", ingress.FloatingIP)
+	}
+	if ingress.Public && !leaf.Given(ingress.FloatingIP) && !leaf.Given(reserved.ExternalNetwork) {
+		in.Addf("public", "the cluster names no network to take a floating IP from; set its %s, or give floatingIp", pathExternalNetwork)
+	}
+}
+
+// OpenIngress implements providers.Perimeter.
+func (Perimeter) OpenIngress(scope providers.Scope, ingress *plan.ControlPlaneIngress) (providers.Passage, error) {
+	var passage providers.Passage
+	for _, groups := range ingress.Cluster.Firewalls {
+		rules, err := admitToIngress(scope, ingress, groups)
+		if err != nil {
+			return passage, err
+		}
+		passage.Resources = append(passage.Resources, rules...)
+	}
+	if !ingress.Public {
+		return passage, nil
+	}
+
+	region, vip := providers.StringOutput(ingress.Cluster.Firewalls[0].Region), ingress.Cluster.IngressVIP
+	passage.PublicAddress = providers.StringOutput(ingress.FloatingIP)
+	if !leaf.Given(ingress.FloatingIP) {
+		public, err := binding.NewFloatingIP(scope.Ctx, scope.Child("floating-ip"), binding.FloatingIPArgs{
+			Region: region, Description: pulumi.String(scope.Label), Tags: tagList(scope.Tags), Pool: providers.StringOutput(vip.ExternalNetwork),
+		}, scope.Options(keepPool())...)
+		if err != nil {
+			return passage, err
+		}
+		passage.PublicAddress = public.Address
+	}
+	// A port takes one floating IP, so an old one must leave before a new one comes.
+	association, err := binding.NewFloatingIPAssociate(scope.Ctx, scope.Child("floating-ip"), binding.FloatingIPAssociateArgs{
+		Region: region, FloatingIP: passage.PublicAddress, PortID: providers.StringOutput(vip.PortID),
+	}, scope.Options(pulumi.DeleteBeforeReplace(true))...)
+	passage.Resources = append(passage.Resources, association)
+	return passage, err
+}
+
+func admitToIngress(scope providers.Scope, ingress *plan.ControlPlaneIngress, groups plan.HandleFirewall) ([]pulumi.Resource, error) {
+	if groups.Key != "" {
+		scope = scope.Within(groups.Key)
+	}
+	var rules []pulumi.Resource
+	admit := func(name string, rule plan.Rule, source binding.SecGroupRuleArgs) error {
+		source.Region, source.SecurityGroupID = providers.StringOutput(groups.Region), providers.StringOutput(groups.Groups[rule.To])
+		made, err := newRule(scope, scope.Child(name), rule, source)
+		rules = append(rules, made)
+		return err
+	}
+	for i, from := range ingress.Allowed {
+		err := admit("https-from-"+providers.EntryKey(ingress.Allowed, i), ingress.ClientRule(), binding.SecGroupRuleArgs{
+			Ethertype: pulumi.String(plan.FamilyOf(from.V.Addr())), RemoteIPPrefix: providers.StringOutput(from),
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	if groups.Key != "" {
+		return rules, nil // In listed regions only public ports are filtered, and nodes call each other on local ones.
+	}
+	for _, family := range ingress.Cluster.Families {
+		for _, rule := range ingress.NodeRules() {
+			err := admit(rule.Name+"-"+strings.ToLower(string(family)), rule, binding.SecGroupRuleArgs{
+				Ethertype: pulumi.String(family), RemoteGroupID: providers.StringOutput(groups.Groups[rule.From]),
+			})
+			if err != nil {
+				return nil, err
+			}
+		}
+	}
+	return rules, nil
+}
