@@ -81,11 +81,16 @@ func (d *deployment) outputs(r *registered) object {
 		return object{"allFixedIps": addresses, "macAddress": fmt.Sprintf("fa:16:3e:%02x:%02x:%02x", sum[0], sum[1], sum[2])}
 	case "FloatingIp":
 		return object{"address": hostIn(publicRange.String(), sum)}
+	case "Vpc":
+		if r.Inputs["assignGeneratedIpv6CidrBlock"] == true {
+			return object{"ipv6CidrBlock": "2001:db8:2:100::/56"}
+		}
 	case "Eip":
 		return object{"publicIp": hostIn(publicRange.String(), sum)}
 	case "NetworkInterface":
 		address := hostIn(d.state(r.Inputs.text("subnetId")).text("cidrBlock"), sum)
-		return object{"privateIp": address, "privateDnsName": fmt.Sprintf("ip-%x.ec2.internal", sum[:4])}
+		ipv6 := hostIn(d.state(r.Inputs.text("subnetId")).text("ipv6CidrBlock"), sum)
+		return object{"privateIp": address, "ipv6Addresses": asList(ipv6), "privateDnsName": fmt.Sprintf("ip-%x.ec2.internal", sum[:4])}
 	case "Instance":
 		for _, nic := range r.Inputs.objects("networkInterfaces") {
 			subnet := d.state(d.state(nic.text("networkInterfaceId")).text("subnetId"))
@@ -106,6 +111,13 @@ func (d *deployment) state(id string) object {
 	return existing[id]
 }
 
+func asList(address string) []any {
+	if address == "" {
+		return []any{}
+	}
+	return []any{address}
+}
+
 // addressesClash is true if two links got one address, which outputs that ignore each other cannot rule out.
 func (d *deployment) addressesClash() bool {
 	var addresses []string
@@ -119,7 +131,7 @@ func (d *deployment) addressesClash() bool {
 // addresses are those of a port or an interface.
 func (r *registered) addresses() []string {
 	if address := r.State.text("privateIp"); address != "" {
-		return []string{address}
+		return append(r.State.texts("ipv6Addresses"), address)
 	}
 	return r.State.texts("allFixedIps")
 }
@@ -165,6 +177,14 @@ func lookUp(function string, query object) object {
 		return subnet
 	case "getSubnetIdsV2":
 		return object{"ids": []string{"public-ipv6"}}
+	case "getAuthScope":
+		service := func(kind string) object {
+			return object{"type": kind, "endpoints": []any{object{"interface": "public", "url": "https://" + kind + ".example"}}}
+		}
+		return object{
+			"projectId": "project", "userDomainName": "Default", "roles": []any{object{"roleName": "member"}},
+			"serviceCatalogs": []any{service("identity"), service("load-balancer"), service("volumev3")},
+		}
 	case "getFlavor":
 		return object{"id": "42"}
 	case "getImage":

@@ -161,7 +161,8 @@ func TestEtcdAndTheKubeletTakeOnlyTheNodesOwnAddress(t *testing.T) {
 			for _, filter := range filters {
 				assert.True(t, passes(filter, n.Address), "%v lacks %s", filter, n.Address)
 				for _, other := range append(shared, n.PublicAddress, n.PublicIPv6Address) {
-					if _, err := netip.ParseAddr(other); err == nil {
+					// On AWS a node's one IPv6 address is also its public one.
+					if other != "" && other != n.IPv6Address {
 						assert.False(t, passes(filter, other), "%v admits %s", filter, other)
 					}
 				}

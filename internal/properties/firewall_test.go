@@ -113,9 +113,15 @@ type flow struct {
 	fromControlPlane, toControlPlane bool
 }
 
-var neededFlows = []flow{
-	{"tcp", 50000, true, false}, {"tcp", 6443, false, true}, {"tcp", 2379, true, true}, {"tcp", 2380, true, true},
-	{"tcp", 10250, false, false}, {"udp", 4789, false, false},
+func (d *deployment) neededFlows() []flow {
+	flows := []flow{
+		{"tcp", 50000, true, false}, {"tcp", 6443, false, true}, {"tcp", 2379, true, true}, {"tcp", 2380, true, true},
+		{"tcp", 10250, false, false},
+	}
+	if d.program.object("addons")["cilium"] == true {
+		return append(flows, flow{"udp", 8472, false, false}, flow{"tcp", 4240, false, false})
+	}
+	return append(flows, flow{"udp", 4789, false, false})
 }
 
 func TestFirewallsAdmitEveryFlowBetweenNodes(t *testing.T) {
@@ -127,7 +133,7 @@ func TestFirewallsAdmitEveryFlowBetweenNodes(t *testing.T) {
 					return admitted(gates, d.partyAt(from.Address), d.partyAt(to.Address), protocol, port) &&
 						(from.IPv6Address == "" || admitted(gates, d.partyAt(from.IPv6Address), d.partyAt(to.IPv6Address), protocol, port))
 				}
-				for _, f := range neededFlows {
+				for _, f := range d.neededFlows() {
 					if (from.controlPlane() || !f.fromControlPlane) && (to.controlPlane() || !f.toControlPlane) {
 						assert.True(t, passes(f.protocol, f.port), "%s to %s: %v", from.Name, to.Name, f)
 					}
@@ -161,6 +167,19 @@ func (d *deployment) apis() []api {
 	return []api{{ranges("kubernetesCidrs"), port, 6443}, {ranges("talosCidrs"), 50000, 50000}}
 }
 
+// webPorts are those of the ingress add-on, which is for everyone unless it has a list.
+func (d *deployment) webPorts() []api {
+	addons := d.program.object("addons")
+	if addons["ingress"] != true {
+		return nil
+	}
+	allowed := []netip.Prefix{netip.MustParsePrefix("0.0.0.0/0"), netip.MustParsePrefix("::/0")}
+	if listed := addons.texts("ingressCidrs"); listed != nil {
+		allowed = []netip.Prefix{netip.MustParsePrefix(listed[0])}
+	}
+	return []api{{allowed, 80, 80}, {allowed, 443, 443}}
+}
+
 func covers(ranges []netip.Prefix, inner netip.Prefix) bool {
 	return slices.ContainsFunc(ranges, func(outer netip.Prefix) bool { return outer.Bits() <= inner.Bits() && outer.Contains(inner.Addr()) })
 }
@@ -183,7 +202,7 @@ func TestFirewallsAdmitNoStranger(t *testing.T) {
 			if g.fromGroup != "" || covers(d.ownRanges(), g.fromRange) {
 				continue
 			}
-			assert.True(t, slices.ContainsFunc(d.apis(), func(a api) bool {
+			assert.True(t, slices.ContainsFunc(append(d.apis(), d.webPorts()...), func(a api) bool {
 				onePort := g.protocol == "tcp" && g.firstPort == g.lastPort && (g.firstPort == a.port || g.firstPort == a.memberPort)
 				return onePort && covers(a.allowed, g.fromRange)
 			}), "%+v", g)

@@ -79,8 +79,10 @@ func differences(before, after *deployment, matters func(*registered) bool) (fou
 
 func anything(*registered) bool { return true }
 
-// inACloud leaves out the package's own steps, which list the nodes.
-func inACloud(r *registered) bool { return !strings.HasPrefix(r.Token, "hatalos:") }
+// inACloud leaves out the package's own steps, which list the nodes, and the add-ons, which list the pools.
+func inACloud(r *registered) bool {
+	return strings.HasPrefix(r.Token, "aws:") || strings.HasPrefix(r.Token, "openstack:")
+}
 
 func TestTheSameProgramGivesTheSameGraph(t *testing.T) {
 	forEachCluster(t, editsPerPlatform, func(t *rapid.T, d *deployment) {

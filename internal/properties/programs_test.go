@@ -25,9 +25,9 @@ var (
 // generator draws settings one by one without regard to the others, so that validation decides what goes together.
 type generator struct {
 	*rapid.T
-	program, network, endpoint object
-	pools                      []object
-	nodeRange                  netip.Prefix
+	program, network, endpoint, addons object
+	pools                              []object
+	nodeRange                          netip.Prefix
 }
 
 func pick[T any](g *generator, choices ...T) T { return rapid.SampledFrom(choices).Draw(g.T, "choice") }
@@ -71,6 +71,7 @@ func drawProgram(t *rapid.T, p platform) object {
 	g.maybe(g.endpoint, "extraSans", list("*.example.org"), list("192.0.2.9", "2001:db8::9", "true"))
 	g.drawRanges()
 	g.drawPools()
+	g.drawAddons()
 	p.draw(g)
 
 	program := g.program.clone()
@@ -133,6 +134,14 @@ func (g *generator) drawPools() {
 	}
 }
 
+func (g *generator) drawAddons() {
+	g.addons = object{}
+	g.program["addons"] = g.addons
+	for _, addon := range []string{"cilium", "metricsServer", "localPath", "ingress"} {
+		g.rarely(g.addons, addon, true)
+	}
+}
+
 func (g *generator) metal() {
 	g.program["metal"] = object{}
 	g.drawNodeRanges(64)
@@ -172,6 +181,14 @@ func (g *generator) cloud(size string, zones ...string) {
 		g.maybe(g.program, "access", nil)
 	}
 	g.rarely(g.program, "tags", object{"team": "platform", "empty": ""})
+	if g.sometimes(4) {
+		g.addons["cloudController"] = true
+		g.maybe(g.addons, "csi", true)
+	}
+	if g.addons["ingress"] == true {
+		g.pools[len(g.pools)-1]["public"] = true
+		g.maybe(g.addons, "ingressCidrs", list("192.0.2.0/28"))
+	}
 	for _, pool := range g.pools {
 		pool["size"] = size
 		g.rarely(pool, "zones", zones[:1], zones)
@@ -234,10 +251,10 @@ func (g *generator) aws() {
 	} else {
 		g.maybe(g.network, "nodeCidrs", list(g.nodeRange))
 		g.rarely(settings, "natGateways", "single")
+		g.rarely(settings, "dualStack", true)
 		g.rarely(settings, "zones", awsZones[:2], awsZones[:3])
 	}
 	g.maybe(g.endpoint, "kind", "elb")
 	g.rarely(g.endpoint, "bootstrapVia", "direct")
 	g.rarely(g.endpoint, "kubernetesPort", 443)
-	g.rarely(g.program, "addons", object{"cloudController": true})
 }
