@@ -2,7 +2,7 @@ module github.com/hatalos/pulumi-hatalos/tests/lab/tools/kubernetes
 
 go 1.26.8
 
-replace github.com/pulumi/pulumi-kubernetes/sdk/v4 => github.com/pulumi/pulumi-kubernetes/sdk/v4 v4.22.2
+replace github.com/pulumi/pulumi-kubernetes/sdk/v4 => ./sdk
 
 require github.com/pulumi/pulumi-kubernetes/provider/v4 v4.0.0-20260115033456-f47bc2d6f199
 
