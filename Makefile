@@ -26,6 +26,8 @@ FILES = git ls-files --cached --others --exclude-standard
 # Modules that only pin a tool's version have no code to check.
 GO_MODULES = $(shell for mod in $$($(FILES) '*go.mod'); do dir=$$(dirname $$mod); \
 	[ -z "$$($(FILES) "$$dir/*.go")" ] || echo $$dir; done)
+# These few lines get only the linters that need no types, since the others would compile all of Helm and Kubernetes.
+UNTYPED_MODULES = $(filter tests/lab/tools/kubernetes%,$(GO_MODULES))
 PYTHON_FILES = $(shell $(FILES) '*.py')
 WORKFLOWS = $(wildcard .github/workflows/*.yml)
 
@@ -86,8 +88,9 @@ lint: export GOLANGCI_LINT_CACHE = $(CURDIR)/bin/lint-cache
 lint: ## Run go vet, golangci-lint, ruff, mypy, shellcheck and actionlint
 	@for tool in golangci-lint ruff mypy shellcheck actionlint; do command -v $$tool >/dev/null || \
 		{ echo "$$tool is not on PATH; .ci/run names the conda-forge packages to install." >&2; exit 1; }; done
-	@failed=; for module in $(GO_MODULES); do echo "go vet and golangci-lint in $$module"; \
+	@failed=; for module in $(filter-out $(UNTYPED_MODULES),$(GO_MODULES)); do echo "go vet and golangci-lint in $$module"; \
 		(cd $$module && go vet ./... && golangci-lint run ./...) || failed=1; done; [ -z "$$failed" ]
+	for module in $(UNTYPED_MODULES); do (cd $$module && golangci-lint run --fast-only ./...) || exit 1; done
 	$(if $(PYTHON_FILES),ruff check $(PYTHON_FILES))
 	$(if $(PYTHON_FILES),mypy --strict --ignore-missing-imports --allow-subclassing-any $(PYTHON_FILES))
 	shellcheck .ci/run $$($(FILES) '*.sh')
