@@ -37,7 +37,7 @@ func AdviseIfMissing(ctx *pulumi.Context, component pulumi.Resource) error {
 	}
 	return ctx.Log.Warn(fmt.Sprintf("the %[1]s plugin %[2]s is not installed. If Pulumi cannot download it, run this in the program's folder:\n"+
 		"    go build -o %[3]s %[4]s\n"+
-		"    pulumi plugin install resource %[1]s %[2]s --file %[3]s",
+		"    pulumi plugin install resource %[1]s %[2]s --reinstall --file %[3]s",
 		release.Name, release.Version, file, release.Module), &pulumi.LogArgs{Resource: component})
 }
 

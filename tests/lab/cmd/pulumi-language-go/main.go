@@ -1,11 +1,10 @@
-// Command pulumi-language-go stands in for Pulumi's Go language host. It has one of the real host's ways to run a
-// program: the prebuilt binary that the project's runtime.options.binary names.
+// Command pulumi-language-go stands in for Pulumi's Go language host. It runs the prebuilt binary that the project's
+// runtime.options.binary names, or else builds the project, and it runs plugins from source.
 package main
 
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"log"
 	"os"
@@ -56,7 +55,10 @@ func (*host) GetRequiredPackages(
 func (h *host) Run(ctx context.Context, request *pulumirpc.RunRequest) (*pulumirpc.RunResponse, error) {
 	binary := request.GetInfo().GetOptions().GetFields()["binary"].GetStringValue()
 	if binary == "" {
-		return nil, errors.New("the lab's Go host needs runtime.options.binary")
+		var err error
+		if binary, err = compile(ctx, request.GetInfo().GetProgramDirectory()); err != nil {
+			return nil, err
+		}
 	}
 	config, err := json.Marshal(request.GetConfig())
 	if err != nil {
