@@ -57,12 +57,15 @@ sdks: ## Generate the Go, TypeScript and Python SDKs into sdk
 version: ## Print the version that is stamped; VERSION=1.2.3 sets another for any target
 	@echo $(SEMVER)
 
-generate: ## Generate schema.json and docs/reference.md from the Go types
+generate: ## Generate schema.json, docs/reference.md and the diagram in docs/architecture.md
 	go generate ./...
+	go test -run TestTheDiagramIsCurrent ./providers/openstack -update
 
 test: ## Run the tests that need no lab
 	go test -run "$$RUN" ./...
 	cd tests && go test -short -run "$$RUN" ./...
+	@# Go's test cache does not watch files outside the module.
+	cd tests && go test -count=1 -run "$$RUN" ./docs
 
 test-lab: ## Run the lab's tests; RUN=regexp selects some
 	cd tests && go test -v -count=1 -timeout=60m -p=$(SUITES_AT_ONCE) -run "$$RUN" ./daytwo ./octavia ./multiregion ./aws ./...

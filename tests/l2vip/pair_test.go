@@ -12,27 +12,6 @@ import (
 	"github.com/hatalos/pulumi-hatalos/tests/lab/stack"
 )
 
-// pairProgram is examples/endpoint-pair-go in YAML.
-const pairProgram = `
-name: endpoint-pair
-runtime: yaml
-resources:
-  api:
-    type: hatalos:ApiEndpointPair
-    properties:
-      metal: {}
-      endpoint: {vip: 192.168.40.10, dnsName: api.example.com}
-      members:
-        - {name: cp-1, address: 192.168.40.11}
-        - {name: cp-2, address: 192.168.40.12}
-        - {name: cp-3, address: 192.168.40.13}
-outputs:
-  endpoints: ${api.endpoints}
-  certSans: ${api.certSans}
-  configPatch: ${api.configPatch}
-  workerConfigPatch: ${api.workerConfigPatch}
-`
-
 type pairOutputs struct {
 	Endpoints                      endpoints
 	CertSANs                       []string
@@ -49,7 +28,7 @@ func testEndpointPair(t *testing.T) {
 		return outputs
 	}
 	pair := deploy(stack.FromExample(t, l, "endpoint-pair-go"))
-	assert.Equal(t, pair, deploy(stack.FromYAML(t, l, pairProgram)), "Go and the plugin must agree")
+	assert.Equal(t, pair, deploy(stack.FromExample(t, l, "endpoint-pair")), "Go and the plugin must agree")
 	assert.Equal(t, "https://"+addresses.vip()+":6443", pair.Endpoints.Kubernetes.Internal)
 	assert.Equal(t, "https://api.example.com:6443", pair.Endpoints.Kubernetes.External)
 	assert.Equal(t, addresses.controlPlanes(), pair.Endpoints.Talos.External)

@@ -101,9 +101,14 @@ func testPrivate(t *testing.T, c *cloud) {
 	network := c.newNetwork(t, cidr)
 	attach := c.newRouter(t, network)
 
-	d := c.small(t)
+	d := c.example(t, "openstack-private")
+	d.Pulumi(t, "config", "set", "subnetId", network.subnetID)
+	d.SetInput(t, "controlPlanes.0.count", "1")
+	d.SetInput(t, "workers", "null")
 	d.Set(t, "resources.image", "{type: hatalos:TalosImage, properties: {talosVersion: 1.12.6, extensions: [%s]}}", extension)
-	d.SetInput(t, "openstack", "{externalNetwork: public, subnetId: %s, image: '${image.imageId}'}", network.subnetID)
+	d.SetInput(t, "openstack.image", "'${image.imageId}'")
+	d.SetInput(t, "openstack.externalNetwork", "public")
+	d.SetInput(t, "endpoint", "null")
 
 	step(t, "a floating IP is refused on a subnet without a router", func(t *testing.T) {
 		require.Contains(t, d.Fails(t, "preview").Errors(), "has no router to the external network public")
