@@ -95,8 +95,14 @@ func (c *controllers) createDefaultAccount(ctx context.Context, namespace *corev
 
 // finishNamespace empties a namespace that is being deleted of the kinds that tests put there, and lets it go.
 func (c *controllers) finishNamespace(ctx context.Context, namespace *corev1.Namespace) (err error) {
-	if namespace.DeletionTimestamp == nil || len(namespace.Spec.Finalizers) == 0 {
+	path := "/api/v1/namespaces/" + namespace.Name
+	switch {
+	case namespace.DeletionTimestamp == nil:
 		return nil
+	case slices.Contains(namespace.Finalizers, metav1.FinalizerDeleteDependents):
+		// A namespace gets the garbage collector's finalizer even where there is none.
+		others := slices.DeleteFunc(slices.Clone(namespace.Finalizers), func(f string) bool { return f == metav1.FinalizerDeleteDependents })
+		return kube.Ignore(http.StatusNotFound, c.client.Patch(ctx, path, object{"metadata": object{"finalizers": others}}))
 	}
 	for group, kinds := range map[string][]string{
 		"/api/v1":                            {"pods", "services", "secrets", "configmaps", "serviceaccounts", "events"},
@@ -112,5 +118,5 @@ func (c *controllers) finishNamespace(ctx context.Context, namespace *corev1.Nam
 	}
 	finished := namespace.DeepCopy()
 	finished.Spec.Finalizers = nil
-	return kube.Ignore(http.StatusNotFound, c.client.Update(ctx, "/api/v1/namespaces/"+namespace.Name+"/finalize", finished))
+	return kube.Ignore(http.StatusNotFound, c.client.Update(ctx, path+"/finalize", finished))
 }
