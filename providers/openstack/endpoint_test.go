@@ -191,3 +191,11 @@ func TestPairAloneRefusesAListThatItCannotEnforce(t *testing.T) {
 		require.NoError(t, pair(endpoint, "0.0.0.0/0"))
 	}
 }
+
+func TestAMemberIsDeletedBeforeItsReplacementTakesItsAddress(t *testing.T) {
+	c := cluster(t, unchanged)
+	require.NotEmpty(t, c.Keys("Member"))
+	for _, key := range c.Keys("Member") {
+		require.True(t, c.Get(key).RegisterRPC.GetDeleteBeforeReplace(), key)
+	}
+}

@@ -108,7 +108,7 @@ func (b *balancer) addMembers(members []providers.Member) error {
 			_, err := write(b, binding.NewMember, b.scope.Child(pool.api.name, member.Key), binding.MemberArgs{
 				Region: b.regionInput(), Name: pulumi.String(member.Key), PoolID: pool.id,
 				SubnetID: b.subnetID, Address: member.Address, ProtocolPort: pulumi.Int(pool.api.memberPort),
-			})
+			}, pulumi.DeleteBeforeReplace(true)) // A pool refuses a second member at one address.
 			if err != nil {
 				return err
 			}
