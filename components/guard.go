@@ -21,6 +21,8 @@ type guard struct {
 
 	Contract pulumi.StringOutput `pulumi:"contract"`
 	Revision pulumi.IntOutput    `pulumi:"revision"`
+
+	BootKubernetes pulumi.StringOutput `pulumi:"bootKubernetes"`
 }
 
 // guardChanges registers Guard, and makes every later resource wait for its consent.

@@ -106,7 +106,7 @@ func (n *node) addresses() pulumix.Output[Node] {
 
 func (b *builder) bootMachines() error {
 	for _, n := range b.nodes {
-		machine, err := b.site.Boot(n.Node, n.config)
+		machine, err := b.site.Boot(n.Node, b.firstConfig(n))
 		if err != nil {
 			return err
 		}

@@ -16,7 +16,8 @@ var Guard = plugin.Resource[GuardInputs, GuardOutputs]{
 	Token: "hatalos:index:Guard",
 	Check: checkGuard,
 	Apply: func(_ context.Context, change *guardChange) (GuardOutputs, error) {
-		return GuardOutputs{Contract: change.New.Memory.Contract, Revision: change.New.Memory.Revision}, nil
+		memory := change.New.Memory
+		return GuardOutputs{Contract: memory.Contract, Revision: memory.Revision, BootKubernetes: memory.BootKubernetes}, nil
 	},
 }
 
@@ -80,6 +81,8 @@ type GuardMemory struct {
 	Revision int           `json:"revision"`
 	// EarlierVersions were asked for before the current ones, and may still be what the nodes run.
 	EarlierVersions plan.Versions `json:"earlierVersions"`
+	// BootKubernetes lasts from a minor upgrade to the next edit, so that a rerun still has it.
+	BootKubernetes string `json:"bootKubernetes,omitempty"`
 }
 
 // GuardOutputs tell the rest of the cluster what Guard remembers.
@@ -89,6 +92,8 @@ type GuardOutputs struct {
 	// Revision counts the edits that concern the nodes. Undoing an edit counts too, so that
 	// Rollout also runs to repair a change that failed halfway.
 	Revision int `json:"revision"`
+	// BootKubernetes is the version that an upgrade is leaving, for new machines to boot with. It is usually empty.
+	BootKubernetes string `json:"bootKubernetes"`
 }
 
 func checkGuard(change *guardChange, problems *problem.List) {
@@ -109,6 +114,10 @@ func remember(old, next *GuardInputs) GuardMemory {
 	memory := old.Memory
 	if next.Digest != old.Digest {
 		memory.Revision++
+		memory.BootKubernetes = ""
+	}
+	if next.Versions.Kubernetes.Minor > old.Versions.Kubernetes.Minor {
+		memory.BootKubernetes = old.Versions.Kubernetes.String()
 	}
 	if !next.Versions.Talos.EQ(old.Versions.Talos) || !next.Versions.Kubernetes.EQ(old.Versions.Kubernetes) {
 		memory.EarlierVersions = old.Versions

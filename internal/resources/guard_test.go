@@ -115,6 +115,27 @@ func TestUndoingAnEditIsARevision(t *testing.T) {
 	assert.Equal(t, 3, memory.Revision)
 }
 
+func TestNewMachinesBootTheKubernetesThatAnUpgradeLeaves(t *testing.T) {
+	edited := func(digest, version string) GuardInputs {
+		return program(kubernetes(version), func(in *GuardInputs) { in.Digest = digest })
+	}
+	upgrade := edited("second", "1.34.3")
+	for name, c := range map[string]struct {
+		programs []GuardInputs
+		want     string
+	}{
+		"a new cluster":   {[]GuardInputs{upgrade}, ""},
+		"a patch release": {[]GuardInputs{program(), edited("second", "1.33.5")}, ""},
+		"the upgrade":     {[]GuardInputs{program(), upgrade}, "1.33.4"},
+		"its rerun":       {[]GuardInputs{program(), upgrade, upgrade}, "1.33.4"},
+		"a later edit":    {[]GuardInputs{program(), upgrade, edited("third", "1.34.3")}, ""},
+	} {
+		memory, err := deploy(t, c.programs...)
+		require.NoError(t, err, name)
+		assert.Equal(t, c.want, memory.BootKubernetes, name)
+	}
+}
+
 func TestOnlyAnUnfinishedUpgradeCanBeTakenBack(t *testing.T) {
 	_, err := deploy(t, program(), program(kubernetes("1.34.3")), program())
 	require.NoError(t, err, "Guard cannot tell")

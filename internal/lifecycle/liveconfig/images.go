@@ -58,6 +58,18 @@ func (c *Config) Image(component Component) Image {
 	return ""
 }
 
+// ImagesOf returns the config's images as they are for another version of Kubernetes, such as 1.33.4.
+func (c *Config) ImagesOf(version string) map[Component]Image {
+	images := map[Component]Image{}
+	for _, component := range UpgradeOrder {
+		image := c.Image(component)
+		if tag := strings.LastIndexByte(string(image), ':'); tag >= 0 {
+			images[component] = image[:tag] + Image(":v"+version)
+		}
+	}
+	return images
+}
+
 // Text returns the config as YAML, with other images for some of the components that it names.
 func (c *Config) Text(images map[Component]Image) (string, error) {
 	provider, err := c.provider.PatchV1Alpha1(func(raw *v1alpha1.Config) error {
