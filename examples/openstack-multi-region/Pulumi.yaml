@@ -26,6 +26,7 @@ resources:
       access:
         kubernetesCidrs: [198.51.100.0/24, "2001:db8:100::/48"]
         talosCidrs: [198.51.100.7, "2001:db8:100::7"]
+      addons: { cloudController: true, cilium: true, csi: true, metricsServer: true, localPath: true, ingress: true }
 
 outputs:
   kubeconfig: ${cluster.kubeconfig}

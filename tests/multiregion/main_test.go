@@ -7,8 +7,10 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/hatalos/pulumi-hatalos/tests/lab"
+	"github.com/hatalos/pulumi-hatalos/tests/lab/charts"
 	"github.com/hatalos/pulumi-hatalos/tests/lab/openstack"
 	"github.com/hatalos/pulumi-hatalos/tests/lab/stack"
+	"github.com/hatalos/pulumi-hatalos/tests/lab/tools"
 )
 
 // The addresses that follow from the example's range and its regions' numbers.
@@ -24,11 +26,12 @@ const (
 )
 
 func TestMain(m *testing.M) {
-	lab.Main(m, stack.Tools(openstack.RegionalServices, openstack.Plugin)...)
+	lab.Main(m, stack.Tools(openstack.RegionalServices, openstack.Plugin, tools.KubernetesPlugin)...)
 }
 
 func TestMultiRegion(t *testing.T) {
 	l := lab.New(t)
+	charts.Serve(t, l)
 	d := &deployment{cloud: openstack.StartRegions(t, l), operator: l.Fabric.Operator, Stack: stack.FromExample(t, l, "openstack-multi-region")}
 	d.Env = append(d.Env, d.cloud.Env()...)
 	before := d.contents(t)
