@@ -10,6 +10,7 @@ import (
 	"net/netip"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -103,10 +104,21 @@ func (d *deployment) port(t *testing.T, name string) api.Port {
 	return one(t, d.cloud.Port, d.id(t, portType, name))
 }
 
-// address returns the private address of a node, such as cp-1.
+// address returns the private IPv4 address of a node, such as cp-1.
 func (d *deployment) address(t *testing.T, node string) string {
 	t.Helper()
-	return d.port(t, node+"-port").FixedIPs[0].Address.String()
+	return d.addresses(t, node)[0].String()
+}
+
+// addresses returns a node's private addresses, IPv4 first.
+func (d *deployment) addresses(t *testing.T, node string) []netip.Addr {
+	t.Helper()
+	var addresses []netip.Addr
+	for _, fixed := range d.port(t, node+"-port").FixedIPs {
+		addresses = append(addresses, fixed.Address)
+	}
+	slices.SortFunc(addresses, netip.Addr.Compare)
+	return addresses
 }
 
 // floatingIP returns the endpoint's.

@@ -75,6 +75,7 @@ func testDirect(t *testing.T, c *cloud) {
 	d.SetInput(t, "endpoint", "{bootstrapVia: direct}")
 	d.SetInput(t, "openstack.mtu", "1400")
 	d.SetInput(t, "openstack.configDrive", "true")
+	d.SetInput(t, "network.nodeCidrs", "[10.0.0.0/24, 'fd60::/64']")
 	d.Up(t, "--skip-preview")
 	clients, public, own := d.Cluster(t), d.floatingIP(t).Address, d.publicAddress(t, "cp-1")
 	d.requireNodes(t, clients, []string{"cp-1"})
@@ -86,6 +87,13 @@ func testDirect(t *testing.T, c *cloud) {
 	})
 
 	t.Run("a stranger is refused on both ports", func(t *testing.T) { c.requireStrangerShutOut(t, public, own) })
+
+	t.Run("the node and its kubelet have both families", func(t *testing.T) {
+		addresses := d.addresses(t, "cp-1")
+		require.Len(t, addresses, 2)
+		require.Equal(t, addresses[0].String()+" "+addresses[1].String(), clients.MustKubectl(t,
+			"get", "nodes", "-o", `jsonpath={.items[0].status.addresses[?(@.type=="InternalIP")].address}`))
+	})
 
 	t.Run("the node has the network's MTU", func(t *testing.T) {
 		require.Contains(t, clients.MustTalosctl(t, "-n", d.address(t, "cp-1"), "get", "link", "eth0", "-o", "yaml"), "mtu: 1400")
