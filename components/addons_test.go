@@ -1,6 +1,7 @@
 package components_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -29,12 +30,24 @@ func TestAddonsOrder(t *testing.T) {
 	assert.Equal(t, true, g.Inputs("Release prod.cilium")["skipAwait"])
 }
 
-func TestValuesMergeOverThePackages(t *testing.T) {
-	for _, values := range []string{`{operator: {replicas: 5}}`, `"operator:\r\n  replicas: 5\r\n"`} {
+const chartChanges = `
+addons:
+  cilium: true
+  charts:
+    cilium:
+      version: 1.19.5
+      repository: oci://registry.example.com/charts
+      values: { operator: { replicas: 5 } }
+`
+
+func TestChartChanges(t *testing.T) {
+	asText := strings.Replace(chartChanges, "{ operator: { replicas: 5 } }", `"operator:\r\n  replicas: 5\r\n"`, 1)
+	for _, changes := range []string{chartChanges, asText} {
 		g := &engine{t: t}
-		program := metalProgram + "addons: {cilium: true, charts: {cilium: {values: " + values + "}}}"
-		require.NoError(t, throughPlugin(g, servedCluster, program, map[string]any{"secrets": graphtest.Secrets()}))
-		assert.Equal(t, map[string]any{"replicas": 5.0, "rollOutPods": true}, g.Inputs("Release prod.cilium")["values"].(map[string]any)["operator"])
+		require.NoError(t, throughPlugin(g, servedCluster, metalProgram+changes, map[string]any{"secrets": graphtest.Secrets()}))
+		release := g.Inputs("Release prod.cilium")
+		assert.Subset(t, release, map[string]any{"chart": "oci://registry.example.com/charts/cilium", "version": "1.19.5"})
+		assert.Equal(t, map[string]any{"replicas": 5.0, "rollOutPods": true}, release["values"].(map[string]any)["operator"])
 	}
 }
 
