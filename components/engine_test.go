@@ -32,6 +32,7 @@ func (e *engine) NewResource(args pulumi.MockResourceArgs) (string, resource.Pro
 	switch graphtest.Kind(args.TypeToken) {
 	case "Guard":
 		state["contract"] = resource.NewProperty(cmp.Or(e.contract, "v1.12"))
+		state["bootKubernetes"] = resource.NewProperty("")
 	case "Secrets":
 		var bundle map[string]any
 		err = errors.Join(err, yaml.Unmarshal([]byte(graphtest.Secrets()), &bundle))

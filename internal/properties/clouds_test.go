@@ -63,7 +63,7 @@ func (d *deployment) outputs(r *registered) object {
 	switch r.kind() {
 	case "Guard":
 		version := strings.Split(r.Inputs.object("versions").text("talos"), ".")
-		return object{"contract": "v1." + min(fmt.Sprintf("%02s", version[1]), "12")}
+		return object{"contract": "v1." + min(fmt.Sprintf("%02s", version[1]), "12"), "bootKubernetes": ""}
 	case "Network":
 		return object{"mtu": 1450}
 	case "Port":

@@ -85,7 +85,7 @@ func (a *account) NewResource(args pulumi.MockResourceArgs) (string, resource.Pr
 	case "LoadBalancer":
 		outputs["dnsName"] = fmt.Sprintf("lb%d.elb.amazonaws.com", host)
 	case "Guard":
-		outputs["contract"] = "v1.12"
+		outputs["contract"], outputs["bootKubernetes"] = "v1.12", ""
 	case "Credentials":
 		outputs["kubeconfig"] = "text"
 	}

@@ -53,7 +53,7 @@ func (c *cloud) NewResource(args pulumi.MockResourceArgs) (string, resource.Prop
 	case "Instance":
 		outputs = c.built
 	case "Guard":
-		outputs = map[string]any{"contract": "v1.12"}
+		outputs = map[string]any{"contract": "v1.12", "bootKubernetes": ""}
 	}
 	state := args.Inputs.Copy()
 	for property, value := range resource.NewPropertyMapFromMap(outputs) {
