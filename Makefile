@@ -26,8 +26,8 @@ FILES = git ls-files --cached --others --exclude-standard
 # Modules that only pin a tool's version have no code to check.
 GO_MODULES = $(shell for mod in $$($(FILES) '*go.mod'); do dir=$$(dirname $$mod); \
 	[ -z "$$($(FILES) "$$dir/*.go")" ] || echo $$dir; done)
-# These few lines get only the linters that need no types, since the others would compile all of Helm and Kubernetes.
-UNTYPED_MODULES = $(filter tests/lab/tools/kubernetes%,$(GO_MODULES))
+# The lab's wrappers around providers get only the linters that need no types. The others would analyse the providers too.
+UNTYPED_MODULES = $(filter tests/lab/tools/%,$(GO_MODULES))
 PYTHON_FILES = $(shell $(FILES) '*.py')
 WORKFLOWS = $(wildcard .github/workflows/*.yml)
 
@@ -68,7 +68,7 @@ test: ## Run the tests that need no lab
 	cd tests && go test -count=1 -run "$$RUN" ./docs
 
 test-lab: ## Run the lab's tests; RUN=regexp selects some
-	cd tests && go test -v -count=1 -timeout=60m -p=$(SUITES_AT_ONCE) -run "$$RUN" ./daytwo ./octavia ./multiregion ./aws ./...
+	cd tests && go test -v -count=1 -timeout=60m -p=$(SUITES_AT_ONCE) -run "$$RUN" ./octavia ./daytwo ./ingress ./multiregion ./aws ./...
 
 test-devstack: ## Run the OpenStack tests against the cloud that OS_CLOUD names
 	@[ -n "$$OS_CLOUD" ] || { echo "Set OS_CLOUD to an entry of your clouds.yaml." >&2; exit 1; }

@@ -121,7 +121,7 @@ func (s *server) Delete(ctx context.Context, req *rpc.DeleteRequest) (*emptypb.E
 	custom, err := s.custom(req.GetUrn())
 	if err != nil {
 		// A step of another version of the package must not block a destroy.
-		return &emptypb.Empty{}, nil //nolint:nilerr
+		return &emptypb.Empty{}, nil
 	}
 	return &emptypb.Empty{}, custom.delete(ctx, req, s.reporter(ctx, req.GetUrn()))
 }

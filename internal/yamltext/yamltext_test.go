@@ -83,6 +83,7 @@ func TestLimits(t *testing.T) {
 	for i := range 25 {
 		doubling += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
 	}
+	fewerDoublings, _, _ := strings.Cut(doubling, "a9:")
 	long := "- &long " + strings.Repeat("x", yamltext.MaxBytes/10) + "\n- "
 
 	for _, c := range []struct{ within, past, want string }{
@@ -90,7 +91,7 @@ func TestLimits(t *testing.T) {
 		{nested(yamltext.MaxDepth), nested(yamltext.MaxDepth + 1), "over 64 levels"},
 		{"[&a [x], *a]", "&a [*a]", "over 64 levels"},
 		{list("x", yamltext.MaxValues-2), list("x", yamltext.MaxValues-1), "over 20000 values"},
-		{doubling[:strings.Index(doubling, "a9:")], doubling, "over 20000 values"},
+		{fewerDoublings, doubling, "over 20000 values"},
 		{long + list("*long", 8), long + list("*long", 10), "over 1048576 bytes"},
 		{strings.Repeat("a: b\n---\n", yamltext.MaxDocuments), strings.Repeat("a: b\n---\n", yamltext.MaxDocuments+1), "over 200 documents"},
 	} {

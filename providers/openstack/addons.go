@@ -51,7 +51,7 @@ func (b *backend) NewAddons(scope providers.Scope, cluster *plan.Cluster, ids pr
 		return cloudconf.Cinder(auth, clouds, b.cloudConfig.csiExtra)
 	}))
 	made.Addons = cloud.Addons(cluster)
-	stored := pulumix.ApplyErr(auth, func(auth cloudconf.Auth) (map[string]any, error) { return plugin.Properties(auth) })
+	stored := pulumix.ApplyErr(auth, plugin.Properties[cloudconf.Auth])
 	made.Octavia = pulumi.Map{"auth": pulumix.Cast[pulumi.MapOutput](stored), "regions": names, "clusterId": clusterID}
 	return made, nil
 }
