@@ -198,6 +198,9 @@ func (in input) requireVerdict(t require.TestingT, text string) {
 		return // valid, and slow
 	}
 	d := in.with(value)
+	if d.preview && d.err != nil && strings.Contains(d.err.Error(), "malformed RPC secret: missing value") {
+		return // Validation took it. Pulumi's mocks, unlike its engine, cannot decode a secret that is unknown.
+	}
 	for _, p := range d.refusal(t) {
 		require.NotContains(t, p.String(), "%!")
 		require.NotContains(t, p.Reason, secretText)
