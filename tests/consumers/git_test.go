@@ -37,7 +37,7 @@ func testGoModule(t *testing.T, server repository) {
 	}
 
 	addresses := []string{"192.168.20.11", "192.168.20.21"}
-	l.Metal("192.168.20.0/24").Boot(t, addresses...)
+	l.DualStackMetal("192.168.20.0/24", "fd00:20::/64").Boot(t, addresses...)
 	assert.NotContains(t, s.Up(t, "--skip-preview").Warnings(), "plugin")
 	requireWorking(t, s.Cluster(t), addresses...)
 	assert.Equal(t, []string{strings.TrimSpace(run(t, checkout(t), s.Env, "make", "-s", "version"))}, pluginVersions(t, s))

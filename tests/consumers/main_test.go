@@ -95,12 +95,16 @@ func copyExample(t *testing.T, l *lab.Lab, name string, files ...string) *stack.
 func requireWorking(t *testing.T, cluster *lab.Cluster, addresses ...string) {
 	t.Helper()
 	ready := cluster.MustKubectl(t, "get", "nodes", "-o", `jsonpath={range .items[*]}`+
-		`{.status.addresses[?(@.type=="InternalIP")].address}={.status.conditions[?(@.type=="Ready")].status} {end}`)
-	var want []string
-	for _, address := range addresses {
-		want = append(want, address+"=True")
+		`{.status.conditions[?(@.type=="Ready")].status}={.status.addresses[?(@.type=="InternalIP")].address}{"\n"}{end}`)
+	var want, got []string
+	for line := range strings.Lines(ready) {
+		first, _, _ := strings.Cut(strings.TrimSpace(line), " ") // A dual-stack node has a second address.
+		got = append(got, first)
 	}
-	assert.ElementsMatch(t, want, strings.Fields(ready))
+	for _, address := range addresses {
+		want = append(want, "True="+address)
+	}
+	assert.ElementsMatch(t, want, got)
 	assert.Contains(t, cluster.MustTalosctl(t, "-n", strings.Join(addresses, ","), "version"), "Server:")
 }
 
