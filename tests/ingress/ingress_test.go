@@ -38,6 +38,7 @@ func TestIngress(t *testing.T) {
 		run  func(*testing.T)
 	}{
 		{"the example as written", d.example},
+		{"recorded stacks keep what they have", d.checkRecordings},
 		{"the VIP answers from each control plane and no other node", d.moveVIP},
 		{"kube-apiserver takes tokens from the url", d.logIn},
 		{"vip to nodeAddresses", d.toNamedNodes},
@@ -69,6 +70,17 @@ func (d *deployment) example(t *testing.T) {
 	d.assertCertificate(t, dnsName, firstVIP.String())
 	d.assertOpen(t, 443, "198.51.100.0/24")
 	d.RequireNoLeaks(t)
+}
+
+// checkRecordings names the external network, whose id differs from lab to lab.
+func (d *deployment) checkRecordings(t *testing.T) {
+	ids := stack.Foreign{}
+	for _, network := range all(t, d.cloud.API.Networks) {
+		if network.External {
+			ids[network.Name] = network.ID
+		}
+	}
+	d.CheckRecordings(t, "control-plane-ingress", ids)
 }
 
 func (d *deployment) toNamedNodes(t *testing.T) {

@@ -93,6 +93,17 @@ func (d *deployment) network(t *testing.T, region, name string) api.Network {
 	return networks[i]
 }
 
+// testRecordings names the networks that the example finds, whose ids differ from lab to lab.
+func (d *deployment) testRecordings(t *testing.T) {
+	ids := stack.Foreign{}
+	for _, region := range regions {
+		for _, network := range all(t, d.cloud.Region(region).Networks) {
+			ids[region+" "+network.Name] = network.ID
+		}
+	}
+	d.CheckRecordings(t, "openstack-multi-region", ids)
+}
+
 // talosctl asks a node through the first control plane, which every test leaves running.
 func (d *deployment) talosctl(t *testing.T, name string, args ...string) string {
 	t.Helper()

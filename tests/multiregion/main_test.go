@@ -37,6 +37,7 @@ func TestMultiRegion(t *testing.T) {
 	before := d.contents(t)
 
 	assert.Contains(t, d.up(t).Warnings(), "RegionOne has 3 of 3 control planes")
+	t.Run("recorded stacks keep what they have", d.testRecordings)
 	t.Run("as written", func(t *testing.T) {
 		t.Run("each region has the image and its machines", d.testPlacement)
 		t.Run("machines have two ports", d.testPorts)
