@@ -2,7 +2,6 @@ package stack
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -51,9 +50,6 @@ func (s *Stack) CheckRecordings(t *testing.T, name string, ids Foreign) {
 		if _, err := os.Stat(filepath.Join(dir, exportFile)); err != nil {
 			s.record(t, dir, ids, root)
 		}
-	}
-	if _, err := os.Stat(filepath.Join(root, recordings)); errors.Is(err, fs.ErrNotExist) {
-		t.Skipf("no release has been recorded yet; see %s in docs/testing.md", recordVariable)
 	}
 	exports, err := filepath.Glob(filepath.Join(root, recordings, "*", name, exportFile))
 	require.NoError(t, err)

@@ -1,0 +1,1 @@
+encryptionsalt: v1:UD/aMNwaMho=:v1:QfVFnVtWewNSZDcs:eKzEbQvigsbemVx1khD+ZflpmR41ng==

@@ -1,0 +1,1 @@
+encryptionsalt: v1:DaFPgqK2kIQ=:v1:5zLrEmO+libkgvmn:I2HoiwcrBmiavdVmvEwU4XxiyUKcCA==
