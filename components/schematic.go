@@ -11,7 +11,7 @@ import (
 )
 
 // newSchematic returns the Image Factory's id for Talos with the extensions.
-// Every factory knows the schematic without any, so that one needs no call.
+// The id without any is a constant, so Pulumi need not reach a factory that only the machines can.
 func newSchematic(scope providers.Scope, extensions []string, factoryURL string) (pulumi.StringOutput, error) {
 	if len(extensions) == 0 {
 		return pulumi.String(machineconfig.EmptySchematic).ToStringOutput(), nil

@@ -70,6 +70,24 @@ func TestPatchesThatAreAccepted(t *testing.T) {
 	assert.Equal(t, "7", parse(t, render(t, metalCluster(t, req), worker, machineconfig.Link{})).Machine().Sysctls()["vm.swappiness"])
 }
 
+func TestAPatchMayNotBeNewerThanTalos(t *testing.T) {
+	for patch, want := range map[string]string{
+		"{apiVersion: v1alpha1, kind: TimeSyncConfig, ntp: {servers: [a.example]}}": "Talos 1.11.5 does not know TimeSyncConfig, which came with 1.12",
+		"machine: {install: {grubUseUKICmdline: true}}":                             "does not know machine.install.grubUseUKICmdline",
+	} {
+		req := withPatches(sysctl, patch)
+		req.TalosVersion = "v1.11.5"
+		if problems := trial(t, req); assert.Len(t, problems, 1) {
+			assert.Equal(t, "configPatches[1]", problems[0].Path)
+			assert.Contains(t, problems[0].Reason, want)
+		}
+
+		var problems problem.List
+		machineconfig.Trial(&problems, plantest.Build(t, withPatches(patch), plantest.Metal), plan.Contract(11))
+		assert.NoError(t, problems.Err(), "a cluster that was upgraded to 1.12 can read it")
+	}
+}
+
 func TestTheFaultyPatchIsNamed(t *testing.T) {
 	bomb := "a0: &a0 [x, x, x, x, x, x, x, x]\n"
 	for _, n := range "12345678" {

@@ -140,6 +140,31 @@ func TestTheVIPJoinsALinkThatAPatchConfigures(t *testing.T) {
 	assert.False(t, devices[0].DHCP())
 }
 
+func TestAPatchForAnotherLinkLeavesTheVIPsLinkItsAddress(t *testing.T) {
+	for entry, wantDHCP := range map[string]bool{
+		"interface: eth1":                       true,
+		"deviceSelector: {driver: e1000}":       false,
+		"interface: eth1, vlans: [{vlanId: 7}]": false,
+	} {
+		req := withPatches("machine: {network: {interfaces: [{" + entry + ", addresses: [10.9.0.11/24]}]}}")
+		req.TalosVersion = "v1.11.5"
+		devices := parse(t, render(t, metalCluster(t, req), controlPlane, machineconfig.Link{Name: "eth0"})).Machine().Network().Devices()
+		require.Len(t, devices, 2)
+		assert.Equal(t, wantDHCP, devices[1].DHCP(), entry)
+	}
+}
+
+func TestTheVIPUsesTheAliasThatAPatchGaveItsLink(t *testing.T) {
+	for selector, want := range map[string]string{
+		`mac(link.permanent_addr) == "52:54:00:00:00:11"`: "link: net0",
+		`mac(link.permanent_addr) == "52:54:00:00:00:99"`: "link: vip0",
+		`link.driver != "e1000"`:                          "link: vip0",
+	} {
+		req := withPatches("{apiVersion: v1alpha1, kind: LinkAliasConfig, name: net0, selector: {match: '" + selector + "'}}")
+		assert.Contains(t, render(t, metalCluster(t, req), controlPlane, machineconfig.Link{MAC: "52:54:00:00:00:11"}), want, selector)
+	}
+}
+
 func TestEndpointPatchesFitAPlainTalosConfig(t *testing.T) {
 	endpoint := machineconfig.Endpoint{URL: "https://10.5.0.10:6443", SANs: []string{"10.5.0.10", "*.example.com"}, VIP: vip}
 	input, err := generate.NewInput("own", "https://other:6443", "1.34.3", generate.WithSecretsBundle(machineconfig.StandInSecrets()))

@@ -2,13 +2,14 @@ package machineconfig
 
 import (
 	"fmt"
+	"net"
 	"net/netip"
 	"slices"
 
+	networkpb "github.com/siderolabs/talos/pkg/machinery/api/resource/definitions/network"
 	"github.com/siderolabs/talos/pkg/machinery/cel"
 	"github.com/siderolabs/talos/pkg/machinery/cel/celenv"
 	"github.com/siderolabs/talos/pkg/machinery/config"
-	talosconfig "github.com/siderolabs/talos/pkg/machinery/config/config"
 	"github.com/siderolabs/talos/pkg/machinery/config/configloader"
 	"github.com/siderolabs/talos/pkg/machinery/config/container"
 	"github.com/siderolabs/talos/pkg/machinery/config/types/network"
@@ -51,7 +52,7 @@ func addVIP(cfg config.Provider, vip netip.Addr, link Link) (config.Provider, er
 
 // takesLinkDocuments tells contract 1.12 by its HostnameConfig, which no patch may remove.
 func takesLinkDocuments(cfg config.Provider) bool {
-	return slices.ContainsFunc(cfg.Documents(), func(doc talosconfig.Document) bool { return doc.Kind() == network.HostnameKind })
+	return slices.Contains(kindsOf(cfg), network.HostnameKind)
 }
 
 func aliasByMAC(name, mac string) (alias *network.LinkAliasConfigV1Alpha1, err error) {
@@ -60,12 +61,34 @@ func aliasByMAC(name, mac string) (alias *network.LinkAliasConfigV1Alpha1, err e
 	return alias, err
 }
 
+// aliasOf returns the name that a patch gives to the link with a MAC, if any. Talos keeps only a link's first alias.
+func aliasOf(cfg config.Provider, mac string) string {
+	picks := func(selector cel.Expression, mac string) bool {
+		address, err := net.ParseMAC(mac)
+		if err != nil {
+			return false
+		}
+		link := &networkpb.LinkStatusSpec{PermanentAddr: address, HardwareAddr: address}
+		picked, err := selector.EvalBool(celenv.LinkLocator(), map[string]any{"link": link})
+		return err == nil && picked
+	}
+	for _, alias := range cfg.NetworkLinkAliasConfigs() {
+		// One that picks any MAC goes by something that only the machine knows.
+		if selector := alias.LinkSelector(); picks(selector, mac) && !picks(selector, standInMAC) {
+			return alias.Name()
+		}
+	}
+	return ""
+}
+
 // addVIPDocuments writes no link document, so the link keeps its addresses and its MTU.
 func addVIPDocuments(cfg config.Provider, vip netip.Addr, link Link) (config.Provider, error) {
 	documents := slices.Clone(cfg.Documents())
 	shared := network.NewLayer2VIPConfigV1Alpha1(vip.String())
 	shared.LinkName = link.Name
-	if link.MAC != "" {
+	if own := aliasOf(cfg, link.MAC); own != "" {
+		shared.LinkName = own
+	} else if link.MAC != "" {
 		alias, err := aliasByMAC(vipLinkAlias, link.MAC)
 		if err != nil {
 			return nil, err
@@ -93,9 +116,14 @@ func addVIPInterface(machine *v1alpha1.MachineConfig, vip netip.Addr, link Link)
 	if link.MAC != "" {
 		device.DeviceSelector = &v1alpha1.NetworkDeviceSelector{NetworkDeviceHardwareAddress: link.MAC}
 	}
-	if len(*devices) == 0 {
-		// Naming a link turns off its default DHCP. A user who configures links has chosen for them.
+	if !slices.ContainsFunc(*devices, link.mayBeConfiguredBy) {
+		// Naming a link turns off its default DHCP. A user who configures this link has chosen for it.
 		device.DeviceDHCP = new(true)
 	}
 	*devices = append(*devices, device)
+}
+
+// mayBeConfiguredBy is for an entry that does not have the link's name.
+func (l Link) mayBeConfiguredBy(device *v1alpha1.Device) bool {
+	return l.Name == "" || device.DeviceSelector != nil || device.DeviceBond != nil || device.DeviceBridge != nil || len(device.DeviceVlans) > 0
 }

@@ -36,7 +36,7 @@ type server struct {
 	known sync.Map
 }
 
-// Handler returns a factory that knows only the empty schematic.
+// Handler returns a factory that knows only the empty schematic, as the public one does and a new one does not.
 func Handler() http.Handler {
 	s := &server{}
 	s.known.Store(machine.EmptySchematic, true)
