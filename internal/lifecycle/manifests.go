@@ -20,9 +20,15 @@ import (
 // manifestAnnotation holds the digest of the manifest that an object was last brought to.
 const manifestAnnotation = plan.LabelPrefix + "manifest"
 
-// syncedManifests are those whose versions follow Talos's or Kubernetes's. Talos creates their
+// syncedManifests are those that follow Talos's or Kubernetes's version, or KubePrism's settings. Talos creates their
 // objects, and never updates them.
-var syncedManifests = []string{"05-flannel", "10-kube-proxy", "11-core-dns", "11-core-dns-svc"}
+var syncedManifests = []string{"05-flannel", "10-kube-proxy", "11-core-dns", "11-core-dns-svc", "11-kube-config-in-cluster"}
+
+// kube-proxy finds the API in a ConfigMap, which it reads only as it starts.
+const (
+	proxyKubeconfig = "/api/v1/namespaces/kube-system/configmaps/kubeconfig-in-cluster"
+	proxyDaemonSet  = "/apis/apps/v1/namespaces/kube-system/daemonsets/kube-proxy"
+)
 
 // syncManifests is the last step of talosctl upgrade-k8s. An object is written only when its
 // manifest has changed, so an edit by hand lasts until then.
@@ -50,6 +56,7 @@ type kubeObject struct {
 	APIVersion string               `json:"apiVersion"`
 	Kind       string               `json:"kind"`
 	Metadata   cluster.KubeMetadata `json:"metadata"`
+	Data       map[string]string    `json:"data"`
 }
 
 func (r *rollout) syncObject(ctx context.Context, object map[string]any) error {
@@ -69,7 +76,20 @@ func (r *rollout) syncObject(ctx context.Context, object map[string]any) error {
 	maps.Copy(annotations, wanted.Metadata.Annotations)
 	wanted.Metadata.Annotations = annotations
 	object["metadata"] = wanted.Metadata
-	return r.kube.Apply(ctx, wanted.path(), object, nil)
+	if err := r.kube.Apply(ctx, wanted.path(), object, nil); err != nil {
+		return err
+	}
+	if wanted.path() == proxyKubeconfig && live.Data != nil && !maps.Equal(live.Data, wanted.Data) {
+		return r.restartProxy(ctx, digest)
+	}
+	return nil
+}
+
+func (r *rollout) restartProxy(ctx context.Context, digest string) error {
+	patch := fmt.Sprintf(`{"spec": {"template": {"metadata": {"annotations": {%q: %q}}}}}`, manifestAnnotation, digest)
+	return r.callKubernetes(ctx, "kube-proxy to restart", func(ctx context.Context) error {
+		return unlessGone(r.kube.Patch(ctx, proxyDaemonSet, cluster.MergePatch, json.RawMessage(patch), nil))
+	})
 }
 
 // path holds for the kinds in syncedManifests, whose plurals are all regular.

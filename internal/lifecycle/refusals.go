@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/blang/semver"
+
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/liveconfig"
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/planner"
 )
@@ -64,5 +66,38 @@ func (r *rollout) checkUpgrades(s *survey) error {
 				"drop them; list the wanted ones in extensions", n))
 		}
 	}
-	return joinFew(refusals)
+	return joinFew(append(refusals, r.checkEtcdStep(s)...))
+}
+
+// checkEtcdStep refuses a Talos whose etcd cannot open the cluster's data. etcd converts its data once every member
+// runs the newer version, so an unfinished upgrade can still be undone.
+func (r *rollout) checkEtcdStep(s *survey) []error {
+	oldest := uint64(math.MaxUint64)
+	for _, planned := range s.state.Nodes {
+		n := s.nodes[planned.Address]
+		if planned.Membership != planner.Voter || n.report == nil {
+			continue
+		}
+		if n.report.Config.PinsEtcd() || n.today != nil && n.today.PinsEtcd() {
+			return nil
+		}
+		oldest = min(oldest, etcdMinor(n.report.Talos))
+	}
+	if wanted := etcdMinor(r.talosVersion); oldest != math.MaxUint64 && wanted < oldest {
+		return []error{fmt.Errorf("talosVersion: Talos %s has etcd 3.%d, which cannot open the data of etcd 3.%d; set it back, "+
+			"or pin cluster.etcd.image to the version that runs, in a patch of the control planes", r.talosVersion, wanted, oldest)}
+	}
+	return nil
+}
+
+// etcdMinor is that of the etcd 3.x which comes with a Talos.
+func etcdMinor(talos semver.Version) uint64 {
+	switch {
+	case talos.Minor >= 14:
+		return 7
+	case talos.Minor >= 11:
+		return 6
+	default:
+		return 5
+	}
 }

@@ -23,6 +23,10 @@ const (
 	usualJoinTime = 3 * time.Minute
 )
 
+// errUnadopted matters only when old workers are to leave, since add-ons are installed after the rollout.
+var errUnadopted = errors.New("no cloud controller has adopted the Node, so it cannot take the pods of the workers that leave; " +
+	"if its region is new, keep those workers for one deployment")
+
 // survey is the cluster at one moment.
 type survey struct {
 	state planner.State
@@ -154,6 +158,9 @@ func (r *rollout) assess(s *survey, n *sighting) {
 		}
 	}
 	p.Health, n.why = r.grade(&n.machine, n.object, s.view)
+	if p.Unadopted = n.object != nil && n.object.HasTaint(cluster.UninitializedTaint); p.Unadopted && n.why == nil {
+		n.why = errUnadopted
+	}
 	for level := range planner.Healthy {
 		if since := r.lasted(n.Address, fmt.Sprint("at most ", level), p.Health <= level); level == p.Health {
 			n.ailing = since

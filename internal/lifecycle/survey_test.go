@@ -17,6 +17,7 @@ import (
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/probe"
 	"github.com/hatalos/pulumi-hatalos/internal/machineconfig"
 	"github.com/hatalos/pulumi-hatalos/internal/pki/pkitest"
+	"github.com/hatalos/pulumi-hatalos/internal/plan"
 )
 
 type warnings []string
@@ -81,6 +82,16 @@ func (s *scene) addNode(name, address string, labelled bool) {
 	s.view.nodes = append(s.view.nodes, object)
 }
 
+// addLeavingWorker adds a healthy w-9, which the program no longer has.
+func (s *scene) addLeavingWorker() {
+	leaving, report := &record{machine: s.records[3].machine, intent: planner.Departing}, *s.records[3].report
+	leaving.Name, leaving.Address, leaving.MachineID = "w-9", netip.MustParseAddr("10.0.0.9"), "id-9"
+	report.Name, report.BootID, leaving.report = leaving.Name, "other", &report
+	s.records = append(s.records, leaving)
+	s.addNode(leaving.Name, leaving.Address.String(), true)
+	s.view.nodes[len(s.view.nodes)-1].Status.NodeInfo.BootID = report.BootID
+}
+
 func (s *scene) addMember(id uint64, address string) {
 	for _, rec := range s.records[:3] {
 		rec.report.Etcd.Members = append(rec.report.Etcd.Members, probe.Member{ID: id, Addresses: []netip.Addr{netip.MustParseAddr(address)}})
@@ -111,6 +122,7 @@ func (s *scene) next() string {
 }
 
 func TestSurvey(t *testing.T) {
+	unadopted := []cluster.KubeTaint{{Taint: plan.Taint{Key: cluster.UninitializedTaint}}}
 	wantKubernetes := func(version string) func(*scene) {
 		return func(s *scene) {
 			s.want.KubernetesVersion = version
@@ -149,6 +161,18 @@ func TestSurvey(t *testing.T) {
 			worker.today = s.parse(strings.Replace(worker.Config, "cluster: {", "cluster: {network: {cni: {name: none}}, ", 1))
 			worker.report.Config, s.view.nodes[3].Status.Conditions[0].Status = worker.today, "False"
 		}, want: "done"},
+		"a worker stays until its successor is adopted": {edit: func(s *scene) {
+			s.want.CloudControllerPending = true
+			s.view.nodes[3].Spec.Taints = unadopted
+			s.addLeavingWorker()
+		}, want: "wait: w-4 (10.0.0.4): no cloud controller has adopted the Node"},
+		"a worker that was never adopted has no pods to wait for": {edit: func(s *scene) {
+			s.want.CloudControllerPending = true
+			s.addLeavingWorker()
+			for i := range s.view.nodes {
+				s.view.nodes[i].Spec.Taints = unadopted
+			}
+		}, want: "remove w-9"},
 		"a Node from a run that failed":   {edit: func(s *scene) { s.addNode("w-9", "10.0.0.9", true) }, want: "remove w-9"},
 		"somebody else's Node":            {edit: func(s *scene) { s.addNode("guest", "10.0.0.9", false) }, want: "done", warning: "the Node guest"},
 		"somebody else's member":          {edit: func(s *scene) { s.addMember(9, "10.0.0.9") }, want: "done", warning: "remove-member 9"},
@@ -174,6 +198,21 @@ func TestSurvey(t *testing.T) {
 			edit: func(s *scene) { s.records[3].report.Talos = semver.MustParse("1.9.5") },
 			want: "w-4 runs Talos 1.9.5, so 1.11.6 skips a minor version",
 		},
+		"a Talos with an older etcd": {
+			edit: func(s *scene) { s.talosVersion = semver.MustParse("1.10.7") },
+			want: "Talos 1.10.7 has etcd 3.5, which cannot open the data of etcd 3.6",
+		},
+		"an older etcd that a member still runs": {edit: func(s *scene) {
+			s.talosVersion = semver.MustParse("1.10.7")
+			s.records[2].report.Talos = s.talosVersion
+		}, want: "upgrade cp-1"},
+		"an older Talos with etcd pinned": {edit: func(s *scene) {
+			s.talosVersion = semver.MustParse("1.10.7")
+			for _, rec := range s.records[:3] {
+				rec.today = s.parse(strings.Replace(rec.Config, "cluster: {", "cluster: {etcd: {image: 'etcd:v3.6.4'}, ", 1))
+				rec.report.Config = rec.today
+			}
+		}, want: "upgrade cp-1"},
 		"other extensions": {edit: func(s *scene) { s.records[3].report.Schematic = "other" }, want: "upgrade w-4"},
 		"the user's own extensions": {edit: func(s *scene) {
 			s.records[3].report.Schematic, s.want.Installer.KeepSchematic = "other", true

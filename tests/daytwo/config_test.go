@@ -33,9 +33,18 @@ func liveChange(t *testing.T, c *cluster) {
 	assert.Equal(t, "fast", c.nodeFields(t, `.metadata.labels.node-role\.kubernetes\.io/storage`)["w1"])
 	assert.Equal(t, "dedicated", c.nodeFields(t, ".spec.taints[*].key")["w1"])
 
+	inSystem := func(object, path string) string {
+		return c.kubectl(t, "get", object, "-n", "kube-system", "-o", "jsonpath={"+path+"}")
+	}
+	const restartMarks = ".spec.template.metadata.annotations"
+	assert.Empty(t, inSystem("daemonset/kube-proxy", restartMarks))
+
 	c.stack.SetInput(t, "workers.0.labels", "null")
 	c.stack.SetInput(t, "workers.0.taints", "null")
+	c.stack.SetInput(t, "configPatches.2", `"machine: {features: {kubePrism: {port: 7446}}}"`)
 	c.up(t)
+	assert.Contains(t, inSystem("configmap/kubeconfig-in-cluster", ".data.kubeconfig"), ":7446")
+	assert.NotEmpty(t, inSystem("daemonset/kube-proxy", restartMarks), "it would go on calling the old port")
 	labels := c.nodeFields(t, ".metadata.labels")["w1"]
 	assert.NotContains(t, labels, "storage")
 	assert.Contains(t, labels, "theirs")

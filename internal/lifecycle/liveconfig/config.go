@@ -92,6 +92,9 @@ func (c *Config) ControlPlane() bool { return c.provider.Machine().Type().IsCont
 // HasCNI reports whether Talos installs a pod network, without which no Node becomes Ready.
 func (c *Config) HasCNI() bool { return c.provider.Cluster().Network().CNI().Name() != "none" }
 
+// PinsEtcd reports whether the config names etcd's image, which otherwise follows Talos's version.
+func (c *Config) PinsEtcd() bool { return c.values["cluster.etcd.image"] != "" }
+
 // AdvertisesNode reports whether the API server puts its node's address behind the kubernetes Service.
 func (c *Config) AdvertisesNode() bool {
 	flags := c.provider.Cluster().APIServer().ExtraArgs()

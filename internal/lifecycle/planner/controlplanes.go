@@ -29,8 +29,8 @@ func evictDeadMember(s State) *Step {
 		if n.Membership == NoMember || n.Intent == Stranger || n.ControlPlane && n.Health > Down {
 			return false
 		}
-		// A learner with no data may be the machine's own, added a moment ago.
-		outlivedItsMachine := n.Presence == Blank || n.Empty && n.Membership == Voter
+		// A learner with no data may be the machine's own, added a moment ago. One from an earlier boot bars it for good.
+		outlivedItsMachine := n.Presence == Blank || n.Empty && (n.Membership == Voter || n.Overdue)
 		return n.Intent == Departing || outlivedItsMachine
 	})))
 }

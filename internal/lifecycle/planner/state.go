@@ -32,6 +32,8 @@ type Node struct {
 	Empty bool
 	// Registered says that it has a Kubernetes Node.
 	Registered bool
+	// Unadopted says that its Node takes no pods until a cloud controller has seen it.
+	Unadopted bool
 	// HoldsVIP says that the endpoint is this node alone, whether or not its API server works.
 	HoldsVIP bool
 	// Namesake marks a wanted and a departing node that share a name, and so cannot both be in the cluster.

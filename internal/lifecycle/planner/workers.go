@@ -31,7 +31,9 @@ func removeWorkers(s State) *Step {
 	if len(namesakes) > 0 {
 		return do(Remove, first(s.WorkerBatchSize, namesakes))
 	}
-	if unready := s.where(func(n Node) bool { return n.wantedWorker() && n.Health < Healthy }); len(unready) > 0 {
+	mayHavePods := slices.ContainsFunc(departing, func(n Node) bool { return !n.Unadopted })
+	unready := s.where(func(n Node) bool { return n.wantedWorker() && (n.Health < Healthy || n.Unadopted && mayHavePods) })
+	if len(unready) > 0 {
 		return s.waitFor(unready)
 	}
 	return do(Remove, first(s.WorkerBatchSize, departing))
