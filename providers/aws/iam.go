@@ -24,7 +24,8 @@ var nodeActions = map[string][]string{
 	},
 }
 
-// controllerActions are the prerequisites that kubernetes/cloud-provider-aws documents for control planes.
+// controllerActions are the prerequisites that kubernetes/cloud-provider-aws documents for control planes, and what its
+// annotation for target group attributes needs.
 var controllerActions = map[string][]string{
 	"autoscaling": {"DescribeAutoScalingGroups", "DescribeLaunchConfigurations", "DescribeTags"},
 	"ec2": {
@@ -40,8 +41,9 @@ var controllerActions = map[string][]string{
 		"CreateTargetGroup", "DeleteListener", "DeleteLoadBalancer", "DeleteLoadBalancerListeners",
 		"DeleteTargetGroup", "DeregisterInstancesFromLoadBalancer", "DeregisterTargets", "DescribeListeners",
 		"DescribeLoadBalancerAttributes", "DescribeLoadBalancerPolicies", "DescribeLoadBalancers",
-		"DescribeTargetGroups", "DescribeTargetHealth", "DetachLoadBalancerFromSubnets", "ModifyListener",
-		"ModifyLoadBalancerAttributes", "ModifyTargetGroup", "RegisterInstancesWithLoadBalancer", "RegisterTargets",
+		"DescribeTargetGroupAttributes", "DescribeTargetGroups", "DescribeTargetHealth", "DetachLoadBalancerFromSubnets",
+		"ModifyListener", "ModifyLoadBalancerAttributes", "ModifyTargetGroup", "ModifyTargetGroupAttributes",
+		"RegisterInstancesWithLoadBalancer", "RegisterTargets",
 		"SetLoadBalancerPoliciesForBackendServer", "SetLoadBalancerPoliciesOfListener", "SetSecurityGroups",
 	},
 	"iam": {"CreateServiceLinkedRole"},

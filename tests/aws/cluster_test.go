@@ -36,7 +36,7 @@ type outputs struct {
 	}
 }
 
-type node struct{ Name, Role, Address, PublicAddress, MachineID string }
+type node struct{ Name, Role, Address, IPv6Address, PublicAddress, MachineID string }
 
 func deploy(l *lab.Lab, cloud *aws.Cloud, s *stack.Stack) *deployment {
 	s.Env = append(s.Env, cloud.Env()...)
@@ -91,7 +91,7 @@ func (d *deployment) requireWhole(t *testing.T, controlPlanes, workers int) {
 	require.ElementsMatch(t, running, addresses)
 
 	ready := d.clients.MustKubectl(t, "get", "nodes", "-o", `jsonpath={range .items[*]}`+
-		`{.status.addresses[?(@.type=="InternalIP")].address}={.status.conditions[?(@.type=="Ready")].status} {end}`)
+		`{.status.addresses[0].address}={.status.conditions[?(@.type=="Ready")].status} {end}`)
 	require.ElementsMatch(t, strings.Fields(strings.Join(running, "=True ")+"=True"), strings.Fields(ready))
 	require.Len(t, d.clients.EtcdMembers(t, addresses[0]), controlPlanes)
 	versions := d.clients.MustTalosctl(t, "-n", strings.Join(addresses, ","), "version")

@@ -110,7 +110,9 @@ func (d *deployment) checkCloudController(t *testing.T) {
 		policy, err := url.QueryUnescape(d.cloud.Call(t, aws.IAM, "GetRolePolicy", role, name).First("PolicyDocument").Text)
 		require.NoError(t, err)
 		assert.Contains(t, policy, "ec2:DescribeInstances")
-		assert.Equal(t, strings.Contains(instance.Name(), "-cp-"), strings.Contains(policy, "CreateLoadBalancer"), instance.Name())
+		for _, action := range []string{"CreateLoadBalancer", "ModifyTargetGroupAttributes"} {
+			assert.Equal(t, strings.Contains(instance.Name(), "-cp-"), strings.Contains(policy, action), "%s on %s", action, instance.Name())
+		}
 	}
 	assert.ElementsMatch(t, names, d.clients.NodeNames(t))
 	taints := d.clients.MustKubectl(t, "get", "nodes", "-o", "jsonpath={.items[*].spec.taints[*].key}")

@@ -98,7 +98,7 @@ resources:
       kubernetesVersion: 1.34.3
       aws: {vpcId: %s, publicSubnetIds: [%s]}
       endpoint: {kind: elb, bootstrapVia: direct}
-      controlPlanes: [{count: 1, size: m7g.large, diskGb: 30}]
+      controlPlanes: [{count: 1, size: c7g.large, diskGb: 30}]
       access: {kubernetesCidrs: [198.51.100.7], talosCidrs: [198.51.100.7]}
 outputs:
   kubeconfig: ${cluster.kubeconfig}
@@ -123,6 +123,10 @@ func inOwnVPC(t *testing.T, cloud *aws.Cloud) {
 		instance := stack.Step{Op: apitype.OpCreate, Type: "aws:ec2/instance:Instance", Name: "cluster.cp-1"}
 		assert.Contains(t, d.Preview(t).Planned(), instance)
 	})
+	t.Run("a quota that is used up is named", func(t *testing.T) {
+		defer cloud.ExhaustQuota("c7g.large")() // No other story has this type.
+		assert.Regexp(t, "creating EC2 Instance.*VcpuLimitExceeded", d.Fails(t, "up", "--skip-preview").Errors())
+	})
 	step(t, "it comes up, and only the allow-list reaches the node", func(t *testing.T) {
 		d.up(t, "--skip-preview")
 		assert.Equal(t, v.id, d.VpcID)
@@ -132,9 +136,11 @@ func inOwnVPC(t *testing.T, cloud *aws.Cloud) {
 		requireDropped(t, cloud.Stranger(t, "203.0.113.50"), public+":50000")
 		requireDropped(t, l.Fabric.Operator, public+":6443")
 	})
+	t.Run("no key is in the errors", func(t *testing.T) { d.RequireNoLeaks(t) })
 	t.Run("refresh changes nothing", func(t *testing.T) {
 		d.Refresh(t)
 		d.Up(t, "--skip-preview", "--expect-no-changes")
 	})
+	t.Run("a control-plane ingress", func(t *testing.T) { d.checkIngress(t, l) })
 	step(t, "destroy", func(t *testing.T) { d.Destroy(t) })
 }

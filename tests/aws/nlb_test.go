@@ -19,7 +19,8 @@ func nlb(t *testing.T, cloud *aws.Cloud) {
 	d := deploy(l, cloud, stack.FromExample(t, l, "aws"))
 
 	step(t, "the example comes up as written", func(t *testing.T) {
-		d.up(t, stack.Verbose()...)
+		created := d.up(t, stack.Verbose()...)
+		assert.NotContains(t, created.Warnings(), "another address", "the operator's lack of IPv6 is no fault of the endpoint")
 		d.requireWhole(t, 3, 2)
 		d.checkInstances(t, map[string]string{"m6i.large": "amd64", "m7g.large": "arm64"})
 		d.checkListeners(t, false, 6443)
@@ -27,6 +28,7 @@ func nlb(t *testing.T, cloud *aws.Cloud) {
 	t.Run("recorded stacks keep what they have", func(t *testing.T) { d.CheckRecordings(t, "aws", nil) })
 	t.Run("a second up changes nothing, nor one after refresh", d.checkSteady)
 	t.Run("the allow-lists stop a stranger and not the nodes", func(t *testing.T) { d.checkAllowLists(t, 10) })
+	t.Run("nodes, Services and the endpoint have IPv6", d.checkDualStack)
 	step(t, "both APIs survive the loss of a control plane", d.checkLossOfFirst)
 	step(t, "a terminated control plane comes back on its address", d.checkReplacement)
 

@@ -70,6 +70,10 @@ func (c *Cloud) addBalancer(described LoadBalancer) error {
 			node.public, published = c.lastPublic, append(published, c.lastPublic)
 		}
 		b.nodes, b.addresses = append(b.nodes, node), append(b.addresses, node.private)
+		if described.DualStack {
+			ipv6 := node.subnet.ipv6Beside(node.private)
+			b.addresses, published = append(b.addresses, ipv6), append(published, ipv6)
+		}
 	}
 	c.balancers[described.DNSName] = b
 	c.lab.Fabric.DNS.Set(described.DNSName, published...)

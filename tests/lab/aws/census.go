@@ -24,6 +24,7 @@ var kinds = []struct {
 	{EC2, "Describe", "Subnets", "subnetSet", "subnetId"},
 	{EC2, "Describe", "RouteTables", "routeTableSet", "routeTableId"},
 	{EC2, "Describe", "InternetGateways", "internetGatewaySet", "internetGatewayId"},
+	{EC2, "Describe", "EgressOnlyInternetGateways", "egressOnlyInternetGatewaySet", "egressOnlyInternetGatewayId"},
 	{EC2, "Describe", "NatGateways", "natGatewaySet", "natGatewayId"},
 	{EC2, "Describe", "Addresses", "addressesSet", "allocationId"},
 	{EC2, "Describe", "SecurityGroups", "securityGroupInfo", "groupId"},

@@ -1,8 +1,8 @@
 // Package aws is the lab's AWS: moto answers the API, and a fabric makes what it says true on the wire.
 //
-// The fabric boots instances from their AMI and user data, enforces security groups, follows route tables to internet
-// and NAT gateways, and runs load balancers with their health checks and DNS names. It does not model IAM, network
-// ACLs, IPv6, quotas, AWS's delays, or a load balancer's own zones: each of its addresses reaches every target in an
+// The fabric boots instances from their AMI and user data, enforces security groups, follows route tables to their
+// gateways, and runs load balancers with their health checks and DNS names. It does not model IAM, network
+// ACLs, default quotas, AWS's delays, or a load balancer's own zones: each of its addresses reaches every target in an
 // enabled zone. Where moto departs from AWS, moto/corrections.py and moto/refusals.py say how it is put right.
 package aws
 
@@ -27,7 +27,7 @@ const Region = "eu-west-1"
 const syncInterval = time.Second
 
 var (
-	// Operator is the address on the internet from which Pulumi, kubectl and talosctl call.
+	// Operator is the address on the internet from which Pulumi, kubectl and talosctl call. It has no IPv6.
 	Operator = netip.MustParseAddr("198.51.100.7")
 	// publicRange holds AWS's public addresses: elastic ones in its first half, those of load balancers in its second.
 	publicRange = netip.MustParsePrefix("198.18.0.0/15")
@@ -101,7 +101,7 @@ func (c *Cloud) Env() []string {
 	}
 }
 
-// Stranger returns a host at an address on the internet.
+// Stranger returns a host at an address on the internet, of either family.
 func (c *Cloud) Stranger(t lab.T, address string) *fabric.Namespace {
 	t.Helper()
 	host, err := c.lab.Fabric.NewNamespace("stranger " + address)
@@ -113,9 +113,12 @@ func (c *Cloud) Stranger(t lab.T, address string) *fabric.Namespace {
 
 func (c *Cloud) connect(t lab.T, host *fabric.Namespace, address netip.Addr) {
 	t.Helper()
-	port := c.internet.NewPort()
+	port, cloud := c.internet.NewPort(), publicRange
+	if address.Is6() {
+		cloud = publicIPv6Range
+	}
 	require.NoError(t, host.Plug(fabric.NIC{
-		Port: port, Name: "internet", Addresses: []netip.Prefix{single(address)}, Routes: []fabric.Route{{To: publicRange}},
+		Port: port, Name: "internet", Addresses: []netip.Prefix{single(address)}, Routes: []fabric.Route{{To: cloud}},
 	}))
 	t.Cleanup(func() { assert.NoError(t, port.Unplug()) })
 }
@@ -155,7 +158,8 @@ func (c *Cloud) sync() error {
 // realise makes the wire match what the API last said. Machines start last, behind their filters.
 func (c *Cloud) realise() error {
 	for _, step := range []func() error{
-		c.addVPCs, c.realiseBalancers, c.realiseInstances, c.realiseGroups, c.realiseRouters, c.powerInstances, c.removeVPCs,
+		c.addVPCs, c.realiseBalancers, c.realiseInstances, c.realiseGroups, c.realiseRouters, c.realiseIPv6,
+		c.powerInstances, c.removeVPCs,
 	} {
 		if err := step(); err != nil {
 			return err

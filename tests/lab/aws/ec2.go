@@ -12,6 +12,7 @@ type ec2State struct {
 	Subnets          []subnet          `xml:"subnetSet>item"`
 	RouteTables      []routeTable      `xml:"routeTableSet>item"`
 	InternetGateways []internetGateway `xml:"internetGatewaySet>item"`
+	EgressGateways   []egressGateway   `xml:"egressOnlyInternetGatewaySet>item"`
 	NATGateways      []natGateway      `xml:"natGatewaySet>item"`
 	Groups           []securityGroup   `xml:"securityGroupInfo>item"`
 	Interfaces       []Interface       `xml:"networkInterfaceSet>item"`
@@ -21,6 +22,7 @@ type ec2State struct {
 type vpcState struct {
 	ID      string       `xml:"vpcId"`
 	Range   netip.Prefix `xml:"cidrBlock"`
+	IPv6    netip.Prefix `xml:"ipv6CidrBlockAssociationSet>item>ipv6CidrBlock"`
 	Default bool         `xml:"isDefault"`
 }
 
@@ -28,6 +30,7 @@ type subnet struct {
 	ID    string       `xml:"subnetId"`
 	VPC   string       `xml:"vpcId"`
 	Range netip.Prefix `xml:"cidrBlock"`
+	IPv6  netip.Prefix `xml:"ipv6CidrBlockAssociationSet>item>ipv6CidrBlock"`
 	Zone  string       `xml:"availabilityZone"`
 }
 
@@ -45,12 +48,19 @@ type routeTable struct {
 
 type route struct {
 	Destination     string `xml:"destinationCidrBlock"`
+	IPv6Destination string `xml:"destinationIpv6CidrBlock"`
 	InternetGateway string `xml:"gatewayId"`
+	EgressGateway   string `xml:"egressOnlyInternetGatewayId"`
 	NATGateway      string `xml:"natGatewayId"`
 }
 
 type internetGateway struct {
 	ID  string `xml:"internetGatewayId"`
+	VPC string `xml:"attachmentSet>item>vpcId"`
+}
+
+type egressGateway struct {
+	ID  string `xml:"egressOnlyInternetGatewayId"`
 	VPC string `xml:"attachmentSet>item>vpcId"`
 }
 
@@ -68,22 +78,24 @@ type securityGroup struct {
 }
 
 type permission struct {
-	Protocol string         `xml:"ipProtocol"`
-	FromPort int            `xml:"fromPort"`
-	ToPort   int            `xml:"toPort"`
-	Ranges   []netip.Prefix `xml:"ipRanges>item>cidrIp"`
-	Groups   []string       `xml:"groups>item>groupId"`
+	Protocol   string         `xml:"ipProtocol"`
+	FromPort   int            `xml:"fromPort"`
+	ToPort     int            `xml:"toPort"`
+	Ranges     []netip.Prefix `xml:"ipRanges>item>cidrIp"`
+	IPv6Ranges []netip.Prefix `xml:"ipv6Ranges>item>cidrIpv6"`
+	Groups     []string       `xml:"groups>item>groupId"`
 }
 
 // Interface is an elastic network interface.
 type Interface struct {
-	ID       string     `xml:"networkInterfaceId"`
-	VPC      string     `xml:"vpcId"`
-	Subnet   string     `xml:"subnetId"`
-	Address  netip.Addr `xml:"privateIpAddress"`
-	Public   netip.Addr `xml:"association>publicIp"`
-	Groups   []string   `xml:"groupSet>item>groupId"`
-	Instance string     `xml:"attachment>instanceId"`
+	ID       string       `xml:"networkInterfaceId"`
+	VPC      string       `xml:"vpcId"`
+	Subnet   string       `xml:"subnetId"`
+	Address  netip.Addr   `xml:"privateIpAddress"`
+	IPv6     []netip.Addr `xml:"ipv6AddressesSet>item>ipv6Address"`
+	Public   netip.Addr   `xml:"association>publicIp"`
+	Groups   []string     `xml:"groupSet>item>groupId"`
+	Instance string       `xml:"attachment>instanceId"`
 }
 
 // Instance is an EC2 instance.
@@ -108,7 +120,8 @@ func (i Instance) Name() string { return i.Tags.Pairs()["Name"] }
 
 func readEC2(api API) (state ec2State, err error) {
 	for _, kind := range []string{
-		"Vpcs", "Subnets", "RouteTables", "InternetGateways", "NatGateways", "SecurityGroups", "NetworkInterfaces", "Instances",
+		"Vpcs", "Subnets", "RouteTables", "InternetGateways", "EgressOnlyInternetGateways", "NatGateways",
+		"SecurityGroups", "NetworkInterfaces", "Instances",
 	} {
 		err = errors.Join(err, api.Call(EC2, "Describe"+kind, &state))
 	}
@@ -129,8 +142,8 @@ func (e ec2State) subnet(id string) subnet {
 	return find(e.Subnets, func(s subnet) bool { return s.ID == id })
 }
 
-// defaultRoute is that of the subnet's own table, or else of its VPC's main one.
-func (e ec2State) defaultRoute(s subnet) route {
+// routes are those of the subnet's own table, or else of its VPC's main one.
+func (e ec2State) routes(s subnet) []route {
 	var routes []route
 	for _, table := range e.RouteTables {
 		for _, association := range table.Associations {
@@ -139,7 +152,15 @@ func (e ec2State) defaultRoute(s subnet) route {
 			}
 		}
 	}
-	return find(routes, func(r route) bool { return r.Destination == "0.0.0.0/0" })
+	return routes
+}
+
+func (e ec2State) defaultRoute(s subnet) route {
+	return find(e.routes(s), func(r route) bool { return r.Destination == "0.0.0.0/0" })
+}
+
+func (e ec2State) defaultIPv6Route(s subnet) route {
+	return find(e.routes(s), func(r route) bool { return r.IPv6Destination == "::/0" })
 }
 
 // isPublic reports whether a subnet's public addresses work.

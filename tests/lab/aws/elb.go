@@ -13,11 +13,11 @@ import (
 
 // LoadBalancer is a network or a classic load balancer.
 type LoadBalancer struct {
-	Name, DNSName, VPC string
-	Classic, Internal  bool
-	CrossZone          bool
-	Subnets, Groups    []string
-	Listeners          []Listener
+	Name, DNSName, VPC   string
+	Classic, Internal    bool
+	CrossZone, DualStack bool
+	Subnets, Groups      []string
+	Listeners            []Listener
 }
 
 // Listener is a TCP listener, with its target group.
@@ -53,9 +53,10 @@ func readNetworkBalancers(api API) ([]LoadBalancer, error) {
 		Balancers []struct {
 			LoadBalancerArn, LoadBalancerName, DNSName, Scheme string
 
-			VPC     string   `xml:"VpcId"`
-			Subnets []string `xml:"AvailabilityZones>member>SubnetId"`
-			Groups  []string `xml:"SecurityGroups>member"`
+			VPC      string   `xml:"VpcId"`
+			Families string   `xml:"IpAddressType"`
+			Subnets  []string `xml:"AvailabilityZones>member>SubnetId"`
+			Groups   []string `xml:"SecurityGroups>member"`
 		} `xml:"DescribeLoadBalancersResult>LoadBalancers>member"`
 	}
 	err := api.Call(ELBv2, "DescribeLoadBalancers", &reply)
@@ -69,7 +70,7 @@ func readNetworkBalancers(api API) ([]LoadBalancer, error) {
 		balancer := LoadBalancer{
 			Name: b.LoadBalancerName, DNSName: b.DNSName, VPC: b.VPC, Internal: b.Scheme == "internal",
 			CrossZone: attributes.First("Attributes").Pairs()["load_balancing.cross_zone.enabled"] == "true",
-			Subnets:   b.Subnets, Groups: b.Groups,
+			Subnets:   b.Subnets, Groups: b.Groups, DualStack: b.Families == "dualstack",
 		}
 		for _, described := range listeners.First("Listeners").Children {
 			listener, listenerErr := readListener(api, b.LoadBalancerName, described)

@@ -17,7 +17,7 @@ type guarded struct {
 	filter    *fabric.Filter
 }
 
-func (c *Cloud) realiseGroups() (err error) {
+func (c *Cloud) guardedPorts() []*guarded {
 	var ports []*guarded
 	for _, i := range c.instances {
 		ports = append(ports, &i.guarded)
@@ -25,6 +25,11 @@ func (c *Cloud) realiseGroups() (err error) {
 	for _, b := range c.balancers {
 		ports = append(ports, &b.guarded)
 	}
+	return ports
+}
+
+func (c *Cloud) realiseGroups() (err error) {
+	ports := c.guardedPorts()
 	members := map[string][]netip.Addr{}
 	for _, g := range ports {
 		for _, group := range g.groups {
@@ -58,7 +63,7 @@ func (c *Cloud) filterFor(groups []string, members map[string][]netip.Addr) *fab
 func rulesOf(permissions []permission, members map[string][]netip.Addr) []fabric.Rule {
 	var rules []fabric.Rule
 	for _, p := range permissions {
-		rule := fabric.Rule{Remote: slices.Clone(p.Ranges)}
+		rule := fabric.Rule{Remote: slices.Concat(p.Ranges, p.IPv6Ranges)}
 		if p.Protocol != "-1" {
 			rule.Protocol = p.Protocol
 		}

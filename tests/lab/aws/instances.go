@@ -76,10 +76,13 @@ func (c *Cloud) addInstance(described Instance, nic Interface) error {
 	if nic.Public.IsValid() {
 		spec.ExternalAddresses = []netip.Addr{nic.Public}
 	}
+	spec.ExternalAddresses = append(spec.ExternalAddresses, nic.IPv6...)
 	port := v.lan.NewPort()
+	card := v.nic(port, c.ec2.subnet(nic.Subnet), nic.Address)
+	card.DHCPv6 = nic.IPv6
 	c.instances[described.ID] = &instance{
-		guarded: guarded{port: port, addresses: []netip.Addr{nic.Address}},
-		machine: c.lab.NewMachine(described.Name()+"-"+described.ID, spec, v.nic(port, c.ec2.subnet(nic.Subnet), nic.Address)),
+		guarded: guarded{port: port, addresses: append([]netip.Addr{nic.Address}, nic.IPv6...)},
+		machine: c.lab.NewMachine(described.Name()+"-"+described.ID, spec, card),
 		online:  true,
 	}
 	return nil

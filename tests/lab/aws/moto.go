@@ -30,6 +30,8 @@ type motoServer struct {
 	url    string
 	direct http.RoundTripper
 	log    io.Writer
+	// exhausted holds the instance types that are over their quota.
+	exhausted sync.Map
 
 	mu      sync.Mutex
 	written map[Service]bool
@@ -79,6 +81,9 @@ func startMoto(t lab.T, l *lab.Lab) *motoServer {
 func (m *motoServer) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	body, _ := io.ReadAll(request.Body)
 	form, _ := url.ParseQuery(string(body))
+	if m.refusesOverQuota(w, form) {
+		return
+	}
 	action := form.Get("Action")
 	request = request.Clone(context.Background())
 	request.URL.Scheme, request.URL.Host, request.Body = "http", request.Host, io.NopCloser(bytes.NewReader(body))

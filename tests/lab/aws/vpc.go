@@ -13,12 +13,14 @@ import (
 // vpc is one switch for all subnets, and a router that is their internet gateway and their NAT gateways.
 type vpc struct {
 	addresses netip.Prefix
-	lan       *fabric.Switch
-	router    *fabric.Namespace
-	ports     []*fabric.Port
-	// held has the router's addresses, and rules is its nftables table.
-	held  map[netip.Addr]bool
-	rules string
+	// ipv6 is invalid in a VPC that was created without such a range.
+	ipv6   netip.Prefix
+	lan    *fabric.Switch
+	router *fabric.Namespace
+	ports  []*fabric.Port
+	// held has the router's addresses, and the rules are its nftables tables.
+	held             map[netip.Addr]bool
+	rules, ipv6Rules string
 }
 
 func (c *Cloud) addVPCs() error {
@@ -36,12 +38,13 @@ func (c *Cloud) addVPCs() error {
 		}
 		inside, outside := lan.NewPort(), c.internet.NewPort()
 		c.vpcs[described.ID] = &vpc{
-			addresses: described.Range, lan: lan, router: router, ports: []*fabric.Port{inside, outside},
+			addresses: described.Range, ipv6: described.IPv6, lan: lan, router: router, ports: []*fabric.Port{inside, outside},
 			held: map[netip.Addr]bool{},
 		}
 		err = errors.Join(
 			router.Plug(fabric.NIC{Port: inside, Name: "inside", Routes: []fabric.Route{{To: described.Range}}}),
 			router.Plug(fabric.NIC{Port: outside, Name: "outside", Routes: []fabric.Route{{To: fabric.Anywhere()[0]}}}),
+			c.vpcs[described.ID].routeIPv6(),
 		)
 		if err != nil {
 			return err
@@ -67,6 +70,7 @@ func (c *Cloud) removeVPCs() (err error) {
 // nic returns a card with addresses in the VPC, whose way out is the router of a subnet.
 func (v *vpc) nic(port *fabric.Port, in subnet, addresses ...netip.Addr) fabric.NIC {
 	nic := fabric.NIC{Port: port, Name: "eth0", Routes: []fabric.Route{{To: v.addresses}, fabric.DefaultRoute(in.router())}}
+	nic.Routes = append(nic.Routes, v.advertised(in)...)
 	for _, address := range addresses {
 		nic.Addresses = append(nic.Addresses, single(address))
 	}

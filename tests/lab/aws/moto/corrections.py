@@ -9,6 +9,7 @@ from moto.ec2.models.elastic_network_interfaces import NetworkInterface
 from moto.ec2.models.instances import Instance
 from moto.ec2.models.nat_gateways import NatGatewayBackend
 from moto.ec2.models.security_groups import SecurityGroupRule
+from moto.ec2.models.subnets import Subnet
 from moto.ec2.responses.instances import InstanceResponse
 from moto.elb.models import ELBBackend
 from moto.elbv2.models import FakeTargetGroup
@@ -20,6 +21,7 @@ ELASTIC_ADDRESSES = ipaddress.ip_network("198.18.0.0/16")
 
 def install() -> None:
     addresses()
+    ipv6()
     groups()
     instances()
     balancers()
@@ -50,6 +52,11 @@ def addresses() -> None:
             self.disassociate_address(address=gateway._eni.public_ip)
         self.enis.pop(gateway._eni.id, None)
         return gateway
+
+
+def ipv6() -> None:
+    # moto wraps the state of a subnet's IPv6 range twice.
+    Subnet.ipv6_cidr_block_association_set = property(lambda subnet: list(subnet.ipv6_cidr_block_associations.values()))
 
 
 def groups() -> None:

@@ -96,6 +96,9 @@ def balancers() -> None:
     @around(ELBv2Backend, "create_load_balancer")
     def network(original: Function, self: Any, **kwargs: Any) -> Any:
         check_placement(self, kwargs["subnet_ids"], kwargs["scheme"])
+        subnets = map(self.ec2_backend.get_subnet, kwargs["subnet_ids"])
+        if kwargs["ip_address_type"] == "dualstack" and not all(s.ipv6_cidr_block_associations for s in subnets):
+            raise ELBClientError("ValidationError", "You must specify subnets with an associated IPv6 CIDR block")
         return original(self, **kwargs)
 
     @around(ELBBackend, "create_load_balancer")
