@@ -1,6 +1,7 @@
 package components
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -44,7 +45,7 @@ func (b *builder) installAddons() error {
 	b.done = slices.Concat(b.done, cloud.Rules)
 
 	var foundation, rest []addons.Addon
-	for _, addon := range slices.Concat(cloud.Addons, addons.Portable(b.plan)) {
+	for _, addon := range slices.Concat(cloud.Addons, addons.Portable(b.plan, b.ingressAddress())) {
 		if addon.Foundation {
 			foundation = append(foundation, addon)
 		} else {
@@ -64,6 +65,16 @@ func (b *builder) installAddons() error {
 	b.component.Kubeconfig = secretString(pulumix.Apply2(b.component.Kubeconfig, typed[pulumi.URN](b.done[0].URN()),
 		func(kubeconfig string, _ pulumi.URN) string { return kubeconfig }))
 	return nil
+}
+
+// ingressAddress is where clients reach the first node of the ingress add-on. It is empty if there is none.
+func (b *builder) ingressAddress() pulumi.StringOutput {
+	for _, n := range b.nodes {
+		if slices.Contains(b.plan.Addons.Ingress.Pools, n.Pool) {
+			return pulumix.Cast[pulumi.StringOutput](pulumix.Apply(n.addresses(), func(n Node) string { return cmp.Or(n.PublicAddress, n.Address) }))
+		}
+	}
+	return orEmpty(nil)
 }
 
 // addonsKubeconfig names the platform's address, since the user's DNS name may not exist yet.
@@ -125,5 +136,10 @@ func (i *installer) part(part addons.Part, after []pulumi.Resource) (*kubernetes
 	if part.Object != nil {
 		return i.object(part.Key, *part.Object, after...)
 	}
-	return i.release(part.Key, *part.Release, part.Overrides, after...)
+	opts := i.options(after)
+	if part.Succeeds != "" {
+		// Pulumi would delete a release of another name last, once this one works. As a replacement it goes first.
+		opts = append(opts, pulumi.Aliases([]pulumi.Alias{{Name: pulumi.String(i.scope.Child(part.Succeeds))}}), pulumi.DeleteBeforeReplace(true))
+	}
+	return i.release(part.Key, *part.Release, part.Overrides, opts)
 }

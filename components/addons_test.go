@@ -30,6 +30,15 @@ func TestAddonsOrder(t *testing.T) {
 	assert.Equal(t, true, g.Inputs("Release prod.cilium")["skipAwait"])
 }
 
+func TestTheIngressAddonHasAnAddressForTheStatusOfIngresses(t *testing.T) {
+	g := &engine{t: t}
+	args := metalArgs()
+	args.Addons = &components.AddonsArgs{Ingress: true}
+	_, err := fromGo(g, args)
+	require.NoError(t, err)
+	assert.Equal(t, "10.5.0.21", valueAt(g, "prod.traefik", "providers", "kubernetesIngress", "ingressEndpoint", "ip"))
+}
+
 const chartChanges = `
 addons:
   cilium: true

@@ -51,8 +51,7 @@ func NewControlPlaneIngress(ctx *pulumi.Context, name string, args *ControlPlane
 		return nil, err
 	}
 
-	handle := b.plan.Cluster
-	b.scope = providers.Scope{Ctx: ctx, Parent: b.component, Name: name, Label: handle.Name + "-ingress", Tags: handle.Tags, After: in.Sources}
+	b.scope = providers.Scope{Ctx: ctx, Parent: b.component, Name: name, Label: b.plan.Label(), Tags: b.plan.Cluster.Tags, After: in.Sources}
 	for _, step := range []func() error{
 		b.openPerimeter,
 		b.obtainCertificate,
@@ -76,7 +75,7 @@ type ingressBuilder struct {
 	// perimeter is nil in a preview that knows nothing of the cluster.
 	perimeter providers.Perimeter
 
-	// host is that of the URL.
+	// host is that of the URL, or without one a node's address.
 	host      pulumi.StringOutput
 	server    keyPair
 	installer *installer
@@ -149,11 +148,15 @@ func (b *ingressBuilder) openPerimeter() error {
 	}
 
 	name := providers.StringOutput(b.plan.DNSName)
-	if b.host = name; !leaf.Given(b.plan.DNSName) && b.plan.Mode != plan.IngressNodeAddresses {
+	if b.host = name; !leaf.Given(b.plan.DNSName) {
 		b.host = front[0].ToStringOutput()
 	}
+	urlHost := b.host
+	if b.plan.Mode == plan.IngressNodeAddresses {
+		urlHost = name // A URL never names one node.
+	}
 	c := b.component
-	c.URL = b.host.ApplyT(func(host string) string { return httpsURL(host, b.plan.Port) }).(pulumi.StringOutput)
+	c.URL = urlHost.ApplyT(func(host string) string { return httpsURL(host, b.plan.Port) }).(pulumi.StringOutput)
 	c.Addresses, c.ControlPlaneAddresses = distinctHosts(front), distinctHosts(members)
 	c.CertSANs = distinctHosts(slices.Concat(pulumi.StringArray{name}, front, behind, providers.StringArray(b.plan.ExtraSANs)))
 	return nil

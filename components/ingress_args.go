@@ -20,7 +20,7 @@ type ControlPlaneIngressArgs struct {
 	// Public puts a floating IP on the VIP, on OpenStack.
 	Public bool `pulumi:"public"`
 	// FloatingIP is one that you allocated, in place of a new one. It implies public. The one that public allocated
-	// cannot be kept this way.
+	// is refused.
 	FloatingIP pulumi.StringInput `pulumi:"floatingIp"`
 	// Port is where clients connect, with HTTPS. It defaults to 443.
 	Port int `pulumi:"port"`

@@ -77,5 +77,5 @@ func (b *ingressBuilder) release(key, name string, source chart.Source, values c
 		Values: values, Wait: b.plan.Timeout,
 		// This Traefik reads no custom resources. MetalLB's are among its templates, and are not skipped.
 		SkipCRDs: true,
-	}, overrides, b.done...)
+	}, overrides, b.installer.options(b.done))
 }

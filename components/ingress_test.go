@@ -43,7 +43,7 @@ func withTLS(t *testing.T, typed string, tls map[string]string) string {
 
 // valueAt follows keys into a release's values.
 func valueAt(g *engine, release string, keys ...string) any {
-	value := g.Inputs("Release admin." + release)["values"]
+	value := g.Inputs("Release " + release)["values"]
 	for _, key := range keys {
 		mapping, _ := value.(map[string]any)
 		value = mapping[key]
@@ -77,8 +77,8 @@ func TestIngressSpeakersIgnoreTheLabelThatTalosPutsOnControlPlanes(t *testing.T)
 	g := &engine{t: t}
 	_, err := ingressOn(g, metalArgs(), "{mode: vip, address: 10.5.0.9}")
 	require.NoError(t, err)
-	assert.Equal(t, true, valueAt(g, "metallb", "speaker", "ignoreExcludeLB"))
-	assert.Equal(t, valueAt(g, "metallb", "loadBalancerClass"), valueAt(g, "traefik", "service", "spec", "loadBalancerClass"))
+	assert.Equal(t, true, valueAt(g, "admin.metallb", "speaker", "ignoreExcludeLB"))
+	assert.Equal(t, valueAt(g, "admin.metallb", "loadBalancerClass"), valueAt(g, "admin.traefik", "service", "spec", "loadBalancerClass"))
 }
 
 func TestIngressOutputsInEachMode(t *testing.T) {
@@ -107,9 +107,16 @@ func TestIngressAnswersOnlyItsAllowListTheNodesAndThePods(t *testing.T) {
 	g := &engine{t: t}
 	_, err := ingressOn(g, metalArgs(), "{mode: nodeAddresses}")
 	require.NoError(t, err)
-	assert.Equal(t, []any{"allow-list@file"}, valueAt(g, "traefik", "ports", "websecure", "http", "middlewares"))
+	assert.Equal(t, []any{"allow-list@file"}, valueAt(g, "admin.traefik", "ports", "websecure", "http", "middlewares"))
 	assert.Equal(t, []any{"198.51.100.0/24", "10.5.0.11/32", "10.5.0.12/32", "10.5.0.13/32", "10.5.0.21/32", "10.244.0.0/16"},
-		valueAt(g, "traefik", "providers", "file", "content", "http", "middlewares", "allow-list", "ipAllowList", "sourceRange"))
+		valueAt(g, "admin.traefik", "providers", "file", "content", "http", "middlewares", "allow-list", "ipAllowList", "sourceRange"))
+}
+
+func TestIngressWithoutAURLStillWritesTheStatusOfIngresses(t *testing.T) {
+	g := &engine{t: t}
+	_, err := ingressOn(g, metalArgs(), "{mode: nodeAddresses}")
+	require.NoError(t, err)
+	assert.Equal(t, "10.5.0.11", valueAt(g, "admin.traefik", "providers", "kubernetesIngress", "ingressEndpoint", "ip"))
 }
 
 func TestIngressWithTheUsersMetalLB(t *testing.T) {
@@ -118,7 +125,7 @@ func TestIngressWithTheUsersMetalLB(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, []string{"Release admin.traefik"}, g.Keys("Release"))
 	assert.Subset(t, g.Inputs("IPAddressPool admin.address-pool")["metadata"], map[string]any{"namespace": "metallb-system"})
-	assert.Nil(t, valueAt(g, "traefik", "service", "spec", "loadBalancerClass"))
+	assert.Nil(t, valueAt(g, "admin.traefik", "service", "spec", "loadBalancerClass"))
 }
 
 func TestIngressRefusals(t *testing.T) {

@@ -37,7 +37,7 @@ func (i *installer) object(key string, object kubernetes.Object, after ...pulumi
 
 // release registers a release as the child with the given key. Its source and values are the package's defaults,
 // which the user's overrides change.
-func (i *installer) release(key string, release kubernetes.Release, overrides chart.Overrides, after ...pulumi.Resource) (*kubernetes.Resource, error) {
+func (i *installer) release(key string, release kubernetes.Release, overrides chart.Overrides, opts []pulumi.ResourceOption) (*kubernetes.Resource, error) {
 	source := overrides.Source(chart.Source{Repository: release.Repository, Name: release.Chart, Version: release.Version})
 	release.Repository, release.Version = source.Repository, source.Version
 
@@ -49,5 +49,5 @@ func (i *installer) release(key string, release kubernetes.Release, overrides ch
 	if overrides.Values.Secret {
 		release.Values = pulumi.ToSecret(release.Values)
 	}
-	return kubernetes.NewRelease(i.scope.Ctx, i.scope.Child(key), release, i.options(after)...)
+	return kubernetes.NewRelease(i.scope.Ctx, i.scope.Child(key), release, opts...)
 }

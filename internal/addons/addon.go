@@ -2,6 +2,8 @@
 package addons
 
 import (
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
 	"github.com/hatalos/pulumi-hatalos/internal/bindings/kubernetes"
 	"github.com/hatalos/pulumi-hatalos/internal/chart"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
@@ -17,15 +19,18 @@ type Addon struct {
 // Part is an object or a release.
 type Part struct {
 	// Key is the part's name among the cluster's children, a stored format.
-	Key     string
-	Object  *kubernetes.Object
-	Release *kubernetes.Release
+	Key string
+	// Succeeds is the key of a release that cannot run beside this one, and must go first.
+	Succeeds string
+	Object   *kubernetes.Object
+	Release  *kubernetes.Release
 	// Overrides are the user's, for a release.
 	Overrides chart.Overrides
 }
 
-// Portable returns the add-ons that are on and need nothing from a cloud.
-func Portable(c *plan.Cluster) []Addon {
+// Portable returns the add-ons that are on and need nothing from a cloud. The address is that of one node on which
+// the ingress controller runs.
+func Portable(c *plan.Cluster, ingressAddress pulumi.StringOutput) []Addon {
 	var wanted []Addon
 	if c.Addons.On[plan.Cilium] {
 		wanted = append(wanted, cilium(c))
@@ -37,7 +42,7 @@ func Portable(c *plan.Cluster) []Addon {
 		wanted = append(wanted, localPath(c))
 	}
 	if c.Addons.On[plan.Ingress] {
-		wanted = append(wanted, ingress(c))
+		wanted = append(wanted, ingress(c, ingressAddress))
 	}
 	return wanted
 }

@@ -80,7 +80,7 @@ func Cinder(auth Auth, clouds []Cloud, extra string) string {
 		f.global(cloud.Name, auth, cloud.Region)
 	}
 	f.section("BlockStorage", "")
-	// Cinder's zones often have other names than Nova's, and a pod would then find no node for its volume.
+	// Otherwise a volume is tied to nodes in a zone of its Cinder zone's name, which Nova may not have.
 	f.set("ignore-volume-az", "true")
 	return f.finish(extra)
 }

@@ -22,7 +22,7 @@ const (
 type Late struct {
 	// VIP is set in mode vip.
 	VIP pulumi.StringInput
-	// Host is that of the ingress's URL, or empty.
+	// Host is a name or an address at which clients reach the ingress.
 	Host pulumi.StringOutput
 	// Admitted are the ranges that get an answer.
 	Admitted pulumi.StringArrayInput

@@ -3,6 +3,7 @@ package plan
 import (
 	"encoding/json"
 	"net/netip"
+	"slices"
 
 	"github.com/blang/semver"
 
@@ -69,12 +70,18 @@ type ReservedVIP struct {
 	ExternalNetwork leaf.Value[string] `json:"externalNetwork"`
 }
 
+// whole reports whether the parts are there that its readers take for granted.
+func (h Handle) whole() bool {
+	bare := slices.ContainsFunc(h.ControlPlanes, func(n HandleNode) bool { return len(n.Addresses) == 0 })
+	return len(h.ControlPlanes) > 0 && !bare && (h.IngressVIP == nil || len(h.Firewalls) > 0)
+}
+
 // ParseHandle reads the input named cluster. Its problems hold nothing of the text, which has keys in it.
 func ParseHandle(problems *problem.List, text leaf.Value[string]) Handle {
 	var handle Handle
 	switch {
 	case text.Unknown:
-	case json.Unmarshal([]byte(text.V), &handle) != nil || handle.Format == 0 || len(handle.ControlPlanes) == 0:
+	case json.Unmarshal([]byte(text.V), &handle) != nil || handle.Format == 0 || handle.Format == HandleFormat && !handle.whole():
 		problems.Addf("cluster", "give the output named handle of a HATalosCluster, as in ${cluster.handle}")
 	case handle.Format != HandleFormat:
 		problems.Addf("cluster", "the handle comes from another version of this package; use the same version in both stacks")

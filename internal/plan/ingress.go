@@ -44,6 +44,9 @@ type ControlPlaneIngress struct {
 	Timeout          time.Duration
 }
 
+// Label is for the names that the cloud shows.
+func (i *ControlPlaneIngress) Label() string { return i.Cluster.Name + "-ingress" }
+
 // InstallsMetalLB reports whether the ingress brings its own.
 func (i *ControlPlaneIngress) InstallsMetalLB() bool {
 	return i.Mode == IngressVIP && i.MetalLBNamespace == ""

@@ -1,6 +1,7 @@
 package properties_test
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -97,6 +98,9 @@ func (d *deployment) outputs(r *registered) object {
 			return object{"availabilityZone": subnet["availabilityZone"]}
 		}
 	case "LoadBalancer":
+		if subnet := r.Inputs.text("vipSubnetId"); subnet != "" {
+			return object{"vipPortId": r.id(), "vipAddress": cmp.Or(r.Inputs.text("vipAddress"), hostIn(d.state(subnet).text("cidr"), sum))}
+		}
 		return object{"arn": r.id(), "dnsName": fmt.Sprintf("lb-%x.elb.amazonaws.com", sum[:4])}
 	case "TargetGroup":
 		return object{"arn": r.id()}
@@ -175,6 +179,8 @@ func lookUp(function string, query object) object {
 			subnet["id"] = id
 		}
 		return subnet
+	case "getPortIds":
+		return object{"ids": []string{}}
 	case "getSubnetIdsV2":
 		return object{"ids": []string{"public-ipv6"}}
 	case "getAuthScope":

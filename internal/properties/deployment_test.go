@@ -24,6 +24,9 @@ var served = map[string]plugin.Component{
 	components.HATalosClusterToken:  plugin.NewComponent(components.HATalosClusterToken, components.NewHATalosCluster),
 	components.ApiEndpointPairToken: plugin.NewComponent(components.ApiEndpointPairToken, components.NewApiEndpointPair),
 	components.TalosImageToken:      plugin.NewComponent(components.TalosImageToken, components.NewTalosImage),
+
+	components.ControlPlaneIngressToken:  plugin.NewComponent(components.ControlPlaneIngressToken, components.NewControlPlaneIngress),
+	components.CertificateAuthorityToken: plugin.NewComponent(components.CertificateAuthorityToken, components.NewCertificateAuthority),
 }
 
 // deployment is one run of a program against the mock clouds.

@@ -3,6 +3,7 @@ package properties_test
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -10,7 +11,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"go.yaml.in/yaml/v4"
 	"pgregory.net/rapid"
 
 	"github.com/hatalos/pulumi-hatalos/components"
@@ -20,41 +20,6 @@ import (
 )
 
 // The tests here change one input of a valid program. They find the inputs in the Go types, so they cover a new one.
-
-// sample is a small valid program.
-type sample struct{ token, text string }
-
-const (
-	versions   = "talosVersion: v1.12.6, kubernetesVersion: 1.34.3, "
-	allowLists = "access: {kubernetesCidrs: [198.51.100.0/24], talosCidrs: [198.51.100.7]}, "
-	members    = "members: [{name: one, address: 172.20.0.11}], "
-)
-
-var samples = []sample{
-	{components.HATalosClusterToken, versions + "metal: {}, network: {nodeCidrs: [10.5.0.0/24]}, endpoint: {vip: 10.5.0.10}, " +
-		"controlPlanes: [{machines: [{address: 10.5.0.11}]}], workers: [{machines: [{address: 10.5.0.21}]}]"},
-	{components.HATalosClusterToken, versions + allowLists + "openstack: {externalNetwork: public}, " +
-		"controlPlanes: [{count: 1, size: m1.medium}], workers: [{count: 1, size: m1.medium}]"},
-	{components.HATalosClusterToken, versions + allowLists + "aws: {}, " +
-		"controlPlanes: [{count: 1, size: m6i.large}], workers: [{count: 1, size: m6i.large}]"},
-	{components.HATalosClusterToken, versions + allowLists + "controlPlanes: [{count: 1, size: m1.medium}], " +
-		"openstack: {externalNetwork: public, sharedNetwork: shared, regions: [{name: GRA7, number: 1}]}"},
-	{components.ApiEndpointPairToken, members + "metal: {}, endpoint: {vip: 172.20.0.10}"},
-	{components.ApiEndpointPairToken, members + allowLists + "openstack: {externalNetwork: public, subnetId: own-subnet}"},
-	{components.ApiEndpointPairToken, members + allowLists + "aws: {vpcId: vpc-own, privateSubnetIds: [subnet-a], publicSubnetIds: [subnet-pub-a]}"},
-	{components.TalosImageToken, "talosVersion: v1.12.6"},
-}
-
-func (s sample) program() object {
-	var program object
-	if err := yaml.Unmarshal([]byte("{"+s.text+"}"), &program); err != nil {
-		panic(err)
-	}
-	if s.token == components.HATalosClusterToken {
-		program["secrets"] = graphtest.Secrets()
-	}
-	return program.clone()
-}
 
 // input is a place in a sample. Its path goes through the first entry of each list.
 type input struct {
@@ -230,5 +195,21 @@ func FuzzInput(f *testing.F) {
 		in := inputs[int(choice)%len(inputs)]
 		t.Logf("%s = %q in %s", in, text, in.text)
 		in.requireVerdict(t, text)
+	})
+}
+
+// FuzzHandle gives an ingress a damaged handle, as a stack reference or an edited output could.
+func FuzzHandle(f *testing.F) {
+	for i, s := range ingresses {
+		handle := s.program().text("cluster")
+		f.Add(uint8(i), handle)
+		var parts object
+		require.NoError(f, json.Unmarshal([]byte(handle), &parts))
+		for _, key := range slices.Sorted(maps.Keys(parts)) {
+			f.Add(uint8(i), asObject(put(parts.clone(), []string{key}, nil)).String())
+		}
+	}
+	f.Fuzz(func(t *testing.T, choice uint8, handle string) {
+		input{sample: ingresses[int(choice)%len(ingresses)], path: "cluster"}.with(strings.ToValidUTF8(handle, "?")).refusal(t)
 	})
 }

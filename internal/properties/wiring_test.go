@@ -76,7 +76,9 @@ func TestNodesUseTheInternalEndpoint(t *testing.T) {
 		for _, n := range d.nodes(t) {
 			host := n.config.Cluster().Endpoint().Hostname()
 			assert.True(t, d.linkWith(host) != nil || slices.Contains(vips(d.nodes(t)), host) || d.program.object("endpoint")["kind"] == "dns" ||
-				slices.ContainsFunc(d.all("LoadBalancer"), func(r *registered) bool { return r.State["dnsName"] == host && r.State["internal"] == true }),
+				slices.ContainsFunc(d.all("LoadBalancer"), func(r *registered) bool {
+					return r.State["vipAddress"] == host || r.State["dnsName"] == host && r.State["internal"] == true
+				}),
 				"%s calls %s", n.Name, host)
 		}
 	})

@@ -37,7 +37,9 @@ func (d *deployment) testChange(t *testing.T) {
 	t.Run("a new kubeconfig replaces nothing", func(t *testing.T) {
 		assert.True(t, changed.Completed("hatalos:index:Credentials"))
 		for _, step := range append(changed.Planned(), changed.Changes()...) {
-			assert.NotEqual(t, apitype.OpReplace, step.Op, step)
+			if step.Name != "cluster.ingress-nginx" { // It takes Traefik's place.
+				assert.NotEqual(t, apitype.OpReplace, step.Op, step)
+			}
 		}
 	})
 	t.Run("version, repository and values", func(t *testing.T) {

@@ -46,3 +46,23 @@ func starts(pod *corev1.PodSpec, node *corev1.Node) bool {
 	ready := kube.NodeReady(node).Status
 	return ready == corev1.ConditionTrue || ready == corev1.ConditionFalse && pod.HostNetwork
 }
+
+// hostPortTaken reports whether an older DaemonSet holds a port on the node that this one needs.
+func hostPortTaken(w *workload, daemons []*workload, node *corev1.Node) bool {
+	needed := hostPorts(w)
+	return slices.ContainsFunc(daemons, func(other *workload) bool {
+		return other.CreationTimestamp.Before(&w.CreationTimestamp) && fits(&other.Spec.Template.Spec, node, true) &&
+			slices.ContainsFunc(hostPorts(other), func(port int32) bool { return slices.Contains(needed, port) })
+	})
+}
+
+func hostPorts(w *workload) (ports []int32) {
+	for _, container := range w.Spec.Template.Spec.Containers {
+		for _, port := range container.Ports {
+			if port.HostPort != 0 {
+				ports = append(ports, port.HostPort)
+			}
+		}
+	}
+	return ports
+}

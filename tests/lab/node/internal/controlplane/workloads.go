@@ -72,7 +72,7 @@ func (c *controllers) countPods(kind string) func(context.Context) {
 					}
 				}
 				for _, w := range workloads {
-					err = errors.Join(err, kube.Ignore(http.StatusNotFound, c.count(ctx, kind, w, nodes.Items)))
+					err = errors.Join(err, kube.Ignore(http.StatusNotFound, c.count(ctx, kind, w, workloads, nodes.Items)))
 				}
 				return err
 			},
@@ -80,10 +80,12 @@ func (c *controllers) countPods(kind string) func(context.Context) {
 	}
 }
 
-func (c *controllers) count(ctx context.Context, kind string, w *workload, nodes []corev1.Node) error {
+func (c *controllers) count(ctx context.Context, kind string, w *workload, all []*workload, nodes []corev1.Node) error {
 	status, pod := workloadStatus{ObservedGeneration: w.Generation}, &w.Spec.Template.Spec
 	fitting := slices.DeleteFunc(slices.Clone(nodes), func(node corev1.Node) bool { return !fits(pod, &node, kind == daemonSets) })
-	running := slices.DeleteFunc(slices.Clone(fitting), func(node corev1.Node) bool { return !starts(pod, &node) })
+	running := slices.DeleteFunc(slices.Clone(fitting), func(node corev1.Node) bool {
+		return !starts(pod, &node) || kind == daemonSets && hostPortTaken(w, all, &node)
+	})
 	settled := w.Status.ObservedGeneration == w.Generation && w.Status.AvailableReplicas+w.Status.NumberAvailable > 0
 	if w.isTalos() || !settled && len(running) > 0 && !c.admitted(ctx, w) {
 		running = nil
