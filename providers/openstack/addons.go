@@ -83,7 +83,8 @@ func (b *backend) newAuth(scope providers.Scope, region pulumi.StringInput) (pul
 // balancesServices reports whether the cloud controller gives Services load balancers. With listed regions it does
 // not: every region's controller would build one for each Service.
 func (b *backend) balancesServices(cluster *plan.Cluster) bool {
-	return cluster.CloudController && !b.regional() && b.cloudConfig.session.PublicURL("load-balancer", b.region) != ""
+	session := b.cloudConfig.session
+	return cluster.CloudController && !b.regional() && session.PublicURL("load-balancer", session.Region) != ""
 }
 
 func (b *backend) controllerConf(cluster *plan.Cluster, auth pulumix.Output[cloudconf.Auth], region providers.RegionIDs) pulumi.StringOutput {

@@ -11,11 +11,11 @@ import (
 
 // administratorSession is the mock's answer about the provider's user.
 var administratorSession = map[string]any{
-	"projectId": "project", "userDomainName": "Default",
+	"projectId": "project", "userDomainName": "Default", "region": "GRA9",
 	"roles": []map[string]any{{"roleName": "admin"}, {"roleName": "member"}, {"roleName": "heat_stack_owner"}, {"roleName": "load-balancer_member"}},
 	"serviceCatalogs": []map[string]any{
 		{"type": "identity", "endpoints": []map[string]any{{"interface": "admin", "url": "http://hidden"}, {"interface": "public", "url": "https://keystone/v3"}}},
-		{"type": "load-balancer", "endpoints": []map[string]any{{"interface": "public", "url": "https://octavia"}}},
+		{"type": "load-balancer", "endpoints": []map[string]any{{"interface": "public", "region": "GRA9", "url": "https://octavia"}}},
 	},
 }
 
@@ -44,6 +44,15 @@ func TestAddonsInOneRegion(t *testing.T) {
 	for _, key := range c.Keys("ApplicationCredential", "Instance", "RouterInterface", "Release") {
 		assert.True(t, c.WaitsFor("LeftoverCheck prod.leftover-check", key), "%s could be deleted before the check", key)
 	}
+}
+
+func TestServicesGetNoBalancersFromAnotherRegionsOctavia(t *testing.T) {
+	administratorSession["region"] = "SBG5"
+	t.Cleanup(func() { administratorSession["region"] = "GRA9" })
+	c := cluster(t, withCloudConfig(nil))
+	files := c.Get("Secret prod.openstack-ccm").Inputs["stringData"].SecretValue().Element.ObjectValue()
+	assert.Contains(t, files["cloud.conf"].String(), `enabled = "false"`)
+	assert.Empty(t, c.openRanges(30000))
 }
 
 func TestCloudConfigRefusals(t *testing.T) {

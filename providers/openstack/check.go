@@ -158,7 +158,11 @@ func (b *backend) checkVolumeType(in *providers.Inputs, cluster *plan.Cluster) {
 	}
 }
 
-const everything = "every server would be made anew at once"
+// Why a setting cannot change.
+const (
+	everything   = "every server would be made anew at once"
+	balancerAnew = "the load balancer that the nodes depend on would be made anew"
+)
 
 // frozenLayout returns what both a cluster in one region and one that lists its regions must keep.
 func (b *backend) frozenLayout() []providers.Frozen {
@@ -173,18 +177,13 @@ func (b *backend) frozenLayout() []providers.Frozen {
 }
 
 func (b *backend) frozen(endpoint plan.Endpoint) []providers.Frozen {
-	const (
-		balancer = "the load balancer that the nodes depend on would be made anew"
-		address  = "every kubeconfig and certificate holds the floating IP"
-	)
+	const address = "every kubeconfig and certificate holds the floating IP"
 	frozen := append(b.frozenLayout(),
 		providers.Frozen{Path: pathRegion, Value: leaf.Of(b.region), Why: everything},
 		providers.Frozen{Path: pathSubnet, Value: b.subnet.givenID(), Why: everything},
 		providers.Frozen{Path: pathIPv6Subnet, Value: b.ipv6Subnet.givenID(), Why: "every machine has an address from it"})
 	if endpoint.Kind == plan.Octavia {
-		frozen = append(frozen,
-			providers.Frozen{Path: "endpoint.octaviaProvider", Value: leaf.Of(endpoint.OctaviaProvider), Why: balancer},
-			providers.Frozen{Path: pathBalancerFlavor, Value: b.balancerFlavor, Why: balancer})
+		frozen = append(frozen, providers.Frozen{Path: "endpoint.octaviaProvider", Value: leaf.Of(endpoint.OctaviaProvider), Why: balancerAnew})
 	}
 	if endpoint.Public && b.external != nil {
 		frozen = append(frozen,

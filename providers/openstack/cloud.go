@@ -31,11 +31,15 @@ type cloud struct {
 }
 
 func (b *backend) cloud(in *providers.Inputs) cloud {
-	c := cloud{in: in, parent: pulumi.Parent(in.Parent)}
-	if b.region != "" {
-		c.region = &b.region
+	return cloud{in: in, region: regionQuery(b.region), parent: pulumi.Parent(in.Parent)}
+}
+
+// regionQuery is nil for the provider's own region.
+func regionQuery(name string) *string {
+	if name == "" {
+		return nil
 	}
-	return c
+	return &name
 }
 
 type externalNetwork struct {

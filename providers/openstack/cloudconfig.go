@@ -82,7 +82,7 @@ func (b *backend) CheckAddons(in *providers.Inputs, cluster *plan.Cluster) {
 		c.unknown = true
 		return
 	}
-	c.auth.URL = cmp.Or(c.auth.URL, c.session.PublicURL("identity", *cmp.Or(cloud.region, new(""))), c.session.PublicURL("identity", ""))
+	c.auth.URL = cmp.Or(c.auth.URL, c.session.PublicURL("identity", c.session.Region), c.session.PublicURL("identity", ""))
 	if c.auth.URL == "" && !c.unknown {
 		in.Addf(pathCloudConfig+".authUrl", "is required, since the cloud's catalog does not list Keystone")
 	}

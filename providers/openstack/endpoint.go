@@ -6,7 +6,6 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	binding "github.com/hatalos/pulumi-hatalos/internal/bindings/openstack"
 	"github.com/hatalos/pulumi-hatalos/internal/leaf"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 	"github.com/hatalos/pulumi-hatalos/providers"
@@ -54,7 +53,7 @@ type endpoint struct {
 	site *site
 
 	addresses providers.Addresses
-	vipPort   *binding.Port
+	vip       *vipPort
 	balancer  *balancer
 	// rules open the APIs on the control planes.
 	rules []pulumi.Resource
@@ -78,14 +77,13 @@ func (n *network) newEndpoint(scope providers.Scope, spec plan.Endpoint, cluster
 	if err := e.reserveVIP(); err != nil {
 		return nil, err
 	}
-	if err := e.reserveFloatingIP(); err != nil {
-		return nil, err
-	}
-	var err error
 	if spec.Kind == plan.Octavia {
-		e.balancer, err = e.newBalancer()
+		if err := e.newBalancer(); err != nil {
+			return nil, err
+		}
 	}
-	return e, err
+	e.addresses = providers.Addresses{Internal: e.vip.address, External: e.vip.address}
+	return e, e.reserveFloatingIP()
 }
 
 // openControlPlanes always admits the node subnet: amphorae and health checks come from changing addresses in it.
@@ -105,30 +103,6 @@ func (e *endpoint) openControlPlanes() error {
 		e.rules = append(e.rules, rules...)
 	}
 	return nil
-}
-
-// reserveVIP makes a port that no server is ever attached to. Because Octavia is handed this port, the address is
-// known long before the load balancer is ready.
-func (e *endpoint) reserveVIP() (err error) {
-	e.vipPort, err = binding.NewPort(e.scope.Ctx, e.scope.Child("vip"), binding.PortArgs{
-		Region: e.regionInput(), Name: pulumi.String(e.scope.Label + "-api"), Tags: tagList(e.scope.Tags),
-		NetworkID: e.id,
-		FixedIPs:  []binding.FixedIP{{SubnetID: e.subnetID, IPAddress: optional(e.spec.VIP)}},
-	}, e.scope.Protected(pulumi.DependsOn(e.routed))...)
-	if err != nil {
-		return err
-	}
-	vip := e.addressOf(e.vipPort)
-	e.addresses = providers.Addresses{Internal: vip, External: vip}
-	return nil
-}
-
-// reserved returns what holds the endpoint's address on the node subnet.
-func (e *endpoint) reserved() []pulumi.Resource {
-	if e.vipPort == nil {
-		return nil
-	}
-	return []pulumi.Resource{e.vipPort}
 }
 
 func (e *endpoint) Addresses() providers.Addresses { return e.addresses }

@@ -150,6 +150,23 @@ func TestOVNGetsOnlyWhatItSupports(t *testing.T) {
 	}
 }
 
+func TestOVNMakesItsOwnPort(t *testing.T) {
+	const balancer = "LoadBalancer prod.endpoint.balancer"
+	ovn := withEndpoint(components.EndpointArgs{OctaviaProvider: "ovn", VIP: pulumi.String("10.0.3.7")})
+	c := cluster(t, ovn)
+	require.NotContains(t, c.Keys("Port"), "Port prod.endpoint.vip")
+	require.NotContains(t, c.Inputs(balancer), "vipPortId")
+	require.Equal(t, "10.0.3.7", c.Inputs(balancer)["vipAddress"])
+	require.Empty(t, c.Get(balancer).RegisterRPC.GetReplaceOnChanges(), "its address would go with it")
+	require.Equal(t, "octavias-port", c.Inputs(finalAssociation)["portId"])
+	require.True(t, c.WaitsFor("Port prod.cp-1-port", balancer), "a node could take the address")
+
+	earlier := newCloud(t)
+	earlier.hasVIPPort = true
+	require.NoError(t, earlier.tryCluster(ovn))
+	require.Equal(t, "prod.endpoint.vip-id", earlier.Inputs(balancer)["vipPortId"])
+}
+
 func TestListenersPassOverADeadMemberWithinTwoSeconds(t *testing.T) {
 	c := cluster(t, unchanged)
 	for _, api := range []string{"kubernetes", "talos"} {

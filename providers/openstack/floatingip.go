@@ -20,7 +20,7 @@ func (e *endpoint) reserveFloatingIP() error {
 		return nil
 	}
 	public, err := binding.NewFloatingIP(e.scope.Ctx, e.scope.Child("floating-ip"), binding.FloatingIPArgs{
-		Region: e.regionInput(), Description: pulumi.String(e.scope.Label + "-api"), Tags: tagList(e.scope.Tags),
+		Region: e.regionInput(), Description: pulumi.String(e.label()), Tags: tagList(e.scope.Tags),
 		Pool: providers.StringOutput(e.external.name),
 	}, e.scope.Protected(keepPool())...)
 	if err != nil {
@@ -32,18 +32,18 @@ func (e *endpoint) reserveFloatingIP() error {
 
 // lendFloatingIP starts the handover.
 func (e *endpoint) lendFloatingIP(first providers.Member) error {
-	return e.placeFloatingIP(e.site.ports[first.Key], []pulumi.Resource{e.site.servers[first.Key]})
+	return e.placeFloatingIP(e.site.ports[first.Key].ID(), []pulumi.Resource{e.site.servers[first.Key]})
 }
 
 // attachFloatingIP puts the address on the VIP without a handover.
 func (e *endpoint) attachFloatingIP() error {
-	if !e.spec.Public || e.vipPort == nil {
+	if !e.spec.Public || e.vip == nil {
 		return nil
 	}
 	// A cluster that could be switched to handover has the first association all the same. If that appeared only
 	// with the switch, it would take the address from the load balancer, and nothing would bring it back.
 	if e.site != nil && e.balancer != nil {
-		if err := e.placeFloatingIP(e.vipPort, e.balancer.writes); err != nil {
+		if err := e.placeFloatingIP(e.vip.id, e.balancer.writes); err != nil {
 			return err
 		}
 	}
@@ -52,19 +52,19 @@ func (e *endpoint) attachFloatingIP() error {
 
 // placeFloatingIP makes the first association, which acts once. Were it to follow its port, a refresh or a new first
 // control plane would take the address back from the load balancer; were it deleted, it would detach the address.
-func (e *endpoint) placeFloatingIP(port *binding.Port, after []pulumi.Resource) error {
-	return e.associate("first", port,
+func (e *endpoint) placeFloatingIP(portID pulumi.StringInput, after []pulumi.Resource) error {
+	return e.associate("first", portID,
 		pulumi.DependsOn(after), pulumi.IgnoreChanges([]string{"portId"}), pulumi.RetainOnDelete(true))
 }
 
 // settleFloatingIP makes the association that keeps the address on the VIP.
 func (e *endpoint) settleFloatingIP(after []pulumi.Resource) error {
-	return e.associate("final", e.vipPort, pulumi.DependsOn(after), pulumi.DependsOn(e.everything()))
+	return e.associate("final", e.vip.id, pulumi.DependsOn(after), pulumi.DependsOn(e.everything()))
 }
 
-func (e *endpoint) associate(stage string, port *binding.Port, options ...pulumi.ResourceOption) error {
+func (e *endpoint) associate(stage string, portID pulumi.StringInput, options ...pulumi.ResourceOption) error {
 	association, err := binding.NewFloatingIPAssociate(e.scope.Ctx, e.scope.Child("floating-ip", stage),
-		binding.FloatingIPAssociateArgs{Region: e.regionInput(), FloatingIP: e.addresses.External, PortID: port.ID()},
+		binding.FloatingIPAssociateArgs{Region: e.regionInput(), FloatingIP: e.addresses.External, PortID: portID},
 		e.scope.Options(options...)...)
 	if err != nil {
 		return err

@@ -50,7 +50,7 @@ func (i Image) Upload(scope providers.Scope, region string) (pulumi.StringOutput
 		ContainerFormat: pulumi.String("bare"),
 		DiskFormat:      pulumi.String(i.Format),
 		Tags:            tagList(scope.Tags),
-	}, scope.Options()...)
+	}, scope.Options(rebuildIfFailed())...)
 	if err != nil {
 		return pulumi.StringOutput{}, err
 	}

@@ -35,15 +35,35 @@ func (Perimeter) CheckIngress(in *providers.Inputs, ingress *plan.ControlPlaneIn
 		in.Addf("address", "%s is not the cluster's %s, which is %s; change that one, and remove this", typed, pathIngressVIP, reserved.Address)
 	}
 	ingress.VIP = reserved.Address
-	if ingress.FloatingIP.V.Is6() {
-		in.Addf("floatingIp", "%s is not an IPv4 address; write one such as 203.0.113.10", ingress.FloatingIP)
-	}
-	if slices.Contains(ingress.Cluster.PublicAddresses.Known(), ingress.FloatingIP.V) {
-		in.Addf("floatingIp", "%s serves the cluster's endpoint or one of its nodes; give another, or set public for a new one", ingress.FloatingIP)
-	}
+	checkIngressFloatingIP(in, ingress)
 	if ingress.Public && !leaf.Given(ingress.FloatingIP) && !leaf.Given(reserved.ExternalNetwork) {
 		in.Addf("public", "the cluster names no network to take a floating IP from; set its %s, or give floatingIp", pathExternalNetwork)
 	}
+}
+
+func checkIngressFloatingIP(in *providers.Inputs, ingress *plan.ControlPlaneIngress) {
+	switch address := ingress.FloatingIP; {
+	case !address.V.IsValid():
+	case address.V.Is6():
+		in.Addf("floatingIp", "%s is not an IPv4 address; write one such as 203.0.113.10", address)
+	case slices.Contains(ingress.Cluster.PublicAddresses.Known(), address.V):
+		in.Addf("floatingIp", "%s serves the cluster's endpoint or one of its nodes; give another, or set public for a new one", address)
+	case allocatedByIngress(in, ingress):
+		in.Addf("floatingIp", "%[1]s is the address that public allocated, and this change would release it; remove floatingIp. "+
+			"To take the address over, first run `pulumi state delete --target-dependents` on the ingress's FloatingIp, "+
+			"and `openstack floating ip set --description mine %[1]s`", address)
+	}
+}
+
+// allocatedByIngress goes by the description that OpenIngress gives. A lookup that fails proves nothing.
+func allocatedByIngress(in *providers.Inputs, ingress *plan.ControlPlaneIngress) bool {
+	query := binding.FloatingIPQuery{Region: regionQuery(ingressRegion(ingress).V), Address: ingress.FloatingIP.V.String()}
+	found, err := binding.LookupFloatingIP(in.Ctx, query, pulumi.Parent(in.Parent))
+	return err == nil && found.Description == ingress.Label()
+}
+
+func ingressRegion(ingress *plan.ControlPlaneIngress) leaf.Value[string] {
+	return ingress.Cluster.Firewalls[0].Region
 }
 
 // OpenIngress implements providers.Perimeter.
@@ -60,7 +80,7 @@ func (Perimeter) OpenIngress(scope providers.Scope, ingress *plan.ControlPlaneIn
 		return passage, nil
 	}
 
-	region, vip := providers.StringOutput(ingress.Cluster.Firewalls[0].Region), ingress.Cluster.IngressVIP
+	region, vip := providers.StringOutput(ingressRegion(ingress)), ingress.Cluster.IngressVIP
 	passage.PublicAddress = providers.StringOutput(ingress.FloatingIP)
 	if !leaf.Given(ingress.FloatingIP) {
 		public, err := binding.NewFloatingIP(scope.Ctx, scope.Child("floating-ip"), binding.FloatingIPArgs{

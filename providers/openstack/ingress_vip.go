@@ -77,11 +77,7 @@ func (s *site) reserveIngressVIP() error {
 
 // requireFreeVIP refuses at preview what Neutron would refuse later. A lookup that fails proves nothing.
 func (s *site) requireFreeVIP(networkID, ownName string) error {
-	var region *string
-	if s.region != "" {
-		region = &s.region
-	}
-	query := binding.PortAddressQuery{Region: region, NetworkID: networkID, Address: s.ingressVIP.V.String()}
+	query := binding.PortAddressQuery{Region: regionQuery(s.region), NetworkID: networkID, Address: s.ingressVIP.V.String()}
 	holder, err := binding.LookupPortHolding(s.scope.Ctx, query, pulumi.Parent(s.scope.Parent))
 	if err == nil && holder.ID != "" && holder.Name != ownName {
 		return &problem.Error{Problems: []problem.Problem{{

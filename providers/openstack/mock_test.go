@@ -20,6 +20,8 @@ type cloud struct {
 	graphtest.Graph
 	// routerGateway is the external network of the existing subnet's router, if it has one.
 	routerGateway string
+	// hasVIPPort says that an earlier run made one.
+	hasVIPPort bool
 	// built overrides the outputs of servers.
 	built map[string]any
 
@@ -48,6 +50,8 @@ func (c *cloud) NewResource(args pulumi.MockResourceArgs) (string, resource.Prop
 			"allFixedIps": []string{"2001:db8::1", fmt.Sprintf("10.0.0.%d", c.addresses)},
 			"macAddress":  fmt.Sprintf("fa:16:3e:00:00:%02x", c.addresses),
 		}
+	case "LoadBalancer":
+		outputs = map[string]any{"vipAddress": "10.0.3.7", "vipPortId": "octavias-port"}
 	case "FloatingIp":
 		outputs = map[string]any{"address": fmt.Sprintf("203.0.113.%d", c.addresses)}
 	case "Instance":
@@ -74,6 +78,8 @@ func (c *cloud) Call(args pulumi.MockCallArgs) (resource.PropertyMap, error) {
 		result = map[string]any{"id": "own-subnet", "networkId": "own-network", "cidr": "10.0.0.0/24", "gatewayIp": "10.0.0.254"}
 	case function == "getPortIds" && query["deviceOwner"] == "network:ha_router_replicated_interface" && c.routerGateway != "":
 		result = map[string]any{"ids": []string{"router-port"}}
+	case function == "getPortIds" && query["name"] == "prod-api" && c.hasVIPPort:
+		result = map[string]any{"ids": []string{"prod.endpoint.vip-id"}}
 	case function == "getPortIds":
 		result = map[string]any{"ids": []string{}}
 	case function == "getPort":

@@ -44,34 +44,48 @@ type pool struct {
 	id  pulumi.IDOutput
 }
 
-func (e *endpoint) newBalancer() (*balancer, error) {
+func (e *endpoint) newBalancer() error {
 	b := &balancer{network: e.network, scope: e.scope, ovn: e.spec.OctaviaProvider == plan.OVN}
-	// Two load balancers cannot share the VIP's port.
-	lb, err := write(b, binding.NewLoadBalancer, e.scope.Child("balancer"), binding.LoadBalancerArgs{
-		Region: e.regionInput(), Name: pulumi.String(e.scope.Label + "-api"), Tags: tagList(e.scope.Tags),
-		// Octavia must be told the subnet of a port that SLAAC has given a second address.
-		VIPPortID:            e.vipPort.ID(),
+	args := binding.LoadBalancerArgs{
+		Region: e.regionInput(), Name: pulumi.String(e.label()), Tags: tagList(e.scope.Tags),
+		// Octavia must be told the subnet even of a port, to which SLAAC may have given a second address.
 		VIPSubnetID:          e.subnetID,
 		LoadBalancerProvider: pulumi.String(e.spec.OctaviaProvider),
 		FlavorID:             optional(e.balancerFlavor),
-	}, pulumi.DeleteBeforeReplace(true))
-	if err != nil {
-		return nil, err
 	}
+	// Two load balancers cannot share the VIP.
+	options := []pulumi.ResourceOption{pulumi.DeleteBeforeReplace(true)}
+	if e.vip != nil {
+		args.VIPPortID, options = e.vip.id, append(options, rebuildIfFailed())
+	} else { // The address would go with it.
+		args.VIPAddress, options = optional(e.spec.VIP), e.scope.Protected(append(options, pulumi.DependsOn(e.routed))...)
+	}
+	if e.site != nil {
+		options = append(options, pulumi.IgnoreChanges([]string{"flavorId"}))
+	}
+	lb, err := write(b, binding.NewLoadBalancer, e.scope.Child("balancer"), args, options...)
+	if err != nil {
+		return err
+	}
+	if e.vip == nil {
+		e.vip = &vipPort{id: lb.VIPPortID, address: lb.VIPAddress, maker: lb}
+	}
+	e.balancer = b
+	id := e.requireFlavor(lb)
 	for _, api := range apisOf(e.spec) {
 		if api.balanced {
-			if err := b.listen(lb, api); err != nil {
-				return nil, err
+			if err := b.listen(id, api); err != nil {
+				return err
 			}
 		}
 	}
-	return b, nil
+	return nil
 }
 
-func (b *balancer) listen(lb *binding.LoadBalancer, api api) error {
+func (b *balancer) listen(balancerID pulumi.StringOutput, api api) error {
 	child, region, name := b.scope.Child(api.name), b.regionInput(), pulumi.String(b.scope.Label+"-"+api.name)
 	listenerArgs := binding.ListenerArgs{
-		Region: region, Name: name, LoadBalancerID: lb.ID(), Protocol: tcp, ProtocolPort: pulumi.Int(api.port),
+		Region: region, Name: name, LoadBalancerID: balancerID, Protocol: tcp, ProtocolPort: pulumi.Int(api.port),
 	}
 	method := "SOURCE_IP_PORT"
 	if !b.ovn { // OVN has that one method, ignores timeouts and refuses allow-lists.

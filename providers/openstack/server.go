@@ -46,7 +46,7 @@ func (s *site) Boot(node plan.Node, config pulumi.StringOutput) (providers.Machi
 
 	// A port serves one server at a time, so the old one must go first.
 	server, err := binding.NewInstance(s.scope.Ctx, s.scope.Child(node.Key), args,
-		s.optionsFor(node, pulumi.IgnoreChanges(firstBootOnly), pulumi.DeleteBeforeReplace(true))...)
+		s.optionsFor(node, pulumi.IgnoreChanges(firstBootOnly), pulumi.DeleteBeforeReplace(true), s.rebuildIfUnattached(s.ports[node.Key]))...)
 	if err != nil {
 		return providers.Machine{}, err
 	}

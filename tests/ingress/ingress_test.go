@@ -49,6 +49,7 @@ func TestIngress(t *testing.T) {
 		{"external to nodeAddresses", d.toUnnamedNodes},
 		{"nodeAddresses to vip", d.toPublicVIP},
 		{"an address in use is refused", d.takeNodeAddress},
+		{"naming the allocated floating IP is refused", d.pinFloatingIP},
 		{"the address changes", d.changeAddress},
 		{"removal", d.remove},
 	} {
@@ -159,6 +160,13 @@ func (d *deployment) takeNodeAddress(t *testing.T) {
 	refusal := d.Fails(t, "preview").Errors()
 	assert.Contains(t, refusal, "openstack.controlPlaneIngressVip: "+private[0]+" is in use by the port cluster-general-1")
 	assert.Contains(t, refusal, "mode nodeAddresses")
+}
+
+func (d *deployment) pinFloatingIP(t *testing.T) {
+	allocated := d.floatingIPOf(t, firstVIP)
+	d.SetInput(t, "openstack.controlPlaneIngressVip", "%s", firstVIP)
+	d.Set(t, "resources.ingress.properties.floatingIp", "%s", allocated)
+	assert.Contains(t, d.Fails(t, "preview").Errors(), "floatingIp: "+allocated.String()+" is the address that public allocated")
 }
 
 func (d *deployment) changeAddress(t *testing.T) {

@@ -9,7 +9,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hatalos/pulumi-hatalos/tests/lab"
+	"github.com/hatalos/pulumi-hatalos/tests/lab/charts"
 	"github.com/hatalos/pulumi-hatalos/tests/lab/machine"
+	"github.com/hatalos/pulumi-hatalos/tests/lab/stack"
 )
 
 func (d *deployment) publicAddress(t *testing.T, node string) netip.Addr {
@@ -71,12 +73,17 @@ func (d *deployment) holdsVIP(t *testing.T, node string) (holds bool) {
 }
 
 func testDirect(t *testing.T, c *cloud) {
-	d := c.small(t)
-	d.SetInput(t, "endpoint", "{bootstrapVia: direct}")
-	d.SetInput(t, "openstack.mtu", "1400")
-	d.SetInput(t, "openstack.configDrive", "true")
-	d.SetInput(t, "network.nodeCidrs", "[10.0.0.0/24, 'fd60::/64']")
-	d.Up(t, "--skip-preview")
+	d := c.smallAfterFaults(t, func(d *deployment) {
+		d.SetInput(t, "endpoint", "{bootstrapVia: direct}")
+		d.SetInput(t, "openstack.mtu", "1400")
+		d.SetInput(t, "openstack.configDrive", "true")
+		d.SetInput(t, "network.nodeCidrs", "[10.0.0.0/24, 'fd60::/64']")
+		if !realCloud {
+			charts.Serve(t, lab.New(t))
+			d.SetInput(t, "addons", "{cloudController: true, csi: true}")
+		}
+	})
+	d.Up(t, stack.Verbose()...)
 	clients, public, own := d.Cluster(t), d.floatingIP(t).Address, d.publicAddress(t, "cp-1")
 	d.requireNodes(t, clients, []string{"cp-1"})
 
@@ -95,9 +102,13 @@ func testDirect(t *testing.T, c *cloud) {
 			"get", "nodes", "-o", `jsonpath={.items[0].status.addresses[?(@.type=="InternalIP")].address}`))
 	})
 
+	t.Run("no secret is in the errors or the verbose logs", func(t *testing.T) { d.RequireNoLeaks(t) })
+
 	t.Run("the node has the network's MTU", func(t *testing.T) {
 		require.Contains(t, clients.MustTalosctl(t, "-n", d.address(t, "cp-1"), "get", "link", "eth0", "-o", "yaml"), "mtu: 1400")
 	})
+
+	t.Run("a destroy names the load balancer of a Service", func(t *testing.T) { d.testLeftovers(t, clients) })
 }
 
 // testPrivate has a cluster without a floating IP, on the user's subnet and with the user's TalosImage.

@@ -19,7 +19,7 @@ func TestMain(m *testing.M) {
 	if realCloud {
 		lab.MainOnHost(m, append(stack.ClientTools(), openstack.Plugin, endpointCheckProgram)...)
 	}
-	lab.Main(m, stack.Tools(openstack.Services, openstack.Plugin, endpointCheckProgram)...)
+	lab.Main(m, stack.Tools(openstack.Services, openstack.Plugin, tools.KubernetesPlugin, endpointCheckProgram)...)
 }
 
 // TestOctavia runs its scenarios in one project. Each destroys what it made, and the project must end as it began.

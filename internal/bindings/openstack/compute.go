@@ -51,6 +51,9 @@ type InstanceArgs struct {
 
 // NewInstance registers the resource.
 func NewInstance(ctx *pulumi.Context, name string, args InstanceArgs, opts ...pulumi.ResourceOption) (*Instance, error) {
+	if ctx.DryRun() { // The plugin's plan holds the user data in this output.
+		opts = append(opts, pulumi.AdditionalSecretOutputs([]string{"__meta"}))
+	}
 	return register[Instance](ctx, "openstack:compute/instance:Instance", name, args, opts)
 }
 

@@ -30,6 +30,8 @@ type AuthScopeQuery struct {
 
 // AuthScope is what Keystone says of a session.
 type AuthScope struct {
+	// Region is the query's, or else the provider's.
+	Region         string `pulumi:"region"`
 	ProjectID      string `pulumi:"projectId"`
 	UserDomainName string `pulumi:"userDomainName"`
 	Roles          []struct {

@@ -5,6 +5,10 @@ import "github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 // LoadBalancer is an Octavia load balancer.
 type LoadBalancer struct {
 	pulumi.CustomResourceState
+
+	VIPAddress pulumi.StringOutput `pulumi:"vipAddress"`
+	VIPPortID  pulumi.StringOutput `pulumi:"vipPortId"`
+	FlavorID   pulumi.StringOutput `pulumi:"flavorId"`
 }
 
 // LoadBalancerArgs are the inputs of [NewLoadBalancer].
@@ -12,6 +16,7 @@ type LoadBalancerArgs struct {
 	Region               pulumi.StringPtrInput   `pulumi:"region"`
 	Name                 pulumi.StringInput      `pulumi:"name"`
 	VIPPortID            pulumi.StringInput      `pulumi:"vipPortId"`
+	VIPAddress           pulumi.StringInput      `pulumi:"vipAddress"`
 	VIPSubnetID          pulumi.StringInput      `pulumi:"vipSubnetId"`
 	LoadBalancerProvider pulumi.StringPtrInput   `pulumi:"loadbalancerProvider"`
 	FlavorID             pulumi.StringInput      `pulumi:"flavorId"`

@@ -85,6 +85,7 @@ type PortQuery struct {
 
 // PortInfo describes an existing port.
 type PortInfo struct {
+	ID        string   `pulumi:"id"`
 	DeviceID  string   `pulumi:"deviceId"`
 	Addresses []string `pulumi:"allFixedIps"`
 }
@@ -92,6 +93,22 @@ type PortInfo struct {
 // LookupPort fails unless the port exists.
 func LookupPort(ctx *pulumi.Context, query PortQuery, opts ...pulumi.InvokeOption) (PortInfo, error) {
 	return invoke[PortInfo](ctx, "openstack:networking/getPort:getPort", query, opts)
+}
+
+// FloatingIPQuery selects one floating IP.
+type FloatingIPQuery struct {
+	Region  *string `pulumi:"region"`
+	Address string  `pulumi:"address"`
+}
+
+// FloatingIPInfo describes an existing floating IP.
+type FloatingIPInfo struct {
+	Description string `pulumi:"description"`
+}
+
+// LookupFloatingIP fails unless the project has the address.
+func LookupFloatingIP(ctx *pulumi.Context, query FloatingIPQuery, opts ...pulumi.InvokeOption) (FloatingIPInfo, error) {
+	return invoke[FloatingIPInfo](ctx, "openstack:networking/getFloatingIp:getFloatingIp", query, opts)
 }
 
 // RouterQuery selects one router.

@@ -9,6 +9,17 @@ type PortAddressQuery struct {
 	Address   string  `pulumi:"fixedIp"`
 }
 
+// PortNameQuery selects the project's ports of one name.
+type PortNameQuery struct {
+	Region *string `pulumi:"region"`
+	Name   string  `pulumi:"name"`
+}
+
+// LookupPortsNamed returns an empty list if no port matches.
+func LookupPortsNamed(ctx *pulumi.Context, query PortNameQuery, opts ...pulumi.InvokeOption) (PortIDs, error) {
+	return invoke[PortIDs](ctx, "openstack:networking/getPortIds:getPortIds", query, opts)
+}
+
 // NamedPort identifies an existing port. Its name may be empty.
 type NamedPort struct {
 	ID   string `pulumi:"id"`

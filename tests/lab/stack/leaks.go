@@ -63,7 +63,10 @@ func (s *Stack) RequireNoLeaks(t lab.T, secrets ...string) {
 		}
 		data, err := os.ReadFile(path)
 		if lines := search.leakingLines(data); len(lines) > 0 {
-			leaks = append(leaks, fmt.Sprintf("%s: %d lines, the first at %d", path, len(lines), lines[0]))
+			first := slices.Collect(bytes.Lines(unzipped(data)))[lines[0]-1]
+			kept := fmt.Sprintf("%s.leak%d", s.log, len(leaks)+1) // The stack's own files end with the lab.
+			leaks = append(leaks, fmt.Sprintf("%s: %d lines; the first is saved in %s", path, len(lines), kept))
+			err = os.WriteFile(kept, first, 0o600)
 		}
 		return err
 	}

@@ -39,6 +39,7 @@ var functions = map[string]string{
 	"compute_flavor_v2":        "compute/getFlavor",
 	"identity_auth_scope_v3":   "identity/getAuthScope",
 	"images_image_v2":          "images/getImage",
+	"networking_floatingip_v2": "networking/getFloatingIp",
 	"networking_network_v2":    "networking/getNetwork",
 	"networking_port_ids_v2":   "networking/getPortIds",
 	"networking_port_v2":       "networking/getPort",
