@@ -20,11 +20,12 @@ name: dns
 runtime: yaml
 config:
   bundle: {type: string, secret: true}
+  proxy: {type: string, secret: true}
 resources:
   cluster:
     type: hatalos:HATalosCluster
     properties:
-      talosVersion: 1.12.6
+      talosVersion: 1.14.0
       kubernetesVersion: v1.34.3
       metal: {}
       endpoint: {kind: dns, dnsName: " K8s.Example.com "}
@@ -57,6 +58,8 @@ func testDNSName(t *testing.T) {
 	require.NoError(t, err)
 	s := stack.FromYAML(t, l, dnsProgram)
 	s.SetSecret(t, "bundle", string(bundle))
+	const password = "correct-horse-battery"
+	s.SetSecret(t, "proxy", "machine: {env: {PROXY_PASSWORD: "+password+"}}")
 
 	t.Run("a control plane that never answers is named", func(t *testing.T) {
 		s.SetInput(t, "timeouts", "{bootstrap: 5s}")
@@ -101,12 +104,15 @@ func testDNSName(t *testing.T) {
 		assert.Equal(t, []string{"first"}, s.Cluster(t).NodeNames(t), "the outputs are still there to investigate with")
 
 		s.SetInput(t, "timeouts", "null")
+		s.SetInput(t, "configPatches", "['${proxy}']")
+		reboots := count(t, machine.Reboot, controlPlane)
 		require.NoError(t, worker.Start())
-		s.Up(t)
+		s.Up(t, stack.Verbose()...)
+		assert.Equal(t, reboots+1, count(t, machine.Reboot, controlPlane), "Talos 1.14 does not reboot for machine.env unless told to")
 		assert.Equal(t, []string{"first", "late"}, cluster.NodeNames(t))
 		assert.Equal(t, 1, count(t, machine.Bootstrapped, controlPlane))
 		checkDualStack(t, cluster, 1, [][2]string{{first.String(), controlPlane.Address.String()}, {late.String(), worker.Address.String()}})
 	})
 
-	t.Run("the bundle does not leak", func(t *testing.T) { s.RequireNoLeaks(t) })
+	t.Run("neither the bundle nor a secret patch leaks", func(t *testing.T) { s.RequireNoLeaks(t, password) })
 }

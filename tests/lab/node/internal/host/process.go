@@ -19,8 +19,8 @@ const stopGrace = 1500 * time.Millisecond
 // Exec runs a program until it exits or ctx ends.
 func Exec(ctx context.Context, path string, args []string, output io.Writer) error {
 	cmd := exec.CommandContext(ctx, path, args...)
-	// Many machines share few cores, so trade memory for less garbage collection.
-	cmd.Env = []string{"GOGC=300", "GOMAXPROCS=2"}
+	// Many machines share few cores. Trade memory for less garbage collection, and spare the wake-ups of a second thread.
+	cmd.Env = []string{"GOGC=300", "GOMAXPROCS=1"}
 	cmd.Stdout, cmd.Stderr = output, output
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	cmd.WaitDelay = stopGrace

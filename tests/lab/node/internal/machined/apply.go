@@ -3,6 +3,7 @@ package machined
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -52,7 +53,13 @@ func (s *Server) ApplyConfiguration(ctx context.Context, in *machineapi.ApplyCon
 	}
 	current := s.Host.State().Config
 	needsReboot, why := configs.CheckImmediate(current, next), ""
+	neverReboots := configs.Minor(s.Host.Image.Version) >= 14
+	if neverReboots {
+		needsReboot = nil // What needs one is accepted, and has no effect until then.
+	}
 	switch {
+	case in.Mode == modeReboot && neverReboots:
+		return nil, reject(s.Host, in, codes.Unimplemented, errors.New("the REBOOT mode is not supported"))
 	case in.Mode == modeAuto && needsReboot == nil:
 		reply.Mode = modeNoReboot
 	case in.Mode == modeAuto:

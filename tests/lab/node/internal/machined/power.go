@@ -28,7 +28,9 @@ func (s *Server) Upgrade(ctx context.Context, in *machineapi.UpgradeRequest) (*m
 	if err != nil {
 		return nil, fmt.Errorf("error validating installer image %q: %w", in.Image, err)
 	}
-	if state.IsControlPlane() && !in.Force {
+	// From Talos 1.14, an upgrade that keeps the data is not checked either.
+	unchecked := in.Force || in.Preserve && configs.Minor(s.Host.Image.Version) >= 14
+	if state.IsControlPlane() && !unchecked {
 		if err := s.Etcd.ValidateForUpgrade(ctx); err != nil {
 			return nil, fmt.Errorf("error validating etcd for upgrade: %w", err)
 		}
