@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := help
-.PHONY: help version build install dist sdks generate test test-lab test-devstack fuzz record-api lint demo demo-openstack demo-aws clean
+.PHONY: help version build install dist sdks generate test test-lab test-devstack fuzz record-api lint bench bench-ingress demo demo-openstack demo-aws clean
 
 # RUN selects tests, as `go test -run` does. It reaches the shell as a variable, so that $ and | need no quoting.
 override RUN := $(value RUN)
@@ -87,7 +87,7 @@ record-api: generate ## Record today's Go API, schema and make targets as promis
 	go test -count=1 -run TestNoPromiseIsBroken . -record
 
 # golangci-lint caches findings with their paths, so a cache shared with another checkout reports that one's files.
-lint: export GOLANGCI_LINT_CACHE = $(CURDIR)/bin/lint-cache
+lint: export GOLANGCI_LINT_CACHE = $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/hatalos-lint$(CURDIR)
 lint: ## Run go vet, golangci-lint, ruff, mypy, shellcheck and actionlint
 	@for tool in golangci-lint ruff mypy shellcheck actionlint; do command -v $$tool >/dev/null || \
 		{ echo "$$tool is not on PATH; .ci/run names the conda-forge packages to install." >&2; exit 1; }; done
@@ -98,6 +98,12 @@ lint: ## Run go vet, golangci-lint, ruff, mypy, shellcheck and actionlint
 	$(if $(PYTHON_FILES),mypy --strict --ignore-missing-imports --allow-subclassing-any $(PYTHON_FILES))
 	shellcheck .ci/run $$($(FILES) '*.sh')
 	$(if $(WORKFLOWS),actionlint $(WORKFLOWS))
+
+bench: ## Measure speed and failover in the lab, on a quiet machine; RUN=regexp selects some measures
+	cd tests && go run ./cmd/bench -run "$$RUN"
+
+bench-ingress: ## Measure the failover of a control-plane ingress's VIP, with MetalLB's own programs
+	cd tests && go test -count=1 -timeout=30m -run '^$$' -bench . -benchtime 4x ./failover
 
 demo: ## Build a cluster on an L2 VIP in the lab, and kill a control plane
 	@echo "Compiling the demo. The first run also builds Pulumi and etcd, which takes some minutes."

@@ -52,6 +52,8 @@ func checkCluster(in *providers.Inputs, name string, args HATalosClusterArgs) *c
 		if _, err := pki.ParseBundle(spec.suppliedSecrets.V); err != nil {
 			in.Addf("secrets", "%v", err)
 		}
+	} else if args.Secrets != nil && !spec.suppliedSecrets.Unknown {
+		in.Warnf("secrets", "it is empty, so the cluster makes secrets of its own; if you meant to give a bundle, check its file or setting")
 	}
 	spec.tryConfigs(in)
 	return spec

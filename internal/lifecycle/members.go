@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	machineapi "github.com/siderolabs/talos/pkg/machinery/api/machine"
 	"github.com/siderolabs/talos/pkg/machinery/constants"
@@ -74,7 +75,7 @@ func (r *rollout) remove(ctx context.Context, s *survey, n *sighting) error {
 		return err
 	}
 	if n.member != nil {
-		if err := r.releaseVIP(ctx, n); err != nil {
+		if err := r.withdraw(ctx, n); err != nil {
 			return err
 		}
 		err := diagnose.Wait(ctx, r.goal(diagnose.TalosAPI, n.String()+" to leave etcd", &n.machine), func(ctx context.Context) error {
@@ -101,20 +102,25 @@ func (r *rollout) remove(ctx context.Context, s *survey, n *sighting) error {
 	return err
 }
 
-// releaseVIP takes the VIP out of a departing member's config. Once out of etcd the node could not
-// give up the address, or its place in the queue for it, and nobody would hold it until a lease ran out.
-func (r *rollout) releaseVIP(ctx context.Context, n *sighting) error {
-	if r.access.Kind != plan.VIP {
-		return nil
-	}
-	text, err := n.report.Config.WithoutVIPs()
+// monitorTime is how long a balancer's monitor takes to drop a member whose port has closed.
+const monitorTime = 12 * time.Second
+
+// withdraw turns clients away from a departing member while its etcd still works. Afterwards its API server would take
+// calls and let them hang. Nor could it give up the VIP, which nobody would hold until a lease ran out.
+func (r *rollout) withdraw(ctx context.Context, n *sighting) error {
+	text, err := n.report.Config.Withdrawn()
 	if err != nil {
 		return err
 	}
 	if err := r.applyConfig(ctx, &n.machine, text, false); err != nil {
 		return err
 	}
-	return pause(ctx, reactionTime)
+	if r.access.Kind == plan.VIP || r.access.Kind == plan.DNS {
+		return pause(ctx, reactionTime)
+	}
+	// A closed port costs a balancer no time, and a machine that is off costs it a timeout.
+	r.reporter.Status("waiting for the load balancer to drop " + n.String())
+	return pause(ctx, monitorTime)
 }
 
 func (r *rollout) hasLeft(ctx context.Context, s *survey, n *sighting) bool {

@@ -82,6 +82,7 @@ func (n *network) addIPv6Subnet(scope providers.Scope, router *binding.Router, c
 		return err
 	}
 	n.ipv6SubnetID, n.ipv6CIDR, n.routed = subnet.ID(), cidr, append(n.routed, attachment)
+	n.beforePorts = append(n.beforePorts, subnet)
 	return nil
 }
 

@@ -109,7 +109,7 @@ func (e *endpoint) Addresses() providers.Addresses { return e.addresses }
 
 func (e *endpoint) Serve(members []providers.Member) ([]pulumi.Resource, error) {
 	if e.balancer != nil {
-		if err := e.balancer.addMembers(members); err != nil {
+		if err := e.balancer.serve(apisOf(e.spec), members); err != nil {
 			return nil, err
 		}
 	}

@@ -72,6 +72,12 @@ func TestEachWriteDependsOnEveryOther(t *testing.T) {
 	}
 }
 
+func TestNothingKeepsNodesFromJoiningThatCanWait(t *testing.T) {
+	c := cluster(t, unchanged)
+	require.False(t, c.WaitsFor("LoadBalancer prod.endpoint.balancer", "RouterInterface prod.router-ipv4"))
+	require.True(t, c.WaitsFor("Listener prod.endpoint.talos", "Member prod.endpoint.kubernetes-cp-3"))
+}
+
 func TestAllowListsAreEnforcedSomewhere(t *testing.T) {
 	kubernetes, talos := []string{nodeRange, "198.51.100.0/24"}, []string{nodeRange, "198.51.100.7/32"}
 	nodes := []string{nodeRange}

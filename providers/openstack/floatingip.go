@@ -22,7 +22,7 @@ func (e *endpoint) reserveFloatingIP() error {
 	public, err := binding.NewFloatingIP(e.scope.Ctx, e.scope.Child("floating-ip"), binding.FloatingIPArgs{
 		Region: e.regionInput(), Description: pulumi.String(e.label()), Tags: tagList(e.scope.Tags),
 		Pool: providers.StringOutput(e.external.name),
-	}, e.scope.Protected(keepPool())...)
+	}, e.scope.Protected(keepPool(), pulumi.DependsOn(e.routed))...)
 	if err != nil {
 		return err
 	}
@@ -65,7 +65,7 @@ func (e *endpoint) settleFloatingIP(after []pulumi.Resource) error {
 func (e *endpoint) associate(stage string, portID pulumi.StringInput, options ...pulumi.ResourceOption) error {
 	association, err := binding.NewFloatingIPAssociate(e.scope.Ctx, e.scope.Child("floating-ip", stage),
 		binding.FloatingIPAssociateArgs{Region: e.regionInput(), FloatingIP: e.addresses.External, PortID: portID},
-		e.scope.Options(options...)...)
+		e.scope.Options(append(options, pulumi.DependsOn(e.routed))...)...)
 	if err != nil {
 		return err
 	}

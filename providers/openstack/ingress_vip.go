@@ -66,8 +66,7 @@ func (s *site) reserveIngressVIP() error {
 	if err != nil {
 		return err
 	}
-	// Every other port waits for these, so Neutron cannot hand the address to one of them.
-	s.routed = append(s.routed, port)
+	s.beforePorts = append(s.beforePorts, port)
 	s.reservedVIP = &providers.IngressVIP{Address: s.ingressVIP, PortID: port.ID()}
 	if s.external != nil {
 		s.reservedVIP.ExternalNetwork = s.external.name

@@ -24,6 +24,9 @@ type network struct {
 	// routed holds the router's interface, if it is ours. No data flows from it, yet a floating IP cannot be
 	// associated without it, and it cannot be removed from under one.
 	routed []pulumi.Resource
+	// beforePorts holds what decides a port's addresses, though no data flows from it: the IPv6 subnet, and the port of
+	// an ingress's VIP.
+	beforePorts []pulumi.Resource
 }
 
 func (b *backend) ExistingNetwork(providers.Scope) (providers.Network, error) {

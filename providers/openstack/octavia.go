@@ -34,14 +34,9 @@ type balancer struct {
 
 	scope providers.Scope
 	ovn   bool
-	pools []pool
+	id    pulumi.StringOutput
 	// writes holds every resource of the load balancer so far.
 	writes []pulumi.Resource
-}
-
-type pool struct {
-	api api
-	id  pulumi.IDOutput
 }
 
 func (e *endpoint) newBalancer() error {
@@ -58,7 +53,7 @@ func (e *endpoint) newBalancer() error {
 	if e.vip != nil {
 		args.VIPPortID, options = e.vip.id, append(options, rebuildIfFailed())
 	} else { // The address would go with it.
-		args.VIPAddress, options = optional(e.spec.VIP), e.scope.Protected(append(options, pulumi.DependsOn(e.routed))...)
+		args.VIPAddress, options = optional(e.spec.VIP), e.scope.Protected(append(options, pulumi.DependsOn(e.beforePorts))...)
 	}
 	if e.site != nil {
 		options = append(options, pulumi.IgnoreChanges([]string{"flavorId"}))
@@ -70,22 +65,31 @@ func (e *endpoint) newBalancer() error {
 	if e.vip == nil {
 		e.vip = &vipPort{id: lb.VIPPortID, address: lb.VIPAddress, maker: lb}
 	}
-	e.balancer = b
-	id := e.requireFlavor(lb)
-	for _, api := range apisOf(e.spec) {
-		if api.balanced {
-			if err := b.listen(id, api); err != nil {
-				return err
-			}
+	b.id, e.balancer = e.requireFlavor(lb), b
+	return nil
+}
+
+// serve finishes one API before it begins the next. Nodes join through Kubernetes, and can do so meanwhile.
+func (b *balancer) serve(apis []api, members []providers.Member) error {
+	for _, api := range apis {
+		if !api.balanced {
+			continue
+		}
+		pool, err := b.listen(api)
+		if err != nil {
+			return err
+		}
+		if err := b.addMembers(pool, api, members); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-func (b *balancer) listen(balancerID pulumi.StringOutput, api api) error {
+func (b *balancer) listen(api api) (*binding.Pool, error) {
 	child, region, name := b.scope.Child(api.name), b.regionInput(), pulumi.String(b.scope.Label+"-"+api.name)
 	listenerArgs := binding.ListenerArgs{
-		Region: region, Name: name, LoadBalancerID: balancerID, Protocol: tcp, ProtocolPort: pulumi.Int(api.port),
+		Region: region, Name: name, LoadBalancerID: b.id, Protocol: tcp, ProtocolPort: pulumi.Int(api.port),
 	}
 	method := "SOURCE_IP_PORT"
 	if !b.ovn { // OVN has that one method, ignores timeouts and refuses allow-lists.
@@ -97,35 +101,32 @@ func (b *balancer) listen(balancerID pulumi.StringOutput, api api) error {
 	}
 	listener, err := write(b, binding.NewListener, child, listenerArgs)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	members, err := write(b, binding.NewPool, child, binding.PoolArgs{
+	pool, err := write(b, binding.NewPool, child, binding.PoolArgs{
 		Region: region, Name: name, ListenerID: listener.ID(), Protocol: tcp, LBMethod: pulumi.String(method),
 	})
 	if err != nil {
-		return err
+		return nil, err
 	}
-	b.pools = append(b.pools, pool{api: api, id: members.ID()})
 	_, err = write(b, binding.NewMonitor, child, binding.MonitorArgs{
-		Region: region, Name: name, PoolID: members.ID(), Type: tcp,
+		Region: region, Name: name, PoolID: pool.ID(), Type: tcp,
 		Delay: pulumi.Int(monitorDelaySeconds), Timeout: pulumi.Int(monitorTimeoutSeconds),
 		MaxRetries: pulumi.Int(monitorRise), MaxRetriesDown: pulumi.Int(monitorFall),
 	})
-	return err
+	return pool, err
 }
 
 // addMembers makes a resource of each member. One resource for a whole pool would drop departing members in the
 // update that adds new ones, before those have joined; these are deleted last, after the rollout.
-func (b *balancer) addMembers(members []providers.Member) error {
+func (b *balancer) addMembers(pool *binding.Pool, api api, members []providers.Member) error {
 	for _, member := range members {
-		for _, pool := range b.pools {
-			_, err := write(b, binding.NewMember, b.scope.Child(pool.api.name, member.Key), binding.MemberArgs{
-				Region: b.regionInput(), Name: pulumi.String(member.Key), PoolID: pool.id,
-				SubnetID: b.subnetID, Address: member.Address, ProtocolPort: pulumi.Int(pool.api.memberPort),
-			}, pulumi.DeleteBeforeReplace(true)) // A pool refuses a second member at one address.
-			if err != nil {
-				return err
-			}
+		_, err := write(b, binding.NewMember, b.scope.Child(api.name, member.Key), binding.MemberArgs{
+			Region: b.regionInput(), Name: pulumi.String(member.Key), PoolID: pool.ID(),
+			SubnetID: b.subnetID, Address: member.Address, ProtocolPort: pulumi.Int(api.memberPort),
+		}, pulumi.DeleteBeforeReplace(true)) // A pool refuses a second member at one address.
+		if err != nil {
+			return err
 		}
 	}
 	return nil

@@ -85,7 +85,7 @@ func (s *site) Reserve(node plan.Node) (providers.Slot, error) {
 	}
 	// The VIP goes first, or Neutron could give a node the address that the user chose for it.
 	port, err := binding.NewPort(scope.Ctx, scope.Child(node.Key, "port"), args,
-		scope.Options(pulumi.DependsOn(s.routed), pulumi.DependsOn(s.endpoint.reserved()))...)
+		scope.Options(pulumi.DependsOn(s.routed), pulumi.DependsOn(s.beforePorts), pulumi.DependsOn(s.endpoint.reserved()))...)
 	if err != nil {
 		return providers.Slot{}, err
 	}

@@ -28,7 +28,7 @@ func (e *endpoint) reserveVIP() error {
 		Region: e.regionInput(), Name: pulumi.String(e.label()), Tags: tagList(e.scope.Tags),
 		NetworkID: e.id,
 		FixedIPs:  []binding.FixedIP{{SubnetID: e.subnetID, IPAddress: optional(e.spec.VIP)}},
-	}, e.scope.Protected(pulumi.DependsOn(e.routed))...)
+	}, e.scope.Protected(pulumi.DependsOn(e.beforePorts))...)
 	if err != nil {
 		return err
 	}

@@ -42,6 +42,13 @@ func testRefusals(t *testing.T) {
 		assert.Regexp(t, `workers\[0\].configPatches\[0\].*imgae`, refusal)
 	})
 
+	t.Run("an empty secrets file is pointed out", func(t *testing.T) {
+		s := stack.FromExample(t, l, "l2-vip")
+		s.WriteFile(t, "secrets.yaml", "")
+		s.SetInput(t, "secrets", "{fn::readFile: ./secrets.yaml}")
+		assert.Contains(t, s.Preview(t).Warnings(), "secrets: it is empty")
+	})
+
 	for name, test := range map[string]struct{ path, value, want string }{
 		"a misspelt key":                  {"endpoint.extraSan", "[api.example.com]", "extraSans"},
 		"a patch that Talos would refuse": {"configPatches", `["", "machine: {kubelet: {imgae: x}}"]`, `configPatches\[1\].*imgae`},

@@ -54,13 +54,14 @@ func TestTextChangesOnlyTheHeldImages(t *testing.T) {
 	}
 }
 
-func TestWithoutVIPs(t *testing.T) {
-	text, err := parse(t, "network: {interfaces: [{interface: eth0, dhcp: true, vip: {ip: 192.0.2.1}}]}", "",
-		"---\napiVersion: v1alpha1\nkind: Layer2VIPConfig\nname: 192.0.2.2\nlink: eth1\n").WithoutVIPs()
+func TestWithdrawn(t *testing.T) {
+	text, err := parse(t, "network: {interfaces: [{interface: eth0, dhcp: true, vip: {ip: 192.0.2.1}}]}", "apiServer: {extraArgs: {v: '2'}}",
+		"---\napiVersion: v1alpha1\nkind: Layer2VIPConfig\nname: 192.0.2.2\nlink: eth1\n").Withdrawn()
 	require.NoError(t, err)
 	without, err := Parse(text)
 	require.NoError(t, err)
-	assert.Empty(t, Changes(parse(t, "network: {interfaces: [{interface: eth0, dhcp: true}]}", "", ""), without))
+	assert.Empty(t, Changes(parse(t, "network: {interfaces: [{interface: eth0, dhcp: true}]}",
+		"apiServer: {extraArgs: {v: '2', bind-address: 127.0.0.1, endpoint-reconciler-type: none}}", ""), without))
 }
 
 func TestImageVersion(t *testing.T) {

@@ -26,6 +26,7 @@ type inventory struct {
 }
 
 type balancerParts struct {
+	readAt    time.Time
 	updatedAt time.Time
 	amphorae  []api.Amphora
 	listeners []servedListener
@@ -41,6 +42,9 @@ type servedListener struct {
 // balancerRest is how long a load balancer must go unchanged before it is read. Octavia's times are in whole seconds,
 // so anything less could miss a change.
 const balancerRest = 2 * time.Second
+
+// balancerLag is how far the wire may fall behind a load balancer whose writes follow one another without a rest.
+const balancerLag = 8 * time.Second
 
 // collection is a part of the inventory that is read as one.
 type collection int
@@ -146,7 +150,7 @@ func (w *watcher) read(ctx context.Context, c collection) (busy bool, err error)
 	return busy, err
 }
 
-// readBalancers reads a load balancer's parts only once it has come to rest, as each list makes Octavia load all of it.
+// readBalancers reads a load balancer's parts mostly once it has come to rest, as each list makes Octavia load all of it.
 func (w *watcher) readBalancers(ctx context.Context) (busy bool, err error) {
 	if !w.admin.Octavia.Offered() {
 		return false, nil
@@ -160,6 +164,13 @@ func (w *watcher) readBalancers(ctx context.Context) (busy bool, err error) {
 	}
 	for _, lb := range w.balancers {
 		switch {
+		case lb.Status == "PENDING_UPDATE" && time.Since(w.parts[lb.ID].readAt) > balancerLag:
+			parts, err := w.readParts(ctx, lb)
+			if err != nil {
+				return false, err
+			}
+			parts.updatedAt = time.Time{} // It is read again once it rests.
+			w.parts[lb.ID], busy = parts, true
 		case lb.Pending() || w.balancersRead.Sub(lb.UpdatedAt()) < balancerRest:
 			busy = true
 		case w.parts[lb.ID].updatedAt != lb.UpdatedAt():
@@ -176,7 +187,7 @@ func (w *watcher) readBalancers(ctx context.Context) (busy bool, err error) {
 func (w *watcher) readParts(ctx context.Context, lb api.LoadBalancer) (balancerParts, error) {
 	amphorae, amphoraErr := w.admin.Amphorae(ctx, lb.ID)
 	listeners, listenerErr := w.admin.Listeners(ctx, lb.ID)
-	parts := balancerParts{updatedAt: lb.UpdatedAt(), amphorae: amphorae}
+	parts := balancerParts{readAt: time.Now(), updatedAt: lb.UpdatedAt(), amphorae: amphorae}
 	err := errors.Join(amphoraErr, listenerErr)
 	for _, listener := range listeners {
 		served := servedListener{Listener: listener}

@@ -44,6 +44,7 @@ type outside struct {
 	vpn []netip.Prefix
 	// faults are those that servers boot with, by name.
 	faults map[string]machine.Faults
+	delays Delays
 }
 
 func newOutside(f *fabric.Fabric, regional bool) (*outside, error) {

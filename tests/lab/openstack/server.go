@@ -58,7 +58,7 @@ func (w *wiring) build(ctx context.Context, inv *inventory, described api.Server
 		w.log.Printf("server %s does not boot Talos: %v", described.Name, err)
 		return nil
 	}
-	spec := machine.Spec{Platform: machine.OpenStack, Image: image, Faults: w.outside.faults[described.Name]}
+	spec := machine.Spec{Platform: machine.OpenStack, Image: image, Faults: w.outside.faults[described.Name], BootDelay: w.outside.delays.Boot}
 	delete(w.outside.faults, described.Name)
 	if findsMetadata {
 		spec.UserData, spec.Hostname = described.UserData, described.Name+".novalocal"

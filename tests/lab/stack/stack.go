@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/stretchr/testify/require"
 
@@ -30,6 +31,9 @@ type Stack struct {
 	// root holds Dir, and everything else that Pulumi writes.
 	root string
 	log  string
+
+	mu      sync.Mutex
+	outputs struct{ state, json []byte }
 }
 
 // FromExample returns a stack of a project under examples/. For a Go project, see [GoExample].

@@ -34,23 +34,34 @@ func (s *Stack) SetSecret(t lab.T, key, value string) {
 // Outputs decodes the stack's outputs, secret ones too, as JSON.
 func (s *Stack) Outputs(t lab.T, into any) {
 	t.Helper()
-	require.NoError(t, json.Unmarshal(s.private(t, nil, "stack", "output", "--json", "--show-secrets"), into))
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	// Asking costs a second of processor time, so an answer serves until the state changes.
+	if state := s.storedState(t); !bytes.Equal(state, s.outputs.state) {
+		s.outputs.json, s.outputs.state = s.private(t, nil, "stack", "output", "--json", "--show-secrets"), state
+	}
+	require.NoError(t, json.Unmarshal(s.outputs.json, into))
 }
 
-// Resources returns the state as it is stored, with its secrets encrypted. It starts no process.
-func (s *Stack) Resources(t lab.T) []apitype.ResourceV3 {
+func (s *Stack) storedState(t lab.T) []byte {
 	t.Helper()
 	paths, err := filepath.Glob(filepath.Join(s.root, "state", ".pulumi", "stacks", "*", Name+".json"))
 	require.NoError(t, err)
 	require.Len(t, paths, 1)
 	data, err := os.ReadFile(paths[0])
 	require.NoError(t, err)
+	return data
+}
+
+// Resources returns the state as it is stored, with its secrets encrypted. It starts no process.
+func (s *Stack) Resources(t lab.T) []apitype.ResourceV3 {
+	t.Helper()
 	var stored struct {
 		Checkpoint struct {
 			Latest apitype.DeploymentV3 `json:"latest"`
 		} `json:"checkpoint"`
 	}
-	require.NoError(t, json.Unmarshal(data, &stored))
+	require.NoError(t, json.Unmarshal(s.storedState(t), &stored))
 	return stored.Checkpoint.Latest.Resources
 }
 
