@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 
 	"github.com/hatalos/pulumi-hatalos/components"
 	"github.com/hatalos/pulumi-hatalos/internal/plugin"
@@ -37,6 +38,10 @@ func hatalos() plugin.Package {
 }
 
 func main() {
+	// Each pending output is a goroutine, whose stack every collection scans. A large cluster has thousands.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(200)
+	}
 	if err := hatalos().Main(); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)

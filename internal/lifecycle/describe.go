@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -28,7 +29,7 @@ func Describe(old, want RolloutRequest) string {
 		groups[change] = append(groups[change], (&machine{Node: node}).String())
 	}
 
-	unmatched := slices.Clone(old.Nodes)
+	unmatched, known := slices.Clone(old.Nodes), comparisons{}
 	for _, node := range want.Nodes {
 		i := slices.IndexFunc(unmatched, func(before cluster.Node) bool {
 			return before.Address == node.Address || !node.Address.IsValid() && before.Name == node.Name
@@ -37,7 +38,7 @@ func Describe(old, want RolloutRequest) string {
 			add(node, "join as a "+roleName(node.Role))
 			continue
 		}
-		if steps := describeNode(old, want, unmatched[i], node); len(steps) > 0 {
+		if steps := describeNode(old, want, unmatched[i], node, known); len(steps) > 0 {
 			add(node, strings.Join(steps, "; "))
 		}
 		unmatched = slices.Delete(unmatched, i, i+1)
@@ -70,7 +71,7 @@ func describeLeave(role plan.Role, disposal Disposal) string {
 	}[disposal] + ")"
 }
 
-func describeNode(old, want RolloutRequest, before, after cluster.Node) []string {
+func describeNode(old, want RolloutRequest, before, after cluster.Node, known comparisons) []string {
 	if before.MachineID != "" && after.MachineID != before.MachineID {
 		return []string{"join again as a new machine"}
 	}
@@ -96,7 +97,7 @@ func describeNode(old, want RolloutRequest, before, after cluster.Node) []string
 			explained = append(explained, component.Path())
 		}
 	}
-	if step := describeConfig(before, after, explained, pace); step != "" {
+	if step := describeConfig(before, after, known, explained, pace); step != "" {
 		steps = append(steps, step)
 	}
 	if !maps.Equal(before.Labels, after.Labels) || !slices.Equal(before.Taints, after.Taints) {
@@ -105,20 +106,31 @@ func describeNode(old, want RolloutRequest, before, after cluster.Node) []string
 	return steps
 }
 
-func describeConfig(before, after cluster.Node, explained []string, pace string) string {
-	const unknown = "the config may change, in ways that are not known until the deployment"
-	var paths []string
-	if before.Config != after.Config {
-		from, err := liveconfig.Parse(before.Config)
-		if err != nil {
-			return unknown
-		}
-		to, err := liveconfig.Parse(after.Config)
-		if err != nil {
-			return unknown
-		}
-		paths = slices.DeleteFunc(liveconfig.Changes(from, to), func(path string) bool { return slices.Contains(explained, path) })
+// comparisons holds the changed paths by a pair of configs less the node's name, which a pool's nodes share.
+type comparisons map[[2]string][]string
+
+func (known comparisons) changes(before, after cluster.Node) ([]string, error) {
+	if before.Config == after.Config {
+		return nil, nil
 	}
+	key := [2]string{strings.ReplaceAll(before.Config, before.Name, ""), strings.ReplaceAll(after.Config, before.Name, "")}
+	if _, found := known[key]; !found {
+		from, fromErr := liveconfig.Parse(before.Config)
+		to, toErr := liveconfig.Parse(after.Config)
+		if err := errors.Join(fromErr, toErr); err != nil {
+			return nil, err
+		}
+		known[key] = liveconfig.Changes(from, to)
+	}
+	return slices.Clone(known[key]), nil
+}
+
+func describeConfig(before, after cluster.Node, known comparisons, explained []string, pace string) string {
+	paths, err := known.changes(before, after)
+	if err != nil {
+		return "the config may change, in ways that are not known until the deployment"
+	}
+	paths = slices.DeleteFunc(paths, func(path string) bool { return slices.Contains(explained, path) })
 	if before.FloatingVIP != after.FloatingVIP {
 		paths = append(paths, "the VIP")
 	}

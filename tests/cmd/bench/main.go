@@ -105,4 +105,5 @@ func example(t lab.T, l *lab.Lab, name string) *stack.Stack {
 	return s
 }
 
-const defaultGC = "GOGC=100"
+// defaultGC undoes the lab's own setting.
+const defaultGC = "GOGC="
