@@ -38,8 +38,11 @@ func (r *rollout) configure(ctx context.Context, s *survey, n *sighting) error {
 		if err := r.relieve(ctx, s, n); err != nil {
 			return err
 		}
+		err = r.applyConfig(ctx, &n.machine, text, true)
+	default:
+		err = r.applyLive(ctx, s, n, text)
 	}
-	if err := r.applyConfig(ctx, &n.machine, text, reboot); err != nil {
+	if err != nil {
 		r.uncordon(ctx, n)
 		return err
 	}
@@ -48,7 +51,7 @@ func (r *rollout) configure(ctx context.Context, s *survey, n *sighting) error {
 }
 
 // advance upgrades one Kubernetes component on a node.
-func (r *rollout) advance(ctx context.Context, n *sighting, component liveconfig.Component) error {
+func (r *rollout) advance(ctx context.Context, s *survey, n *sighting, component liveconfig.Component) error {
 	image := n.today.Image(component)
 	if err := r.pull(ctx, n, component, image); err != nil {
 		return err
@@ -59,7 +62,7 @@ func (r *rollout) advance(ctx context.Context, n *sighting, component liveconfig
 	if err != nil {
 		return err
 	}
-	if err := r.applyConfig(ctx, &n.machine, text, false); err != nil {
+	if err := r.applyLive(ctx, s, n, text); err != nil {
 		return err
 	}
 	version, _ := image.Version()

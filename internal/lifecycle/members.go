@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	machineapi "github.com/siderolabs/talos/pkg/machinery/api/machine"
 	"github.com/siderolabs/talos/pkg/machinery/constants"
@@ -15,7 +14,6 @@ import (
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/diagnose"
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/liveconfig"
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/planner"
-	"github.com/hatalos/pulumi-hatalos/internal/plan"
 )
 
 // join configures a machine in maintenance mode. During a Kubernetes upgrade it starts on the old
@@ -75,6 +73,7 @@ func (r *rollout) remove(ctx context.Context, s *survey, n *sighting) error {
 		return err
 	}
 	if n.member != nil {
+		// Out of etcd, its API server would let calls hang, and its VIP would be nobody's until a lease ran out.
 		if err := r.withdraw(ctx, n); err != nil {
 			return err
 		}
@@ -100,27 +99,6 @@ func (r *rollout) remove(ctx context.Context, s *survey, n *sighting) error {
 	err := r.deleteNodes(ctx, objects)
 	n.removed = err == nil
 	return err
-}
-
-// monitorTime is how long a balancer's monitor takes to drop a member whose port has closed.
-const monitorTime = 12 * time.Second
-
-// withdraw turns clients away from a departing member while its etcd still works. Afterwards its API server would take
-// calls and let them hang. Nor could it give up the VIP, which nobody would hold until a lease ran out.
-func (r *rollout) withdraw(ctx context.Context, n *sighting) error {
-	text, err := n.report.Config.Withdrawn()
-	if err != nil {
-		return err
-	}
-	if err := r.applyConfig(ctx, &n.machine, text, false); err != nil {
-		return err
-	}
-	if r.access.Kind == plan.VIP || r.access.Kind == plan.DNS {
-		return pause(ctx, reactionTime)
-	}
-	// A closed port costs a balancer no time, and a machine that is off costs it a timeout.
-	r.reporter.Status("waiting for the load balancer to drop " + n.String())
-	return pause(ctx, monitorTime)
 }
 
 func (r *rollout) hasLeft(ctx context.Context, s *survey, n *sighting) bool {

@@ -204,7 +204,7 @@ func (r *rollout) take(ctx context.Context, s *survey, step planner.Step) error 
 			return err
 		}
 	case planner.Advance:
-		work = func(ctx context.Context, _ *survey, n *sighting) error { return r.advance(ctx, n, step.Component) }
+		work = func(ctx context.Context, s *survey, n *sighting) error { return r.advance(ctx, s, n, step.Component) }
 	case planner.Clash:
 		return fmt.Errorf("%s is the only etcd member, and a new machine has its hostname; give the new machine another", names(s.machines(step)))
 	default:

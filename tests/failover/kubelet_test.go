@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/netip"
 	"os"
 	"path/filepath"
 	"slices"
@@ -131,7 +132,7 @@ func (k *kubelet) run(b *testing.B, node *lab.MetalMachine, workload string, pro
 
 // kubeconfig names the node's own API server, and returns once that answers.
 func (k *kubelet) kubeconfig(b *testing.B, node *lab.MetalMachine, account string) string {
-	server := fmt.Sprintf("https://%s:6443", node.Address)
+	server := "https://" + netip.AddrPortFrom(node.Address, 6443).String()
 	token := k.kubectl(b, "create", "token", account, "--server", server)
 	authority := k.kubectl(b, "config", "view", "--raw", "-o", "jsonpath={.clusters[0].cluster.certificate-authority-data}")
 	return k.write(b, "kubeconfig", fmt.Appendf(nil, `{"current-context": "pod",

@@ -29,3 +29,10 @@ func NeedsReboot(paths []string) bool {
 func ChangesEtcd(paths []string) bool {
 	return slices.ContainsFunc(paths, func(path string) bool { return problem.Within(path, "cluster.etcd") })
 }
+
+// RestartsAPIServer reports whether the paths include a setting of kube-apiserver's pod. It reloads its certificate.
+func RestartsAPIServer(paths []string) bool {
+	return slices.ContainsFunc(paths, func(path string) bool {
+		return problem.Within(path, "cluster.apiServer") && path != "cluster.apiServer.certSANs"
+	})
+}

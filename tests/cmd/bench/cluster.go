@@ -45,7 +45,7 @@ func awaitReadyNodes(t lab.T, clients *lab.Cluster) time.Duration {
 	}
 }
 
-// newCluster finds a cluster's machines.
+// newCluster finds a cluster's machines, and returns once every API server is ready.
 func newCluster(t lab.T, cloud *openstack.Cloud, clients *lab.Cluster) *cluster {
 	servers, err := cloud.API.Servers(t.Context())
 	require.NoError(t, err)
@@ -61,6 +61,9 @@ func newCluster(t lab.T, cloud *openstack.Cloud, clients *lab.Cluster) *cluster 
 		n.Machine = machines[n.name]
 		require.NotNil(t, n.Machine, n.name)
 		c.nodes = append(c.nodes, n)
+	}
+	for _, n := range c.controlPlanes() {
+		n.awaitAPIServer(t, time.Time{})
 	}
 	return c
 }

@@ -10,7 +10,7 @@ import (
 
 func TestGapsAreThoseOfTheWorstServedCaller(t *testing.T) {
 	start := time.Now()
-	at := func(tenths time.Duration) time.Time { return start.Add(tenths * 100 * time.Millisecond) }
+	at := func(tenths int) time.Time { return start.Add(time.Duration(tenths) * 100 * time.Millisecond) }
 	ok := func(began, ended time.Duration) call { return call{began: at(began), ended: at(ended)} }
 	failed := func(began, ended time.Duration) call {
 		return call{began: at(began), ended: at(ended), err: errors.New("EOF")}
