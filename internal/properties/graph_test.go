@@ -152,7 +152,7 @@ func TestANewPatchOrTalosVersionTouchesNoMachine(t *testing.T) {
 		p.check(t, editsPerPlatform, func(t *rapid.T, d *deployment) {
 			program := d.program.clone()
 			program["configPatches"] = append(program.list("configPatches"), "machine: {sysctls: {vm.max_map_count: '7'}}")
-			program["talosVersion"] = program.text("talosVersion") + "1"
+			program["talosVersion"] = regexp.MustCompile(`\d+$`).ReplaceAllString(program.text("talosVersion"), "99")
 			edited := d.next(program)
 			require.NoError(t, edited.err)
 			for _, difference := range differences(d, edited, inACloud) {
