@@ -11,8 +11,8 @@ import (
 func TestGapsAreThoseOfTheWorstServedCaller(t *testing.T) {
 	start := time.Now()
 	at := func(tenths int) time.Time { return start.Add(time.Duration(tenths) * 100 * time.Millisecond) }
-	ok := func(began, ended time.Duration) call { return call{began: at(began), ended: at(ended)} }
-	failed := func(began, ended time.Duration) call {
+	ok := func(began, ended int) call { return call{began: at(began), ended: at(ended)} }
+	failed := func(began, ended int) call {
 		return call{began: at(began), ended: at(ended), err: errors.New("EOF")}
 	}
 	steady := []call{ok(0, 5), ok(6, 10), ok(11, 15), ok(16, 20), ok(21, 25), ok(26, 30)}
