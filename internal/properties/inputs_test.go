@@ -132,16 +132,21 @@ func TestEveryInputHasALimit(t *testing.T) {
 
 // BenchmarkRefusal reports the slowest refusal of an input that is far past its limit.
 func BenchmarkRefusal(b *testing.B) {
+	for _, s := range samples {
+		s.program() // The first call makes keys.
+	}
 	var slowest float64
+	var culprit input
 	for b.Loop() {
 		for _, in := range oversized() {
 			value, start := in.pastLimit(100_000, 16<<20), b.Elapsed()
 			require.Error(b, in.with(value).err, in)
 			if took := (b.Elapsed() - start).Seconds(); took > slowest {
-				slowest = took
+				slowest, culprit = took, in
 			}
 		}
 	}
+	b.Log("the slowest is", culprit)
 	b.ReportMetric(slowest, "s/slowest")
 }
 

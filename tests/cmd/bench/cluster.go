@@ -15,8 +15,8 @@ import (
 	"github.com/hatalos/pulumi-hatalos/tests/lab/openstack"
 )
 
-// nodeCount is the size of both the example and the baseline.
-const nodeCount = 5
+// The size of both the example and the baseline.
+const nodeCount, controlPlaneCount = 5, 3
 
 // cluster is one on the lab's OpenStack, whoever built it.
 type cluster struct {
@@ -53,15 +53,17 @@ func newCluster(t lab.T, cloud *openstack.Cloud, clients *lab.Cluster) *cluster 
 	for _, server := range servers {
 		machines[server.Name] = cloud.Machine(server.ID)
 	}
-	const nameColumn, rolesColumn, addressColumn = 0, 2, 5
+	const nameColumn, addressColumn = 0, 5
 	c := &cluster{Cluster: clients}
 	for row := range strings.Lines(clients.MustKubectl(t, "get", "nodes", "-o", "wide", "--no-headers")) {
 		fields := strings.Fields(row)
-		n := node{name: fields[nameColumn], address: fields[addressColumn], controlPlane: fields[rolesColumn] == "control-plane"}
-		n.Machine = machines[n.name]
+		n := node{name: fields[nameColumn], address: fields[addressColumn]}
+		// A control plane's Node is Ready some time before it has the role's label.
+		n.Machine, n.controlPlane = machines[n.name], strings.Contains(n.name, "-cp-")
 		require.NotNil(t, n.Machine, n.name)
 		c.nodes = append(c.nodes, n)
 	}
+	require.Len(t, c.controlPlanes(), controlPlaneCount)
 	for _, n := range c.controlPlanes() {
 		n.awaitAPIServer(t, time.Time{})
 	}
