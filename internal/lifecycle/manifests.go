@@ -85,6 +85,7 @@ func (r *rollout) syncObject(ctx context.Context, object map[string]any) error {
 	return nil
 }
 
+// restartProxy retries by itself, since another sync would find the ConfigMap current and pass over it.
 func (r *rollout) restartProxy(ctx context.Context, digest string) error {
 	patch := fmt.Sprintf(`{"spec": {"template": {"metadata": {"annotations": {%q: %q}}}}}`, manifestAnnotation, digest)
 	return r.callKubernetes(ctx, "kube-proxy to restart", func(ctx context.Context) error {

@@ -35,19 +35,19 @@ func (r *rollout) withdraw(ctx context.Context, n *sighting) error {
 
 // applyLive gives a node a config that needs no reboot.
 func (r *rollout) applyLive(ctx context.Context, s *survey, n *sighting, text string) error {
-	next, err := liveconfig.Parse(text)
-	if err != nil {
-		return err
-	}
-	if r.withdrawsFor(s, n, next) {
-		if err := r.withdraw(ctx, n); err != nil {
+	if n.controlPlane() {
+		next, err := liveconfig.Parse(text)
+		if err == nil && r.withdrawsFor(s, n, next) {
+			err = r.withdraw(ctx, n)
+		}
+		if err != nil {
 			return err
 		}
 	}
 	return r.applyConfig(ctx, &n.machine, text, false)
 }
 
-// withdrawsFor reports whether a node should be out of the balancer's pool when it takes a config. An API server opens
+// withdrawsFor reports whether a control plane should be out of the pool when it takes a config. An API server opens
 // its port seconds before it answers, and a balancer that had no time to drop it would send it calls meanwhile.
 func (r *rollout) withdrawsFor(s *survey, n *sighting, next *liveconfig.Config) bool {
 	// One of the others may have restarted so lately that the balancer has not taken it back.
@@ -58,6 +58,6 @@ func (r *rollout) withdrawsFor(s *survey, n *sighting, next *liveconfig.Config) 
 			others++
 		}
 	}
-	return r.behindBalancer() && n.controlPlane() && n.planned.Health == planner.Healthy && others >= othersNeeded &&
+	return r.behindBalancer() && n.planned.Health == planner.Healthy && others >= othersNeeded &&
 		liveconfig.RestartsAPIServer(liveconfig.Changes(n.report.Config, next))
 }
