@@ -75,13 +75,7 @@ func (d *deployment) example(t *testing.T) {
 
 // checkRecordings names the external network, whose id differs from lab to lab.
 func (d *deployment) checkRecordings(t *testing.T) {
-	ids := stack.Foreign{}
-	for _, network := range all(t, d.cloud.API.Networks) {
-		if network.External {
-			ids[network.Name] = network.ID
-		}
-	}
-	d.CheckRecordings(t, "control-plane-ingress", ids)
+	d.CheckRecordings(t, "control-plane-ingress", d.cloud.ExternalNetworkIDs(t))
 }
 
 func (d *deployment) toNamedNodes(t *testing.T) {

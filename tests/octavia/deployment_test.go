@@ -208,11 +208,5 @@ func (dial dialer) isShutOut(address netip.Addr, port uint16) error {
 // checkRecordings names the external network, whose id differs from lab to lab.
 func (d *deployment) checkRecordings(t *testing.T, example string) {
 	d.cloud.needsFabric(t, "the names that the recordings use")
-	ids := stack.Foreign{}
-	for _, network := range all(t, d.cloud.Networks) {
-		if network.External {
-			ids[network.Name] = network.ID
-		}
-	}
-	d.CheckRecordings(t, example, ids)
+	d.CheckRecordings(t, example, d.cloud.fabric.ExternalNetworkIDs(t))
 }

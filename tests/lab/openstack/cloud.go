@@ -196,3 +196,17 @@ func (c *Cloud) OpenVPN(subnet netip.Prefix) {
 	defer c.mu.Unlock()
 	c.outside.vpn = append(c.outside.vpn, subnet)
 }
+
+// ExternalNetworkIDs returns those of the first region, by name.
+func (c *Cloud) ExternalNetworkIDs(t lab.T) map[string]string {
+	t.Helper()
+	networks, err := c.API.Networks(t.Context())
+	require.NoError(t, err)
+	ids := map[string]string{}
+	for _, network := range networks {
+		if network.External {
+			ids[network.Name] = network.ID
+		}
+	}
+	return ids
+}
