@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -67,6 +68,24 @@ func (c Cluster) MustTalosctl(t T, args ...string) string {
 func (c Cluster) NodeNames(t T) []string {
 	t.Helper()
 	return strings.Fields(c.MustKubectl(t, "get", "nodes", "-o", "jsonpath={.items[*].metadata.name}"))
+}
+
+// AwaitPods returns `kubectl get pods -A` once every pod is Running and ready.
+func (c Cluster) AwaitPods(t T) (listing string) {
+	t.Helper()
+	const readyColumn, statusColumn = 2, 3
+	Eventually(t, clientLimit, "every pod to run", func() (err error) {
+		listing, err = c.Kubectl("get", "pods", "--all-namespaces")
+		_, rows, _ := strings.Cut(listing, "\n")
+		for row := range strings.Lines(rows) {
+			fields := strings.Fields(row)
+			if ready, all, _ := strings.Cut(fields[readyColumn], "/"); ready != all || fields[statusColumn] != "Running" {
+				return errors.New(listing)
+			}
+		}
+		return err
+	})
+	return listing
 }
 
 // EtcdMembers returns the hostnames of etcd's members as one control plane sees them, sorted.

@@ -37,6 +37,11 @@ type Lab struct {
 	Fabric *fabric.Fabric
 	// Dir is for the test's files.
 	Dir string
+	// Kind is what machines run from now on, those of a cloud included. For real Talos, talos.Files must be among
+	// the lab's tools.
+	Kind machine.Kind
+	// RealDelays is given to the spec of every machine from now on.
+	RealDelays bool
 
 	t    T
 	logs string
@@ -90,10 +95,14 @@ func (l *Lab) printLogs() {
 // spec's directory and programs. The name must be unique in the test. It may be called from any goroutine.
 func (l *Lab) NewMachine(name string, spec machine.Spec, nics ...fabric.NIC) *fabric.Machine {
 	spec.Dir = filepath.Join(l.Dir, "machines", fileName(name))
-	spec.Etcd, spec.KubeAPIServer = l.Path(tools.Etcd), l.Path(tools.KubeAPIServer)
-	m := l.Fabric.NewMachine(fabric.MachineConfig{
-		Name: name, Program: l.Path(tools.Node), Spec: spec, NICs: nics, Log: l.LogPath(name),
-	})
+	config := fabric.MachineConfig{Name: name, Spec: spec, NICs: nics, Log: l.LogPath(name)}
+	if l.Kind == machine.Real {
+		config.System, config.NICs = l.realTalos(), withLeases(nics)
+	} else {
+		config.System, config.Spec.RealDelays = fabric.Program(l.Path(tools.Node)), l.RealDelays
+		config.Spec.Etcd, config.Spec.KubeAPIServer = l.Path(tools.Etcd), l.Path(tools.KubeAPIServer)
+	}
+	m := l.Fabric.NewMachine(config)
 	l.t.Cleanup(func() { require.NoError(l.t, m.PowerOff()) })
 	return m
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/hatalos/pulumi-hatalos/tests/lab/fabric"
 	"github.com/hatalos/pulumi-hatalos/tests/lab/factory"
+	"github.com/hatalos/pulumi-hatalos/tests/lab/talos"
 	"github.com/hatalos/pulumi-hatalos/tests/lab/tools"
 )
 
@@ -24,6 +25,8 @@ const settingsVariable = "HATALOS_LAB_SETTINGS"
 type settings struct {
 	Scratch, Logs string
 	Tools         map[string]string
+	// Cgroups are set if the tools include real Talos.
+	Cgroups talos.Cgroups
 }
 
 // The lab of this process, set before any test runs.
@@ -156,7 +159,7 @@ func withTools(needs []tools.Tool, run func() (int, error)) (int, error) {
 	return status, nil
 }
 
-func launch() (int, error) {
+func launch() (status int, err error) {
 	cache, err := tools.CacheDir()
 	if err != nil {
 		return 0, err
@@ -165,6 +168,12 @@ func launch() (int, error) {
 	current.Scratch = filepath.Join(cache, "run")
 	if err := os.MkdirAll(current.Scratch, 0o755); err != nil {
 		return 0, err
+	}
+	if hasRealTalos() {
+		if current.Cgroups, err = talos.NewCgroups(); err != nil {
+			return 0, err
+		}
+		defer func() { err = errors.Join(err, current.Cgroups.Remove()) }()
 	}
 	encoded, err := json.Marshal(current)
 	if err != nil {
@@ -176,8 +185,8 @@ func launch() (int, error) {
 	return runIsolated()
 }
 
-// settleIn drops the user's environment, with its proxies and cloud credentials, and starts the fabric and the
-// Image Factory.
+// settleIn drops the user's environment, with its proxies and cloud credentials, and starts the fabric, the
+// Image Factory and the registries.
 func settleIn() (err error) {
 	for _, entry := range os.Environ() {
 		name, _, _ := strings.Cut(entry, "=")
@@ -190,6 +199,9 @@ func settleIn() (err error) {
 		return err
 	}
 	if currentFabric, err = fabric.New(); err != nil {
+		return err
+	}
+	if err := serveRegistries(); err != nil {
 		return err
 	}
 	certificate, err := factory.Serve(currentFabric)

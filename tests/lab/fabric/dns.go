@@ -11,7 +11,8 @@ import (
 )
 
 // ResolverAddress is where [DNS] listens, on the loopback link of every namespace, so that it needs no route.
-const ResolverAddress = "127.0.0.53"
+// Talos has a resolver of its own at 127.0.0.53.
+const ResolverAddress = "127.0.0.54"
 
 // DNS holds the only names that resolve in the lab. Changes take effect at once.
 type DNS struct {

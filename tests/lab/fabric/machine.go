@@ -1,12 +1,11 @@
 package fabric
 
 import (
-	"context"
 	"errors"
 	"fmt"
+	"log"
 	"net/netip"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"sync"
 	"syscall"
@@ -16,9 +15,8 @@ import (
 
 // MachineConfig describes a machine and its cabling.
 type MachineConfig struct {
-	Name string
-	// Program is the node's command.
-	Program string
+	Name   string
+	System System
 	// Spec is handed to the node, with PhysicalLinks and DHCPv6 taken from NICs.
 	Spec machine.Spec
 	NICs []NIC
@@ -63,48 +61,66 @@ func (m *Machine) Start() error {
 	if m.power != nil {
 		return nil
 	}
-	if err := m.writeSpec(); err != nil {
-		return err
-	}
-	ns, err := m.fabric.NewNamespace(m.config.Name)
-	if err != nil {
-		return err
-	}
-	on := &power{ns: ns, exited: make(chan struct{})}
-	cmd, err := m.boot(on)
-	if err != nil {
+	return m.powerOn()
+}
+
+func (m *Machine) powerOn() error {
+	on := &power{exited: make(chan struct{})}
+	if err := m.boot(on); err != nil {
 		return errors.Join(fmt.Errorf("starting %s: %w", m.config.Name, err), on.cut())
 	}
-	on.process, m.power = cmd.Process, on
-	go func() {
-		_ = cmd.Wait() // A crash is on the console, and looks from outside as it would on real hardware.
-		close(on.exited)
-		m.mu.Lock()
-		defer m.mu.Unlock()
-		if m.power == on {
-			_ = m.powerOff() // The links go with the namespace in any case.
-		}
-	}()
+	m.power = on
 	return nil
 }
 
-func (m *Machine) boot(on *power) (*exec.Cmd, error) {
-	for _, nic := range m.config.NICs {
-		if err := on.ns.Plug(nic); err != nil {
-			return nil, err
-		}
-		on.cards = append(on.cards, nic.Port)
+func (m *Machine) boot(on *power) error {
+	if err := m.writeSpec(); err != nil {
+		return err
 	}
 	console, err := os.OpenFile(m.config.Log, os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer console.Close()
-	// Neither nsenter nor unshare forks here, so the node is PID 1 and takes its children with it.
-	cmd := on.ns.Command(context.Background(), "unshare", "--mount-proc", m.config.Program, m.specPath())
-	cmd.SysProcAttr = &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWPID | syscall.CLONE_NEWUTS, Setsid: true}
-	cmd.Stdout, cmd.Stderr = console, console
-	return cmd, cmd.Start()
+	hold, release, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer hold.Close()
+	defer release.Close()
+	if on.process, err = m.config.System.Load(Boot{Spec: m.config.Spec, SpecPath: m.specPath(), Hold: hold, Console: console}); err != nil {
+		return err
+	}
+	go m.followExit(on)
+	if on.ns, err = m.fabric.namespaceOf(m.config.Name, on.process.Pid); err != nil {
+		return err
+	}
+	for _, nic := range m.config.NICs {
+		if err := on.ns.Plug(nic); err != nil {
+			return err
+		}
+		on.cards = append(on.cards, nic.Port)
+	}
+	return nil
+}
+
+// followExit powers the machine off when its first process ends, and on again if that asked for a reboot. A crash
+// is on the console, and looks from outside as it would on real hardware.
+func (m *Machine) followExit(on *power) {
+	state, err := on.process.Wait()
+	close(on.exited)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.power != on {
+		return
+	}
+	_ = m.powerOff() // The links go with the namespace in any case.
+	// In a PID namespace, reboot(2) ends the first process as if by SIGHUP.
+	if err == nil && state.Sys().(syscall.WaitStatus).Signal() == syscall.SIGHUP {
+		if err := m.powerOn(); err != nil {
+			log.Printf("lab: rebooting: %v", err)
+		}
+	}
 }
 
 // PowerOff cuts the power, if it is on. The machine falls silent: its peers see no FIN and no reset.
@@ -132,7 +148,10 @@ func (p *power) cut() error {
 		_ = p.process.Kill() // It may have exited by itself.
 		<-p.exited
 	}
-	return errors.Join(err, p.ns.Close())
+	if p.ns != nil {
+		err = errors.Join(err, p.ns.Close())
+	}
+	return err
 }
 
 // Restart cuts the power and restores it.

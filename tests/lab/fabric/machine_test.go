@@ -28,7 +28,7 @@ func TestMachine(t *testing.T) {
 	program, disk := filepath.Join(l.Dir, "node"), filepath.Join(l.Dir, "disk")
 	require.NoError(t, os.WriteFile(program, []byte(plainNode), 0o700))
 	m := l.Fabric.NewMachine(fabric.MachineConfig{
-		Name: "plain", Program: program, Spec: machine.Spec{Dir: disk}, Log: l.LogPath("plain"),
+		Name: "plain", System: fabric.Program(program), Spec: machine.Spec{Dir: disk}, Log: l.LogPath("plain"),
 		NICs: []fabric.NIC{l.Metal("10.4.0.0/24").NIC("enp1s0", "10.4.0.2")},
 	})
 	boot := func(wantBoots string) {

@@ -41,6 +41,19 @@ func (f *Fabric) NewNamespace(name string) (*Namespace, error) {
 	return n, n.start()
 }
 
+// namespaceOf takes charge of the new network namespace that a process was started in.
+func (f *Fabric) namespaceOf(name string, pid int) (*Namespace, error) {
+	handle, err := os.Open(fmt.Sprintf("/proc/%d/ns/net", pid))
+	if err != nil {
+		return nil, fmt.Errorf("namespace %s: %w", name, err)
+	}
+	n := &Namespace{fabric: f, name: name, handle: handle}
+	if err := n.start(); err != nil {
+		return nil, errors.Join(err, handle.Close())
+	}
+	return n, nil
+}
+
 // NewRouter makes a host that forwards packets between its links.
 func (f *Fabric) NewRouter(name string) (*Namespace, error) {
 	n, err := f.NewNamespace(name)

@@ -1,9 +1,12 @@
-// Package machine is the contract between the lab's fabric and its stand-in Talos node: the hardware the node is
-// given, the image it boots, and the journal it leaves behind.
+// Package machine is the contract between the lab's fabric and its nodes: the hardware that a node is given, the image
+// that it boots, and the journal that it leaves behind.
 //
-// The fabric writes a [Spec] to a file and runs the node's command with that path as its only argument, in fresh
+// The fabric writes a [Spec] to a file and runs the stand-in's command with that path as its only argument, in fresh
 // network, PID, mount and UTS namespaces whose links and routes are set up as DHCP would leave them. Killing the
 // process is a power cut. Reboots happen inside the process; it exits with status 0 when the machine powers off.
+//
+// Real Talos takes only Dir, UserData, Hostname, BootDelay and Faults.WaitingServices from its spec, and its journal
+// has only its boots.
 package machine
 
 import (
@@ -13,6 +16,23 @@ import (
 	"os"
 	"time"
 )
+
+// Kind is what runs on a machine.
+type Kind int
+
+const (
+	// StandIn is the lab's own imitation of Talos. It installs, upgrades and fails on demand, and runs no pods.
+	StandIn Kind = iota
+	// Real is Talos's own code in container mode. It runs pods, and has no disks.
+	Real
+)
+
+func (k Kind) String() string {
+	if k == Real {
+		return "real Talos"
+	}
+	return "stand-in"
+}
 
 // Platform is the Talos platform that an image was built for.
 type Platform string
@@ -57,7 +77,9 @@ type Spec struct {
 
 	// BootDelay is how long the machine stays silent at the start of every boot.
 	BootDelay time.Duration `json:"bootDelay,omitempty"`
-	Faults    Faults        `json:"faults,omitzero"`
+	// RealDelays makes the stand-in as slow to notice and to report a change as Talos and the kubelet are.
+	RealDelays bool   `json:"realDelays,omitempty"`
+	Faults     Faults `json:"faults,omitzero"`
 }
 
 // Disk is a block device.
@@ -79,6 +101,9 @@ type Faults struct {
 	// UnbootableVersions are Talos versions, such as v1.12.6, that install but do not boot, so that an upgrade to
 	// one falls back to the previous installation.
 	UnbootableVersions []string `json:"unbootableVersions,omitempty"`
+	// WaitingServices are extension services, such as qemu-guest-agent, that wait for a device that the machine
+	// lacks: /dev/<name>. They change at the next boot.
+	WaitingServices []string `json:"waitingServices,omitempty"`
 }
 
 // Write stores the spec atomically, so that a running node never sees half of it.

@@ -11,6 +11,7 @@ import (
 	"github.com/hatalos/pulumi-hatalos/tests/lab/fabric"
 	"github.com/hatalos/pulumi-hatalos/tests/lab/machine"
 	"github.com/hatalos/pulumi-hatalos/tests/lab/openstack/api"
+	"github.com/hatalos/pulumi-hatalos/tests/lab/talos"
 )
 
 // Addresses outside the cloud. Those of IPv6 exist only beside a cloud of two regions.
@@ -56,13 +57,23 @@ func newOutside(f *fabric.Fabric, regional bool) (*outside, error) {
 	o := &outside{fabric: f, edge: edge, stranger: stranger, wires: map[string]*fabric.Switch{}, faults: map[string]machine.Faults{}}
 	if !regional {
 		o.lastSNAT = SNATPool.Addr()
-		return o, errors.Join(o.connect("operator", f.Operator, OperatorAddress), o.connect("stranger", stranger, StrangerAddress))
+		return o, errors.Join(
+			o.connect("operator", f.Operator, OperatorAddress),
+			o.connect("stranger", stranger, StrangerAddress),
+			o.routeRegistries(),
+		)
 	}
 	return o, errors.Join(
 		o.connect("operator", f.Operator, OperatorAddress, OperatorAddress6),
 		o.connect("stranger", stranger, StrangerAddress, StrangerAddress6),
+		o.routeRegistries(),
 		o.serveDiscovery(),
 	)
+}
+
+// routeRegistries leads to the images of real Talos, which the operator's host serves.
+func (o *outside) routeRegistries() error {
+	return o.edge.IP("route", "add", talos.RegistryAddress.String(), "via", OperatorAddress.String())
 }
 
 // connect puts a host on a /24 and a /64 of its own, behind the edge.

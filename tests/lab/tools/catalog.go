@@ -2,11 +2,13 @@ package tools
 
 import "runtime"
 
-// The versions that the lab runs. A node runs this kube-apiserver whatever version its config names.
+// The versions that the lab runs. A stand-in node runs this kube-apiserver whatever version its config names.
 const (
 	TalosVersion      = "1.12.6"
 	KubernetesVersion = "1.34.3"
-	pulumiVersion     = "3.277.0"
+	// OldKubernetesVersion is the other one that real Talos can pull, to upgrade from.
+	OldKubernetesVersion = "1.33.4"
+	pulumiVersion        = "3.277.0"
 )
 
 const (

@@ -21,7 +21,11 @@ type Module struct {
 	LDFlags string
 	// GCFlags are values of -gcflags. Of those whose pattern matches a package, the last applies.
 	GCFlags []string
-	OnPath  Probe
+	// Tags are build tags, with commas between them.
+	Tags string
+	// Static builds without cgo, for a program that runs where there is no C library.
+	Static bool
+	OnPath Probe
 }
 
 // Command implements [Tool].
@@ -41,10 +45,13 @@ func (m Module) Provide(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	key := fmt.Sprint(runtime.GOARCH, m.Package, m.LDFlags, strings.Join(m.GCFlags, " "), content)
+	key := fmt.Sprint(runtime.GOARCH, m.Package, m.LDFlags, strings.Join(m.GCFlags, " "), m.Tags, content)
+	if m.Static {
+		key += "static"
+	}
 	dir, err := Cached(ctx, m.Name, key, func(dir string) error {
 		Sayf("building %s from source into %s; this happens once and can take minutes", m.Name, dir)
-		return goBuild(ctx, source, m.Package, m.LDFlags, filepath.Join(dir, m.Name), m.GCFlags...)
+		return m.build(ctx, source, filepath.Join(dir, m.Name))
 	})
 	return filepath.Join(dir, m.Name), err
 }
@@ -70,6 +77,8 @@ type Checkout struct {
 	Name string
 	// Dir is the directory of its main package, from the top of the checkout.
 	Dir string
+	// Static is as in [Module].
+	Static bool
 }
 
 // Command implements [Tool].
@@ -86,14 +95,17 @@ func (c Checkout) Provide(ctx context.Context) (string, error) {
 		if _, err := os.Stat(path); err != nil {
 			Sayf("building %s from this checkout", c.Name)
 		}
-		return goBuild(ctx, filepath.Join(root, c.Dir), ".", "", path)
+		return Module{Package: ".", Static: c.Static}.build(ctx, filepath.Join(root, c.Dir), path)
 	})
 }
 
-func goBuild(ctx context.Context, dir, pkg, ldflags, output string, gcflags ...string) error {
-	args := []string{"build", "-buildvcs=false", "-ldflags", "-s -w " + ldflags, "-o", output}
-	for _, flags := range gcflags {
+func (m Module) build(ctx context.Context, dir, output string) error {
+	args := []string{"go", "build", "-buildvcs=false", "-tags", m.Tags, "-ldflags", "-s -w " + m.LDFlags, "-o", output}
+	for _, flags := range m.GCFlags {
 		args = append(args, "-gcflags", flags)
 	}
-	return Run(ctx, dir, "go", append(args, pkg)...)
+	if m.Static {
+		args = append([]string{"CGO_ENABLED=0"}, args...)
+	}
+	return Run(ctx, dir, "env", append(args, m.Package)...)
 }

@@ -45,13 +45,34 @@ func InstallDebianPackages(ctx context.Context, packages ...string) error {
 	if _, err := exec.LookPath("apt-get"); err != nil || os.Geteuid() != 0 {
 		return fmt.Errorf("not installed; on Debian or Ubuntu, run: sudo %s", command)
 	}
+	Sayf("running %s", command)
+	return apt(ctx, "", "DEBIAN_FRONTEND=noninteractive "+command)
+}
+
+// Debian is the folder into which some Debian packages are unpacked. They are not installed. It needs root.
+type Debian struct {
+	Name     string
+	Packages []string
+}
+
+// Command implements [Tool].
+func (d Debian) Command() string { return d.Name }
+
+// Provide implements [Tool].
+func (d Debian) Provide(ctx context.Context) (string, error) {
+	packages := strings.Join(d.Packages, " ")
+	return Cached(ctx, d.Name, packages, func(dir string) error {
+		Sayf("unpacking Debian's %s into %s", packages, dir)
+		return apt(ctx, dir, "apt-get download "+packages+` && for deb in *.deb; do dpkg-deb -x "$deb" . || exit; done && rm *.deb`)
+	})
+}
+
+// apt runs a script in dir, with fresh package lists.
+func apt(ctx context.Context, dir, script string) error {
 	cache, err := CacheDir()
 	if err != nil {
 		return err
 	}
 	// Suites start side by side, and apt fails if it meets another run's lock.
-	return locked(ctx, filepath.Join(cache, "apt"), func() error {
-		Sayf("running %s", command)
-		return Run(ctx, cache, "sh", "-c", "apt-get update && DEBIAN_FRONTEND=noninteractive "+command)
-	})
+	return locked(ctx, filepath.Join(cache, "apt"), func() error { return Run(ctx, dir, "sh", "-c", "apt-get update && "+script) })
 }
