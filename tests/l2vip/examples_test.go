@@ -25,7 +25,8 @@ func testYAMLExample(t *testing.T) {
 
 	t.Run("kubectl and talosctl work", func(t *testing.T) {
 		requireWorkingCluster(t, cluster, addresses)
-		cluster.MustTalosctl(t, "-n", addresses.host(11), "health", "--wait-timeout=2m")
+		cluster.MustTalosctl(t, "-n", addresses.host(11), "health", "--wait-timeout=2m",
+			"--control-plane-nodes", strings.Join(addresses.controlPlanes(), ","), "--worker-nodes", addresses.host(21))
 		assert.Empty(t, created.Warnings())
 		assert.Contains(t, created.Statuses(), "etcd", "long steps show their progress")
 	})

@@ -133,11 +133,15 @@ func (n *node) startServices(api *apid.API) {
 		n.vips.Go(n.etcd.RunVIPs)
 		n.pods.Go(n.with(controlplane.RenderStaticPods))
 		n.pods.Go(n.with(controlplane.ApplyManifests))
+		n.system.Go(n.with(kubelet.PublishPodStatuses))
 		for _, name := range []string{k8s.APIServerID, k8s.ControllerManagerID, k8s.SchedulerID} {
 			n.pods.Go(func(ctx context.Context) { kubelet.RunStaticPod(ctx, h, name, controlplane.RunContainer) })
 		}
 	}
 	h.ServiceUp("cri")
+	for _, name := range h.Spec.Faults.WaitingServices {
+		h.SetService("ext-"+name, host.Waiting, fmt.Sprintf("Waiting for file %q to exist", "/dev/"+name))
+	}
 	n.system.Go(n.with(finishBooting))
 }
 

@@ -71,6 +71,7 @@ func (n *node) finish(ctx context.Context) Ending {
 	if err := kubelet.AnnounceShutdown(ctx, h); err != nil {
 		log.Println("marking the node as shutting down:", err)
 	}
+	h.Dawdle(ctx, host.PodShutdown)
 	n.pods.Stop()
 	n.etcd.Stop()
 	if err == nil && s.conclude != nil {

@@ -58,7 +58,7 @@ func keepTime(ctx context.Context, h *host.Host) {
 
 // finishBooting ends the booting stage once every service is up, which on a control plane takes etcd.
 func finishBooting(ctx context.Context, h *host.Host) {
-	if !h.Await(ctx, func(s host.State) bool { return len(serviceProblems(s)) == 0 }) {
+	if !h.Await(ctx, func(s host.State) bool { return len(serviceProblems(s)) == 0 }) || len(h.Spec.Faults.WaitingServices) > 0 {
 		return
 	}
 	finished := false

@@ -109,3 +109,9 @@ func CheckUpgradePath(from, to machine.Image) error {
 	}
 	return target.UpgradeableFrom(running)
 }
+
+// Among reports whether a version, such as v1.12.6, is in a range of releases.
+func Among(version, releases string) bool {
+	parsed, err := semver.ParseTolerant(version)
+	return err == nil && semver.MustParseRange(releases)(parsed)
+}

@@ -74,6 +74,9 @@ func apiServerFlags(h *host.Host, spec k8s.APIServerConfigSpec) (host.Flags, err
 		"service-cluster-ip-range":           strings.Join(spec.ServiceCIDRs, ","),
 		"tls-min-version":                    "VersionTLS12",
 	}
+	if configs.Minor(h.Image.Version) >= 14 {
+		protected["tls-min-version"] = "VersionTLS13"
+	}
 	maps.Copy(flags, protected)
 	// Kubernetes 1.33 dropped this flag, and Talos before 1.10 passes it regardless. The lab's one binary always
 	// rejects it, so it is passed only where the configured version would too.

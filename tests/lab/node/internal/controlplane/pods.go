@@ -6,22 +6,27 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"log"
 	"reflect"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/cosi-project/runtime/pkg/resource"
+	"github.com/cosi-project/runtime/pkg/resource/typed"
 	"github.com/siderolabs/talos/pkg/machinery/config"
 	"github.com/siderolabs/talos/pkg/machinery/constants"
 	"github.com/siderolabs/talos/pkg/machinery/resources/k8s"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/hatalos/pulumi-hatalos/tests/lab/node/internal/configs"
 	"github.com/hatalos/pulumi-hatalos/tests/lab/node/internal/etcd"
 	"github.com/hatalos/pulumi-hatalos/tests/lab/node/internal/host"
+	"github.com/hatalos/pulumi-hatalos/tests/lab/node/internal/kube"
 )
 
 // RenderStaticPods keeps the state's StaticPods true to the config. As in Talos, there are none until etcd is
@@ -90,8 +95,11 @@ func staticPods(h *host.Host, cfg config.Provider) (map[string]*corev1.Pod, erro
 	if err != nil {
 		return nil, err
 	}
+	if configs.Minor(h.Image.Version) >= 14 {
+		apiServerVersion = h.Resources.Put(finalSettings(apiServer))
+	}
 	pods := map[string]*corev1.Pod{k8s.APIServerID: staticPod(k8s.APIServerID, apiServer.Image, apiServerVersion, flags)}
-	pods[k8s.APIServerID].Annotations[constants.AnnotationStaticPodConfigFileVersion] = fingerprint(configFiles(cfg))
+	pods[k8s.APIServerID].Annotations[constants.AnnotationStaticPodConfigFileVersion] = fingerprint([]any{configFiles(cfg), scheduler})
 	if manager.Enabled {
 		pods[k8s.ControllerManagerID] = staticPod(k8s.ControllerManagerID, manager.Image, managerVersion, manager.ExtraArgs)
 	}
@@ -107,6 +115,12 @@ func staticPods(h *host.Host, cfg config.Provider) (map[string]*corev1.Pod, erro
 		pod.Annotations[constants.AnnotationStaticPodSecretsVersion] = secretsVersion
 	}
 	return pods, nil
+}
+
+// finalSettings is what Talos 1.14 writes the pod from. It keeps its version when a config has a denied flag.
+func finalSettings(spec k8s.APIServerConfigSpec) resource.Resource {
+	id := resource.NewMetadata(k8s.ControlPlaneNamespaceName, k8s.APIServerConfigType, "final-"+k8s.APIServerID, resource.VersionUndefined)
+	return typed.NewResource[k8s.APIServerConfigSpec, k8s.APIServerConfigExtension](id, spec)
 }
 
 func staticPod(name, image, configVersion string, flags host.Flags) *corev1.Pod {
@@ -146,15 +160,38 @@ func fingerprint(value any) string {
 // RunContainer is the container runtime of the static pods. It runs a component until it fails or ctx ends, and
 // calls serving once the component does its job.
 func RunContainer(ctx context.Context, h *host.Host, container corev1.Container, output io.Writer, serving func()) error {
-	switch container.Name {
-	case k8s.APIServerID:
+	if container.Name == k8s.APIServerID {
 		return runAPIServer(ctx, h, container.Command[1:], output, serving)
-	case k8s.ControllerManagerID:
-		serving()
-		runControllers(ctx, h, log.New(output, "", 0))
-	default:
-		serving()
-		<-ctx.Done()
+	}
+	serving()
+	controllers := host.NewGroup(ctx)
+	defer controllers.Stop()
+	if container.Name == k8s.ControllerManagerID {
+		controllers.Go(func(ctx context.Context) {
+			if h.Dawdle(ctx, host.ControllerStart) {
+				runControllers(ctx, h, log.New(output, "", 0))
+			}
+		})
+	}
+	if h.Spec.RealDelays {
+		return exitWithoutAPI(ctx, h, output)
+	}
+	<-ctx.Done()
+	return nil
+}
+
+// exitWithoutAPI fails as the controller manager and the scheduler do when they cannot renew their lease.
+func exitWithoutAPI(ctx context.Context, h *host.Host, output io.Writer) error {
+	const renewDeadline = 10 * time.Second
+	cfg := h.State().Config
+	client := kube.AsAdmin(kube.ForComponents(cfg), cfg).Connect(ctx)
+	for renewed := time.Now(); host.Sleep(ctx, 2*time.Second); {
+		if client.Get(ctx, "/version", &struct{}{}) == nil {
+			renewed = time.Now()
+		} else if time.Since(renewed) > renewDeadline {
+			fmt.Fprintln(output, "leaderelection lost")
+			return errors.New("leaderelection lost")
+		}
 	}
 	return nil
 }

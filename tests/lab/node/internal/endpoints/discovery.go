@@ -45,6 +45,7 @@ func Discover(ctx context.Context, h *host.Host, nodeID string) {
 			}
 			roster, err := discovery.Exchange(ctx, r.Service, news)
 			if lookup, failed := errors.AsType[*net.DNSError](err); failed && lookup.IsNotFound {
+				publishMembers(h, []cluster.MemberSpec{r.Self})
 				host.Sleep(ctx, absentServicePause)
 				return nil
 			}

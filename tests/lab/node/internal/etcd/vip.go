@@ -4,13 +4,17 @@ import (
 	"context"
 	"errors"
 	"log"
+	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/siderolabs/talos/pkg/machinery/constants"
+	"github.com/siderolabs/talos/pkg/machinery/resources/k8s"
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"go.etcd.io/etcd/client/v3/concurrency"
 
 	"github.com/hatalos/pulumi-hatalos/tests/lab/machine"
+	"github.com/hatalos/pulumi-hatalos/tests/lab/node/internal/configs"
 	"github.com/hatalos/pulumi-hatalos/tests/lab/node/internal/host"
 	"github.com/hatalos/pulumi-hatalos/tests/lab/node/internal/netstack"
 )
@@ -45,7 +49,16 @@ func (s *Service) campaign(ctx context.Context, vip host.VIP) error {
 	// The client outlives ctx by a moment, to give the lease up.
 	lingering, hangUp := context.WithCancel(context.WithoutCancel(ctx))
 	defer hangUp()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(resignTimeout, hangUp) })()
+	term, endTerm := context.WithCancel(lingering)
+	defer endTerm()
+	var elected atomic.Bool
+	defer context.AfterFunc(ctx, func() {
+		if !elected.Load() && s.forgetsToResign(vip) {
+			hangUp()
+		}
+		endTerm()
+		time.AfterFunc(resignTimeout, hangUp)
+	})()
 	client, err := s.Local(lingering)
 	if err != nil {
 		return err
@@ -56,33 +69,49 @@ func (s *Service) campaign(ctx context.Context, vip host.VIP) error {
 		return err
 	}
 	defer session.Close()
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
 	go func() {
 		<-session.Done()
-		cancel()
+		endTerm()
 	}()
 
 	hostname := s.host.State().Network.Hostname.Hostname
 	election := concurrency.NewElection(session, constants.EtcdRootTalosKey+":vip:election:"+vip.Address.String())
-	if err := resignEarlierTerm(ctx, client, election, hostname); err != nil {
+	if err := resignEarlierTerm(term, client, election, hostname); err != nil {
 		return err
 	}
-	if err := election.Campaign(ctx, hostname); err != nil {
+	if err := election.Campaign(term, hostname); err != nil {
 		return err
 	}
+	elected.Store(true)
+	go func() {
+		s.awaitKubeletStop(term)
+		endTerm()
+	}()
 	release, err := netstack.Claim(vip)
 	if err != nil {
 		return err
 	}
 	s.host.Record(machine.VIPAcquired, vip.Address.String())
-	for leader := range election.Observe(ctx) {
+	for leader := range election.Observe(term) {
 		if string(leader.Kvs[0].Value) != hostname {
 			break
 		}
 	}
 	defer s.host.Record(machine.VIPReleased, vip.Address.String())
 	return release()
+}
+
+// forgetsToResign reports whether the config has lost the address, on a Talos that then leaves its key in the queue.
+func (s *Service) forgetsToResign(vip host.VIP) bool {
+	configured := slices.ContainsFunc(s.host.State().Network.VIPs, func(other host.VIP) bool { return other.Address == vip.Address })
+	return !configured && configs.Among(s.host.Image.Version, "<1.12.11 || >=1.13.0-0 <1.13.8")
+}
+
+// awaitKubeletStop returns when Talos would lose the status of the API server's pod, on which it resigns.
+func (s *Service) awaitKubeletStop(ctx context.Context) {
+	reports := func(state host.State) bool { return state.Services["kubelet"].Up() }
+	s.host.Await(ctx, func(state host.State) bool { return reports(state) && state.Pods[k8s.APIServerID].Object != nil })
+	s.host.Await(ctx, func(state host.State) bool { return !reports(state) })
 }
 
 // resignEarlierTerm frees the address if this node held it when it crashed.

@@ -50,7 +50,7 @@ func (s *Server) HealthCheck(in *clusterapi.HealthCheckRequest, stream clusterap
 	}
 	defer c.talos.Close()
 	if len(c.all()) == 0 {
-		if c.controlPlanes, c.workers, err = c.registered(ctx); err != nil {
+		if c.controlPlanes, c.workers, err = s.discovered(ctx, c); err != nil {
 			return err
 		}
 	}
@@ -120,6 +120,23 @@ func (c *cluster) nodes(ctx context.Context) ([]corev1.Node, error) {
 	var list corev1.NodeList
 	err := c.kubernetes.Get(ctx, "/api/v1/nodes", &list)
 	return list.Items, err
+}
+
+// discovered lists the members that the node knows, which are itself alone where the discovery service is out of
+// reach. Talos asks Kubernetes only if discovery is turned off.
+func (s *Server) discovered(ctx context.Context, c *cluster) (controlPlanes, workers []string, err error) {
+	members := s.Host.State().Members
+	if len(members) == 0 {
+		return c.registered(ctx)
+	}
+	for _, member := range members {
+		if address := member.Addresses[len(member.Addresses)-1].String(); member.ControlPlane != nil {
+			controlPlanes = append(controlPlanes, address)
+		} else {
+			workers = append(workers, address)
+		}
+	}
+	return controlPlanes, workers, nil
 }
 
 // registered lists the addresses of Kubernetes's nodes.

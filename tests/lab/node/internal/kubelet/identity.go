@@ -5,6 +5,7 @@ import (
 	"crypto/x509"
 	"errors"
 	"os"
+	"path/filepath"
 
 	certificatesv1 "k8s.io/api/certificates/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,9 +15,10 @@ import (
 	"github.com/hatalos/pulumi-hatalos/tests/lab/node/internal/pki"
 )
 
-func identityPath(h *host.Host) string {
-	return h.Disk.Path(host.EphemeralPartition, "kubelet-client-current.pem")
-}
+// PKIDir is the folder of the kubelet's certificate.
+func PKIDir(h *host.Host) string { return h.Disk.Path(host.EphemeralPartition, "kubelet-pki") }
+
+func identityPath(h *host.Host) string { return filepath.Join(PKIDir(h), "kubelet-client-current.pem") }
 
 func (k *kubelet) user() string { return "system:node:" + k.nodeName() }
 

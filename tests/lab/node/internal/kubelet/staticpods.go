@@ -15,6 +15,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/cosi-project/runtime/pkg/resource"
 	"github.com/siderolabs/talos/pkg/machinery/resources/k8s"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -24,8 +25,8 @@ import (
 )
 
 const (
-	// noticeDelay is how long a pod outlives its manifest. The real kubelet polls, so a client cannot take a Ready
-	// pod just after a config change for the new one.
+	// noticeDelay is the least that a pod outlives its manifest. The real kubelet polls, so a client cannot take a
+	// Ready pod just after a config change for the new one.
 	noticeDelay = 2 * time.Second
 
 	firstBackOff   = 10 * time.Second
@@ -51,6 +52,7 @@ func RunStaticPod(ctx context.Context, h *host.Host, name string, runtime Runtim
 		running.Go(func(ctx context.Context) { p.keepRunning(ctx, runtime) })
 		<-wanted.Done()
 		host.Sleep(ctx, noticeDelay)
+		h.Dawdle(ctx, host.UntilPoll(host.StaticPodPoll))
 		running.Stop()
 		p.withdraw()
 	})
@@ -185,22 +187,30 @@ func (p *staticPod) publish(state corev1.ContainerState) {
 		}
 		pod.Status.Conditions = append(pod.Status.Conditions, condition)
 	}
-	p.host.Resources.Put(host.Filled(p.statusResource(), k8s.StaticPodStatusSpec{PodStatus: host.AsMap(pod.Status)}))
 	p.host.Update(func(s *host.State) {
 		s.Pods = host.With(s.Pods, container.Name, host.Pod{Object: pod, Containers: p.containers})
 	})
 }
 
 func (p *staticPod) withdraw() {
-	p.host.Resources.Remove(p.statusResource())
 	p.host.Update(func(s *host.State) {
 		s.Pods = maps.Clone(s.Pods)
 		delete(s.Pods, p.pod.Spec.Containers[0].Name)
 	})
 }
 
-func (p *staticPod) statusResource() *k8s.StaticPodStatus {
-	return k8s.NewStaticPodStatus(k8s.NamespaceName, p.pod.Namespace+"/"+p.pod.Name)
+// PublishPodStatuses is Talos's view of the static pods.
+func PublishPodStatuses(ctx context.Context, h *host.Host) {
+	want := func(s host.State) (map[string]host.Pod, bool) { return s.Pods, true }
+	host.Supervise(ctx, h, want, func(context.Context, map[string]host.Pod) {
+		h.Dawdle(ctx, host.UntilPoll(host.PodStatusPoll))
+		var statuses []resource.Resource
+		for _, pod := range h.State().Pods {
+			status := k8s.NewStaticPodStatus(k8s.NamespaceName, pod.Object.Namespace+"/"+pod.Object.Name)
+			statuses = append(statuses, host.Filled(status, k8s.StaticPodStatusSpec{PodStatus: host.AsMap(pod.Object.Status)}))
+		}
+		h.Resources.Replace(k8s.NewStaticPodStatus(k8s.NamespaceName, ""), statuses)
+	})
 }
 
 func waiting(reason, message string) corev1.ContainerState {

@@ -28,8 +28,7 @@ func (s *Server) Upgrade(ctx context.Context, in *machineapi.UpgradeRequest) (*m
 	if err != nil {
 		return nil, fmt.Errorf("error validating installer image %q: %w", in.Image, err)
 	}
-	// From Talos 1.14, an upgrade that keeps the data is not checked either.
-	unchecked := in.Force || in.Preserve && configs.Minor(s.Host.Image.Version) >= 14
+	unchecked := in.Force || in.Preserve && configs.Among(s.Host.Image.Version, ">=1.12.9 <1.13.0-0 || >=1.13.4")
 	if state.IsControlPlane() && !unchecked {
 		if err := s.Etcd.ValidateForUpgrade(ctx); err != nil {
 			return nil, fmt.Errorf("error validating etcd for upgrade: %w", err)

@@ -81,15 +81,16 @@ func (s *Server) Read(in *machineapi.ReadRequest, stream dataStream) error {
 	return stream.Send(&common.Data{Bytes: []byte(s.Host.BootID + "\n")})
 }
 
-// List serves the one directory that clients rely on, etcd's: first itself, then its entries.
+// List serves the directories that clients rely on: first the directory itself, then its entries.
 func (s *Server) List(in *machineapi.ListRequest, stream machineapi.MachineService_ListServer) error {
-	entries, err := os.ReadDir(s.Etcd.DataDir())
-	if err != nil || path.Clean(in.Root) != constants.EtcdDataPath {
+	root := path.Clean(in.Root)
+	entries, err := os.ReadDir(map[string]string{constants.EtcdDataPath: s.Etcd.DataDir(), constants.KubeletPKIDir: kubelet.PKIDir(s.Host)}[root])
+	if err != nil {
 		return fmt.Errorf("lstat %s: no such file or directory", in.Root)
 	}
-	err = stream.Send(&machineapi.FileInfo{Name: constants.EtcdDataPath, RelativeName: ".", IsDir: true})
+	err = stream.Send(&machineapi.FileInfo{Name: root, RelativeName: ".", IsDir: true})
 	for _, entry := range entries {
-		info := &machineapi.FileInfo{Name: path.Join(constants.EtcdDataPath, entry.Name()), RelativeName: entry.Name(), IsDir: entry.IsDir()}
+		info := &machineapi.FileInfo{Name: path.Join(root, entry.Name()), RelativeName: entry.Name(), IsDir: entry.IsDir()}
 		err = errors.Join(err, stream.Send(info))
 	}
 	return err
