@@ -76,6 +76,7 @@ func (s *clusterSpec) tryConfigs(in *providers.Inputs) {
 		var found problem.List
 		configs := machineconfig.Trial(&found, s.plan, contract)
 		if found.Err() == nil {
+			in.Warnings = append(in.Warnings, found.Warnings...)
 			s.checkUserData(in, configs)
 			s.digest = digest(s.plan, configs)
 			return

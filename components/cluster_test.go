@@ -227,3 +227,15 @@ func TestEverythingWaitsForTheSourceOfAnInput(t *testing.T) {
 	}))
 	assert.True(t, g.WaitsFor("Guard prod.guard", "Lease vip"))
 }
+
+func TestTheFirstControlPlaneByNameIsBootstrapped(t *testing.T) {
+	g, args := &engine{t: t}, metalArgs()
+	args.ControlPlanes[0].Machines = machines("10.5.0.13", "10.5.0.11", "10.5.0.12")
+	_, err := fromGo(g, args)
+	require.NoError(t, err)
+	given := g.Get("Bootstrap prod.bootstrap").Inputs["controlPlanes"]
+	if given.IsSecret() {
+		given = given.SecretValue().Element
+	}
+	assert.Equal(t, "10.5.0.11", given.ArrayValue()[0].ObjectValue()["address"].StringValue())
+}

@@ -17,15 +17,15 @@ import (
 )
 
 func (b *builder) bootstrap() error {
+	// Bootstrap takes the first by name, which holds when pools are reordered after an interrupted run.
+	byName := slices.SortedFunc(slices.Values(b.controlPlanes()), func(x, y *node) int { return strings.Compare(x.Key, y.Key) })
 	var members []providers.Member
-	for _, n := range b.controlPlanes() {
+	for _, n := range byName {
 		members = append(members, providers.Member{
 			Key: n.Key, Address: n.slot.Address.ToStringOutput(), MachineID: n.machine.ID,
 			PublicAddress: n.slot.PublicAddress, PublicIPv6Address: n.slot.PublicIPv6Address,
 		})
 	}
-	// Bootstrap takes the first by name, which holds when pools are reordered after an interrupted run.
-	slices.SortFunc(members, func(x, y providers.Member) int { return strings.Compare(x.Key, y.Key) })
 	serving, err := b.pair.serve(members)
 	if err != nil {
 		return err
@@ -38,7 +38,7 @@ func (b *builder) bootstrap() error {
 		StartEmpty:       settings.StartEmpty,
 	}, pulumi.Map{
 		"access":        b.access(),
-		"controlPlanes": b.nodeInputs(b.controlPlanes(), true),
+		"controlPlanes": b.nodeInputs(byName, true),
 	}), &plainStep{})
 }
 

@@ -66,13 +66,29 @@ func (b *builder) renderConfigs() error {
 	// Nothing is rendered from a plan that still has unknown parts.
 	complete := providers.StringOutput(leaf.Value[string]{Unknown: b.plan.Unknown()})
 	shared := pulumix.Apply5Err(b.secrets, b.guard.Contract, b.pair.config, b.schematic, complete,
-		func(bundle *secrets.Bundle, contract string, endpoint machineconfig.Endpoint, schematic, _ string) (*machineconfig.Renderer, error) {
+		func(bundle *secrets.Bundle, contract string, endpoint machineconfig.Endpoint, schematic, _ string) (machineconfig.Cluster, error) {
 			cluster := machineconfig.Cluster{Plan: b.plan, Secrets: bundle, Endpoint: endpoint, Schematic: schematic}
 			err := cluster.Contract.UnmarshalText([]byte(contract))
-			return machineconfig.NewRenderer(cluster), err
+			return cluster, err
 		})
+	var controlPlanes pulumix.Array[machineconfig.Node]
+	for _, n := range b.controlPlanes() {
+		controlPlanes = append(controlPlanes, n.configFacts())
+	}
+	// Only the configs that list the control planes wait for all their addresses.
+	plain := pulumix.Apply(shared, machineconfig.NewRenderer)
+	listing := pulumix.Apply2(shared, controlPlanes, func(cluster machineconfig.Cluster, nodes []machineconfig.Node) *machineconfig.Renderer {
+		for _, node := range nodes {
+			cluster.ControlPlanes = append(cluster.ControlPlanes, node.Address)
+		}
+		return machineconfig.NewRenderer(cluster)
+	})
 	for _, n := range b.nodes {
-		n.config = secretString(pulumix.Apply2Err(shared, n.configFacts(), (*machineconfig.Renderer).Render))
+		renderer := plain
+		if machineconfig.NeedsFallback(b.plan, n.Pool) {
+			renderer = listing
+		}
+		n.config = secretString(pulumix.Apply2Err(renderer, n.configFacts(), (*machineconfig.Renderer).Render))
 	}
 	return nil
 }

@@ -57,14 +57,14 @@ func NewTalosImage(ctx *pulumi.Context, name string, args *TalosImageArgs, opts 
 		Version: "v" + plan.ParseTalosVersion(&in.List, "talosVersion", given.TalosVersion).String(),
 		Format:  openstack.ParseImageFormat(&in.List, "format", given.Format),
 	}
-	extensions := plan.ParseExtensions(&in.List, "extensions", given.Extensions)
+	image.Extensions = plan.ParseExtensions(&in.List, "extensions", given.Extensions)
 	openstack.CheckTags(&in.List, "tags", given.Tags)
 	if err := conclude(in); err != nil {
 		return nil, err
 	}
 
 	scope := providers.Scope{Ctx: ctx, Parent: component, Name: name, Label: name, Tags: given.Tags, After: in.Sources}
-	if image.SchematicID, err = newSchematic(scope, extensions, image.Factory); err != nil {
+	if image.SchematicID, err = newSchematic(scope, image.Extensions, image.Factory); err != nil {
 		return nil, err
 	}
 	_, err = component.upload(scope, image, given.Regions)
@@ -85,6 +85,7 @@ func newClusterImage(
 		SchematicID: schematicID,
 		Version:     "v" + cluster.Talos.String(),
 		Format:      openstack.ImageFormat(format),
+		Extensions:  cluster.Extensions,
 	}, regions)
 }
 

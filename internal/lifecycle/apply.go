@@ -35,7 +35,7 @@ func (f *fleet) sendConfig(ctx context.Context, m *machine, request *machineapi.
 	if err != nil {
 		// Maintenance mode gives no code to a config that it cannot parse.
 		if code := status.Code(err); transient(err) || code != codes.InvalidArgument && (!m.blank || code != codes.Unknown) {
-			return 0, err
+			return 0, finalIfRefused(err)
 		}
 		node := m.Node
 		node.Config = string(request.GetData())
@@ -53,6 +53,16 @@ func transient(err error) bool {
 	answer, answered := status.FromError(err)
 	code := answer.Code()
 	return !answered || code == codes.Unavailable || code == codes.DeadlineExceeded || code == codes.Canceled
+}
+
+// finalIfRefused marks the answers that a node would give to the same call however often it were made.
+func finalIfRefused(err error) error {
+	switch status.Code(err) {
+	case codes.FailedPrecondition, codes.Unimplemented, codes.InvalidArgument, codes.PermissionDenied:
+		return cluster.Permanent(err)
+	default:
+		return err
+	}
 }
 
 // giveFirstConfig takes a machine out of maintenance mode, without waiting for its installation.
@@ -106,9 +116,13 @@ func (f *fleet) needsReboot(ctx context.Context, m *machine, text string) (reboo
 // has no effect until then.
 func rebootsItself(report *probe.Report) bool { return report.Talos.Minor < 14 }
 
+func withoutReboot(text string) *machineapi.ApplyConfigurationRequest {
+	return &machineapi.ApplyConfigurationRequest{Data: []byte(text), Mode: machineapi.ApplyConfigurationRequest_NO_REBOOT}
+}
+
 // applyConfig names its mode, so that a node never reboots by surprise.
 func (f *fleet) applyConfig(ctx context.Context, m *machine, text string, reboot bool) error {
-	request := &machineapi.ApplyConfigurationRequest{Data: []byte(text), Mode: machineapi.ApplyConfigurationRequest_NO_REBOOT}
+	request := withoutReboot(text)
 	send := func(ctx context.Context) error {
 		_, err := f.sendConfig(ctx, m, request)
 		return err
@@ -143,7 +157,7 @@ func (f *fleet) restart(ctx context.Context, m *machine, what string, call func(
 		}
 		if !sent {
 			if err := call(ctx); err != nil {
-				return err
+				return finalIfRefused(fmt.Errorf("%s did not %s: %w", m, what, err))
 			}
 			sent = true
 		}

@@ -93,6 +93,12 @@ func (r *rollout) pull(ctx context.Context, n *sighting, component liveconfig.Co
 
 // relieve takes a node's pods and its leadership of etcd away, before it goes down.
 func (r *rollout) relieve(ctx context.Context, s *survey, n *sighting) error {
+	// A new leader of etcd would also start the leases in that queue afresh.
+	if n.controlPlane() && (n.intent == planner.Wanted || n.planned.HoldsVIP) {
+		if err := r.awaitVIPQueue(ctx); err != nil {
+			return err
+		}
+	}
 	if err := r.drain(ctx, n); err != nil {
 		return err
 	}

@@ -1,10 +1,12 @@
 package lifecycle
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 	"time"
 
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/cluster"
@@ -15,15 +17,22 @@ const (
 	// cordonAnnotation marks a cordon as ours, so that a later run lifts it and leaves others' alone.
 	cordonAnnotation = plan.LabelPrefix + "cordoned"
 	mirrorAnnotation = "kubernetes.io/config.mirror"
+	// dnsPatience is how long the last DNS pod is spared. There may be no room for another.
+	dnsPatience = 45 * time.Second
+	dnsPods     = "/api/v1/namespaces/kube-system/pods?labelSelector=k8s-app%3Dkube-dns"
 )
 
 // drain evicts a node's pods. It fails rather than override a disruption budget.
 func (r *rollout) drain(ctx context.Context, n *sighting) error {
 	// Only a working kubelet ends evicted pods.
-	if n.object == nil || n.report == nil || !n.report.KubeletUp || n.object.ReadyCondition().Status == "Unknown" {
+	if n.object == nil || n.report == nil || !n.report.Kubelet.Up || n.object.ReadyCondition().Status == "Unknown" {
 		return nil
 	}
+	if err := r.awaitWatches(ctx); err != nil {
+		return err
+	}
 	name, timeout := n.object.Metadata.Name, time.Duration(r.want.DrainTimeout)
+	d := &drain{rollout: r, node: name, dnsPatience: min(dnsPatience, timeout/2)}
 	r.reporter.Status("draining " + name)
 	limited, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
@@ -31,7 +40,7 @@ func (r *rollout) drain(ctx context.Context, n *sighting) error {
 		if err := r.cordon(ctx, name); err != nil {
 			return unlessGone(err)
 		}
-		return r.evictPods(ctx, name)
+		return d.evictPods(ctx)
 	})
 	if gaveUp, ok := errors.AsType[*cluster.GaveUpError](err); ok && ctx.Err() == nil {
 		r.uncordon(ctx, n)
@@ -69,31 +78,63 @@ func (r *rollout) uncordon(ctx context.Context, n *sighting) {
 	})
 }
 
+// drain is the emptying of one node.
+type drain struct {
+	*rollout
+	node        string
+	dnsPatience time.Duration
+
+	// began is when the cordoned node's pods were first listed, and due holds their ids. A pod that comes later
+	// tolerates the cordon, and so would its successors.
+	began time.Time
+	due   []string
+}
+
 // evictPods asks once for each pod to go, and fails while any is left.
-func (r *rollout) evictPods(ctx context.Context, name string) error {
-	pods, err := r.listPods(ctx, "/api/v1/pods?fieldSelector="+url.QueryEscape("spec.nodeName="+name))
+func (d *drain) evictPods(ctx context.Context) error {
+	pods, err := d.listPods(ctx, "/api/v1/pods?fieldSelector="+url.QueryEscape("spec.nodeName="+d.node))
 	if err != nil {
 		return err
 	}
+	if d.began.IsZero() {
+		d.began = time.Now()
+		for _, pod := range pods {
+			d.due = append(d.due, pod.Metadata.UID)
+		}
+	}
 	var left []error
 	for _, pod := range pods {
-		if !pod.evictable() {
+		if !pod.evictable() || !slices.Contains(d.due, pod.Metadata.UID) {
 			continue
 		}
-		about := cluster.KubeMetadata{Namespace: pod.Metadata.Namespace, Name: pod.Metadata.Name}
-		var err error
-		if pod.Metadata.DeletionTimestamp == "" {
-			err = r.kube.Create(ctx, fmt.Sprintf("/api/v1/namespaces/%s/pods/%s/eviction", about.Namespace, about.Name),
-				map[string]any{"apiVersion": "policy/v1", "kind": "Eviction", "metadata": about}, nil)
-		}
-		if err == nil {
-			err = errors.New("it has not ended yet")
-		}
-		if !cluster.IsNotFound(err) {
-			left = append(left, fmt.Errorf("  pod %s/%s: %w", about.Namespace, about.Name, err))
+		if err := cmp.Or(d.evictPod(ctx, pod), errors.New("it has not ended yet")); !cluster.IsNotFound(err) {
+			left = append(left, fmt.Errorf("  pod %s/%s: %w", pod.Metadata.Namespace, pod.Metadata.Name, err))
 		}
 	}
 	return joinFew(left)
+}
+
+func (d *drain) evictPod(ctx context.Context, pod kubePod) error {
+	if pod.Metadata.DeletionTimestamp != "" {
+		return nil
+	}
+	// Talos gives cluster DNS no disruption budget, and both its pods often start on the first node that is Ready.
+	if pod.servesDNS() && time.Since(d.began) < d.dnsPatience {
+		d.evicting.Lock()
+		defer d.evicting.Unlock()
+		all, err := d.listPods(ctx, dnsPods)
+		if !slices.ContainsFunc(all, func(other kubePod) bool { return other.servesDNS() && other.Metadata.UID != pod.Metadata.UID }) {
+			return cmp.Or(err, errors.New("no other pod serves cluster DNS yet"))
+		}
+	}
+	about := cluster.KubeMetadata{Namespace: pod.Metadata.Namespace, Name: pod.Metadata.Name}
+	return d.kube.Create(ctx, fmt.Sprintf("/api/v1/namespaces/%s/pods/%s/eviction", about.Namespace, about.Name),
+		map[string]any{"apiVersion": "policy/v1", "kind": "Eviction", "metadata": about}, nil)
+}
+
+func (p kubePod) servesDNS() bool {
+	return p.Metadata.Namespace == "kube-system" && p.Metadata.Labels["k8s-app"] == "kube-dns" &&
+		p.Metadata.DeletionTimestamp == "" && p.Status.Ready()
 }
 
 // evictable leaves out the pods that belong to the node, and those that have ended.

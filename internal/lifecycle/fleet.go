@@ -5,13 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/netip"
-	"net/url"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/time/rate"
 
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/cluster"
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/diagnose"
@@ -36,6 +36,9 @@ type fleet struct {
 	talos    *cluster.Talos
 	reporter cluster.Reporter
 	warned   sync.Map
+	looks    *rate.Limiter
+	// vipMoved is when a node was last seen to have lost a VIP.
+	vipMoved atomic.Pointer[time.Time]
 }
 
 func newFleet(access cluster.Access, nodes []cluster.Node, timeout cluster.Duration, reporter cluster.Reporter) (*fleet, error) {
@@ -43,12 +46,12 @@ func newFleet(access cluster.Access, nodes []cluster.Node, timeout cluster.Durat
 	if err != nil {
 		return nil, err
 	}
-	return &fleet{access: access, nodes: nodes, timeout: time.Duration(timeout), talos: talos, reporter: reporter}, nil
+	return &fleet{access: access, nodes: nodes, timeout: time.Duration(timeout), talos: talos, reporter: reporter, looks: diagnose.NewLooks()}, nil
 }
 
 // goal describes a wait on some machines, which needs the links of the chain up to a given one.
 func (f *fleet) goal(upto diagnose.Link, what string, concerned ...*machine) diagnose.Goal {
-	goal := diagnose.Goal{What: what, Timeout: f.timeout, Access: f.access, Nodes: f.nodes, Upto: upto, Reporter: f.reporter}
+	goal := diagnose.Goal{What: what, Timeout: f.timeout, Access: f.access, Nodes: f.nodes, Upto: upto, Reporter: f.reporter, Looks: f.looks}
 	for _, m := range concerned {
 		goal.Concerned = append(goal.Concerned, m.Node)
 	}
@@ -93,20 +96,11 @@ func (f *fleet) look(ctx context.Context, m *machine) {
 			m.report, m.blank, m.trouble = nil, false, err
 		}
 	}
-	m.holdsVIP = m.report != nil && m.controlPlane() && f.holdsVIP(ctx, m.Node, api)
-	m.looked = time.Now()
-}
-
-func (f *fleet) holdsVIP(ctx context.Context, node cluster.Node, api cluster.Machine) bool {
-	endpoint, err := url.Parse(f.access.InternalURLOf(node))
-	if err != nil || f.access.Kind != plan.VIP {
-		return false
+	held := m.holdsVIP
+	m.holdsVIP, m.looked = m.report != nil && m.controlPlane() && f.holdsVIP(ctx, m.Node), time.Now()
+	if held && !m.holdsVIP {
+		f.vipMoved.Store(new(m.looked))
 	}
-	vip, err := netip.ParseAddr(endpoint.Hostname())
-	if err == nil {
-		_, err = probe.Link(ctx, api, vip)
-	}
-	return err == nil
 }
 
 func (m *machine) prepareConfig(ctx context.Context, api cluster.Machine) (err error) {

@@ -28,6 +28,8 @@ var syncedManifests = []string{"05-flannel", "10-kube-proxy", "11-core-dns", "11
 const (
 	proxyKubeconfig = "/api/v1/namespaces/kube-system/configmaps/kubeconfig-in-cluster"
 	proxyDaemonSet  = "/apis/apps/v1/namespaces/kube-system/daemonsets/kube-proxy"
+	// restartDue stands in the ConfigMap's annotation until kube-proxy is restarted, so that a later run can finish.
+	restartDue = "restart-due"
 )
 
 // syncManifests is the last step of talosctl upgrade-k8s. An object is written only when its
@@ -72,25 +74,25 @@ func (r *rollout) syncObject(ctx context.Context, object map[string]any) error {
 	if err := r.kube.Get(ctx, wanted.path(), &live); unlessGone(err) != nil || live.Metadata.Annotations[manifestAnnotation] == digest {
 		return err
 	}
-	annotations := map[string]string{manifestAnnotation: digest}
-	maps.Copy(annotations, wanted.Metadata.Annotations)
-	wanted.Metadata.Annotations = annotations
-	object["metadata"] = wanted.Metadata
-	if err := r.kube.Apply(ctx, wanted.path(), object, nil); err != nil {
-		return err
+	apply := func(mark string) error {
+		metadata := wanted.Metadata
+		metadata.Annotations = map[string]string{manifestAnnotation: mark}
+		maps.Copy(metadata.Annotations, wanted.Metadata.Annotations)
+		object := maps.Clone(object)
+		object["metadata"] = metadata
+		return r.kube.Apply(ctx, wanted.path(), object, nil)
 	}
-	if wanted.path() == proxyKubeconfig && live.Data != nil && !maps.Equal(live.Data, wanted.Data) {
-		return r.restartProxy(ctx, digest)
+	changed := live.Data != nil && !maps.Equal(live.Data, wanted.Data)
+	if wanted.path() == proxyKubeconfig && (changed || live.Metadata.Annotations[manifestAnnotation] == restartDue) {
+		if err := apply(restartDue); err != nil {
+			return err
+		}
+		patch := fmt.Sprintf(`{"spec": {"template": {"metadata": {"annotations": {%q: %q}}}}}`, manifestAnnotation, digest)
+		if err := r.kube.Patch(ctx, proxyDaemonSet, cluster.MergePatch, json.RawMessage(patch), nil); unlessGone(err) != nil {
+			return err
+		}
 	}
-	return nil
-}
-
-// restartProxy retries by itself, since another sync would find the ConfigMap current and pass over it.
-func (r *rollout) restartProxy(ctx context.Context, digest string) error {
-	patch := fmt.Sprintf(`{"spec": {"template": {"metadata": {"annotations": {%q: %q}}}}}`, manifestAnnotation, digest)
-	return r.callKubernetes(ctx, "kube-proxy to restart", func(ctx context.Context) error {
-		return unlessGone(r.kube.Patch(ctx, proxyDaemonSet, cluster.MergePatch, json.RawMessage(patch), nil))
-	})
+	return apply(digest)
 }
 
 // path holds for the kinds in syncedManifests, whose plurals are all regular.

@@ -44,7 +44,7 @@ func (r *rollout) revive(ctx context.Context, _ *survey, n *sighting) error {
 	}
 	return diagnose.Wait(ctx, r.goal(diagnose.TalosAPI, n.String()+" to restart its kubelet", &n.machine), func(ctx context.Context) error {
 		_, err := api.ServiceRestart(ctx, &machineapi.ServiceRestartRequest{Id: "kubelet"})
-		return err
+		return finalIfRefused(err)
 	})
 }
 
@@ -74,7 +74,7 @@ func (r *rollout) remove(ctx context.Context, s *survey, n *sighting) error {
 	}
 	if n.member != nil {
 		// Out of etcd, its API server would let calls hang, and its VIP would be nobody's until a lease ran out.
-		if err := r.withdraw(ctx, n); err != nil {
+		if err := r.withdraw(ctx, s, n); err != nil {
 			return err
 		}
 		err := diagnose.Wait(ctx, r.goal(diagnose.TalosAPI, n.String()+" to leave etcd", &n.machine), func(ctx context.Context) error {
@@ -141,6 +141,6 @@ func (r *rollout) dispose(ctx context.Context, n *sighting) error {
 		if errors.Is(err, cluster.ErrMaintenance) {
 			return nil
 		}
-		return err
+		return finalIfRefused(err)
 	})
 }

@@ -23,7 +23,7 @@ const (
 	maxRepeats = 3
 	// doubtPeriod is how long a node must look unhealthy before it is treated so. Such a node skips
 	// gates, and an election or a restart must not be mistaken for a fault.
-	doubtPeriod = apiServerProof + 2*time.Second
+	doubtPeriod = proofPeriod + 2*time.Second
 )
 
 // Rollout brings a bootstrapped cluster to the wanted members, configs and versions, and returns once
@@ -44,7 +44,7 @@ func Rollout(ctx context.Context, want RolloutRequest, previous []cluster.Node, 
 			return err
 		}
 		if step.Action == planner.Done {
-			return r.syncManifests(ctx, s)
+			return r.finish(ctx, s)
 		}
 		if repeats++; !reflect.DeepEqual(step, last) {
 			last, repeats = step, 1
@@ -65,6 +65,16 @@ func Rollout(ctx context.Context, want RolloutRequest, previous []cluster.Node, 
 	}
 }
 
+func (r *rollout) finish(ctx context.Context, s *survey) error {
+	// The next run may begin at once, and knows nothing of this one.
+	if len(s.members()) > 1 {
+		if err := r.awaitVIPQueue(ctx); err != nil {
+			return err
+		}
+	}
+	return r.syncManifests(ctx, s)
+}
+
 // rollout is one run. All that it remembers can be lost without harm.
 type rollout struct {
 	*fleet
@@ -75,6 +85,10 @@ type rollout struct {
 	records []*record
 	// since holds when each condition that lasts was first seen.
 	since sync.Map
+	// vipQueueClears is when the VIP's election will have forgotten the nodes that left it.
+	vipQueueClears time.Time
+	// evicting keeps two drains from each relying on a DNS pod that the other evicts.
+	evicting sync.Mutex
 }
 
 // record is a machine and what a rollout has learned about it.

@@ -18,7 +18,8 @@ const (
 	// A look at a machine is reused for a while where a new one is slow or there are hundreds to make.
 	troubledLookLife = 20 * time.Second
 	healthyLookLife  = 5 * time.Minute
-	// stallPeriod is how long a running kubelet may go without a Node. It registers only as it starts.
+	// stallPeriod is how long a kubelet with a certificate may go without a Node, since it registers only as it starts.
+	// It is also how long a learner may go without data, since Talos starts etcd right after it has added one.
 	stallPeriod   = 30 * time.Second
 	usualJoinTime = 3 * time.Minute
 )
@@ -42,6 +43,8 @@ type survey struct {
 type sighting struct {
 	*record
 	planned planner.Node
+	// surveyed is the report that the step was planned from. The record's own changes with each look.
+	surveyed *probe.Report
 	// why says what keeps the node from being healthy, and ailing for how long it has been no better than now.
 	why    error
 	ailing time.Duration
@@ -80,7 +83,7 @@ func (r *rollout) survey(ctx context.Context) (*survey, error) {
 func (r *rollout) conclude(s *survey) error {
 	r.forgetAliases()
 	for _, rec := range r.records {
-		s.nodes[rec.Address] = &sighting{record: rec}
+		s.nodes[rec.Address] = &sighting{record: rec, surveyed: rec.report}
 	}
 	r.matchMembers(s)
 	r.matchObjects(s)
@@ -111,7 +114,9 @@ func (r *rollout) refresh(ctx context.Context, records []*record) {
 			continue
 		case rec.stale || rec.controlPlane() && (rec.report != nil || rec.blank):
 			life = 0
-		case rec.report != nil && rec.report.Booted && rec.report.KubeletUp:
+		case rec.report != nil && rec.looked.Sub(rec.report.Kubelet.Started) < proofPeriod:
+			life = 0
+		case rec.report != nil && rec.report.Booted && rec.report.Kubelet.Up:
 			life = healthyLookLife
 		}
 		if time.Since(rec.looked) >= life {
@@ -180,12 +185,24 @@ func (r *rollout) assess(s *survey, n *sighting) {
 		return
 	}
 	p.Upgrade = r.needsUpgrade(n.report)
-	p.Overdue = n.controlPlane() && p.Membership != planner.Voter && n.ailing > min(usualJoinTime, r.timeout/2)
+	p.Overdue = r.overdue(n)
 	n.compareConfig()
 
-	unregistered := s.view.err == nil && n.report.KubeletUp && n.object == nil && !p.Namesake
+	unregistered := s.view.err == nil && n.report.Kubelet.Up && n.report.Kubelet.Signed && n.object == nil && !p.Namesake
 	forgotten := r.lasted(n.Address, "unregistered", unregistered) > stallPeriod && unregistered
 	p.Stalled = !n.revived && (forgotten || n.leftEtcd())
+}
+
+// overdue leaves alone a learner that has only just been added, however long its machine took to get that far.
+func (r *rollout) overdue(n *sighting) bool {
+	var emptyLearner uint64
+	if n.planned.Membership == planner.Learner && n.planned.Empty {
+		emptyLearner = n.member.ID
+	}
+	if r.lasted(n.Address, "empty learner", emptyLearner) < stallPeriod && emptyLearner != 0 {
+		return false
+	}
+	return n.controlPlane() && n.planned.Membership != planner.Voter && n.ailing > min(usualJoinTime, r.timeout/2)
 }
 
 func (n *sighting) leftEtcd() bool {
@@ -223,18 +240,19 @@ func (n *sighting) compareConfig() {
 	}
 }
 
+type observation struct {
+	value any
+	since time.Time
+}
+
 // lasted returns for how long a property of a node has been seen with this value.
 func (r *rollout) lasted(address netip.Addr, property string, value any) time.Duration {
-	type seen struct {
-		value any
-		since time.Time
-	}
 	key := address.String() + " " + property
 	stored, _ := r.since.Load(key)
-	if last, known := stored.(seen); known && last.value == value {
+	if last, known := stored.(observation); known && last.value == value {
 		return time.Since(last.since)
 	}
-	r.since.Store(key, seen{value, time.Now()})
+	r.since.Store(key, observation{value, time.Now()})
 	return 0
 }
 

@@ -45,7 +45,8 @@ func newScene(t *testing.T) *scene {
 	started := time.Now().Add(-time.Hour).UTC()
 	for i, rec := range s.records {
 		rec.today = s.parse(rec.Config)
-		rec.report = &probe.Report{BootID: "boot", Booted: true, Name: rec.Name, Talos: s.talosVersion, Config: rec.today, KubeletUp: true}
+		rec.report = &probe.Report{BootID: "boot", Booted: true, Name: rec.Name, Talos: s.talosVersion, Config: rec.today}
+		rec.looked, rec.report.Kubelet = time.Now(), probe.Kubelet{Up: true, Started: started, Signed: true}
 		s.addNode(rec.Name, rec.Address.String(), true)
 		if !rec.controlPlane() {
 			continue
@@ -98,6 +99,23 @@ func (s *scene) addMember(id uint64, address string) {
 	}
 }
 
+// age makes all that has been seen so far older.
+func (s *scene) age(by time.Duration) {
+	s.next()
+	for key, stored := range s.since.Range {
+		seen := stored.(observation)
+		s.since.Store(key, observation{seen.value, seen.since.Add(-by)})
+	}
+}
+
+func (s *scene) survey() *survey {
+	found := newSurvey()
+	require.NoError(s.t, found.findVoter(s.records))
+	found.view = s.view
+	require.NoError(s.t, s.conclude(found))
+	return found
+}
+
 // next returns the planner's step and its first node's trouble, or else the refusal.
 func (s *scene) next() string {
 	found := newSurvey()
@@ -131,6 +149,19 @@ func TestSurvey(t *testing.T) {
 			}
 		}
 	}
+	// startJoining leaves cp-3 outside etcd for longer than a join usually takes, and then makes it a learner.
+	startJoining := func(s *scene) {
+		s.timeout = time.Hour
+		s.records[2].report.Etcd = probe.Etcd{Empty: true}
+		for _, rec := range s.records[:2] {
+			rec.report.Etcd.Members = rec.report.Etcd.Members[:2]
+		}
+		s.age(2 * usualJoinTime)
+		for _, rec := range s.records[:2] {
+			learner := probe.Member{ID: 7, Learner: true, Addresses: []netip.Addr{s.records[2].Address}}
+			rec.report.Etcd.Members = append(rec.report.Etcd.Members, learner)
+		}
+	}
 	for name, test := range map[string]struct {
 		edit          func(*scene)
 		want, warning string
@@ -152,6 +183,32 @@ func TestSurvey(t *testing.T) {
 			edit: func(s *scene) { s.records[3].report.BootID = "new" },
 			want: "wait: w-4 (10.0.0.4): the kubelet has not reported",
 		},
+		"a kubelet in a crash loop is healthy for a moment": {
+			edit: func(s *scene) { s.records[3].report.Kubelet.Started = time.Now() },
+			want: "wait: w-4 (10.0.0.4): the kubelet has only just started",
+		},
+		"a kubelet that waits for its certificate is left alone": {edit: func(s *scene) {
+			s.view.nodes, s.records[3].report.Kubelet.Signed = s.view.nodes[:3], false
+			s.age(time.Hour)
+		}, want: "wait: w-4 (10.0.0.4): the kubelet waits for the controller manager"},
+		"a kubelet that has one and no Node is restarted": {edit: func(s *scene) {
+			s.view.nodes = s.view.nodes[:3]
+			s.age(2 * stallPeriod)
+		}, want: "revive w-4"},
+		"a service holds up the boot": {edit: func(s *scene) {
+			s.records[3].report.Booted, s.records[3].report.Waiting = false, []string{"ext-agent (Waiting for file)"}
+		}, want: "still booting, and waits for ext-agent (Waiting for file)"},
+		"a slow joiner that has just become a learner": {edit: startJoining, want: "wait: cp-3"},
+		"a learner that stays empty": {edit: func(s *scene) {
+			startJoining(s)
+			s.age(2 * stallPeriod)
+		}, want: "evict cp-3"},
+		"a control plane that was left withdrawn comes first": {edit: func(s *scene) {
+			text, err := s.records[1].today.Withdrawn()
+			require.NoError(s.t, err)
+			s.records[1].report.Config = s.parse(text)
+			s.records[0].today = s.parse(configText(plan.ControlPlane, "1.33.4", "sysctls: {a: b}"))
+		}, want: "configure cp-2"},
 		"Talos sees no pods until the kubelet's certificate is approved": {edit: func(s *scene) {
 			pod := &s.records[0].report.Pods[0]
 			pod.Status, pod.StatusHidden = probe.PodStatus{}, true

@@ -47,7 +47,7 @@ func (r *rollout) tidy(ctx context.Context, _ *survey, n *sighting) error {
 	if err := r.deleteNodes(ctx, n.leftovers); err != nil {
 		return err
 	}
-	if n.report != nil && n.report.KubeletUp && slices.Contains(n.leftovers, n.nodeName()) {
+	if n.report != nil && n.report.Kubelet.Up && slices.Contains(n.leftovers, n.nodeName()) {
 		// The kubelet had taken the old Node for its own. If this fails, the node is revived later.
 		_, _ = r.talos.Node(n.Address).ServiceRestart(ctx, &machineapi.ServiceRestartRequest{Id: "kubelet"})
 	}

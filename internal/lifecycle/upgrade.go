@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	machineapi "github.com/siderolabs/talos/pkg/machinery/api/machine"
 	"google.golang.org/grpc/status"
@@ -14,6 +15,9 @@ import (
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/probe"
 	"github.com/hatalos/pulumi-hatalos/internal/machineconfig"
 )
+
+// refusedUpgradePause spaces out the attempts, since Talos leaks connections to etcd each time its check of etcd fails.
+const refusedUpgradePause = 15 * time.Second
 
 func (r *rollout) needsUpgrade(report *probe.Report) bool {
 	return !report.Talos.EQ(r.talosVersion) || schematicOf(report) != r.wantedSchematic(report)
@@ -33,8 +37,8 @@ func (r *rollout) wantedSchematic(report *probe.Report) string {
 // upgrade installs the wanted Talos on a node.
 func (r *rollout) upgrade(ctx context.Context, s *survey, n *sighting) error {
 	request := &machineapi.UpgradeRequest{
-		Image:    fmt.Sprintf("%s/%s:v%s", r.want.Installer.Repository, r.wantedSchematic(n.report), r.talosVersion),
-		Preserve: true,
+		// Preserve is not set: since Talos 1.8 it only turns off Talos's own check of etcd, which comes after the pull.
+		Image: fmt.Sprintf("%s/%s:v%s", r.want.Installer.Repository, r.wantedSchematic(n.report), r.talosVersion),
 		// Talos refuses while any member is down, even when it is this one.
 		Force: n.controlPlane() && n.planned.Health == planner.Down,
 	}
@@ -45,6 +49,9 @@ func (r *rollout) upgrade(ctx context.Context, s *survey, n *sighting) error {
 		_, err := r.talos.Node(n.Address).Upgrade(ctx, request, cluster.CallTimeout(r.timeout))
 		if message := status.Convert(err).Message(); err != nil && strings.Contains(message, "installer image") {
 			return cluster.Permanent(fmt.Errorf("%s; check talosVersion and extensions, and that the node can reach the registry", message))
+		}
+		if err != nil && !transient(err) && !cluster.IsPermanent(finalIfRefused(err)) {
+			_ = pause(ctx, refusedUpgradePause) // The wait notices an interruption by itself.
 		}
 		return err
 	})

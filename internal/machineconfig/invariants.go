@@ -91,7 +91,7 @@ func (c Cluster) undone(base, patched config.Provider, node Node) []fault {
 			faults = append(faults, fault{text: "it changes " + inv.setting + ", which the package depends on; " + inv.instead})
 		}
 	}
-	if c.Endpoint.VIP.IsValid() && slices.Contains(sharedAddresses(patched), c.Endpoint.VIP) {
+	if c.Endpoint.VIP.IsValid() && slices.Contains(SharedAddresses(patched), c.Endpoint.VIP) {
 		faults = append(faults, fault{text: "it configures the endpoint's VIP, which the package does; remove it, and pick the link with the machine's mac or link"})
 	}
 	if k := patched.Cluster(); node.Plan.Pool.Role == plan.ControlPlane && k.ExternalCloudProvider().Enabled() && !c.Plan.CloudController &&
@@ -131,8 +131,8 @@ func naming(c config.Provider) nodeNaming {
 	return n
 }
 
-// sharedAddresses returns the VIPs that a config has, in either form.
-func sharedAddresses(c config.Provider) []netip.Addr {
+// SharedAddresses returns the VIPs that a config has, in either form.
+func SharedAddresses(c config.Provider) []netip.Addr {
 	var addresses []netip.Addr
 	for _, document := range c.NetworkVirtualIPConfigs() {
 		addresses = append(addresses, document.VIP())

@@ -71,7 +71,7 @@ func (c Cluster) faults(base, cfg config.Provider, node Node, complete bool) (fo
 			found = []fault{{text: errNullEntry.Error()}}
 		}
 	}()
-	if found = append(c.undone(base, cfg, node), c.tooNew(base, cfg)...); complete {
+	if found = slices.Concat(c.undone(base, cfg, node), c.tooNew(base, cfg), c.deniedFlags(cfg, node)); complete {
 		found = append(found, c.invalid(cfg, node)...)
 	}
 	return found

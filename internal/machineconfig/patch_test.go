@@ -179,3 +179,35 @@ func FuzzPatch(f *testing.F) {
 		}
 	})
 }
+
+func TestFlagsThatTalosDenies(t *testing.T) {
+	refusals := func(talos, patch string) (reasons string) {
+		req := withPatches(patch)
+		req.TalosVersion = talos
+		for _, p := range trial(t, req) {
+			reasons += p.String()
+		}
+		return reasons
+	}
+	for patch, want := range map[string]string{
+		"cluster: {apiServer: {extraArgs: {etcd-servers: x}}}":         "configPatches[0]: Talos 1.12.6 sets etcd-servers itself",
+		"cluster: {controllerManager: {extraArgs: {root-ca-file: x}}}": "cluster.controllerManager.extraArgs has it; remove that flag",
+		"cluster: {scheduler: {extraArgs: {config: x}}}":               "sets config itself",
+		"machine: {kubelet: {extraArgs: {cert-dir: x}}}":               "machine.kubelet.extraArgs",
+	} {
+		assert.Contains(t, refusals("v1.12.6", patch), want)
+	}
+	const hardening = "cluster: {apiServer: {extraArgs: {tls-min-version: VersionTLS13}}}"
+	assert.Empty(t, refusals("v1.13.9", hardening))
+	assert.Contains(t, refusals("v1.14.0", hardening), "Talos 1.14.0 sets tls-min-version itself")
+}
+
+func TestWorkersWithoutKubePrismKeepTheVIPAndAreWarned(t *testing.T) {
+	req := withPatches("machine: {features: {kubePrism: {enabled: false}}}")
+	assert.Equal(t, "10.5.0.10:6443", parse(t, render(t, metalCluster(t, req), worker, machineconfig.Link{})).Cluster().Endpoint().Host)
+
+	var problems problem.List
+	machineconfig.Trial(&problems, plantest.Build(t, req, plantest.Metal), plan.NewestContractMinor)
+	require.Len(t, problems.Warnings, 1)
+	assert.Contains(t, problems.Warnings[0].String(), "workers[0]: a patch turns KubePrism off")
+}

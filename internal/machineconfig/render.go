@@ -30,6 +30,8 @@ type Cluster struct {
 	Endpoint Endpoint
 	// Schematic is the Image Factory's id for the plan's extensions.
 	Schematic string
+	// ControlPlanes are their addresses, for the pools that [NeedsFallback] names.
+	ControlPlanes []netip.Addr
 }
 
 // Node is what one node's config adds.
@@ -66,13 +68,15 @@ func (c Cluster) render(node Node, patched func(Cluster, Node) (config.Provider,
 	return encode(cfg)
 }
 
-// withLinks adds what the package says about the node's links to a config that has the user's patches.
+// withLinks adds what the package says about the node's network to a config that has the user's patches.
 func (c Cluster) withLinks(cfg config.Provider, node Node) (config.Provider, error) {
 	switch {
 	case c.Plan.RegionOf(node.Plan.Pool) != nil:
 		return c.joinRegion(cfg, node)
 	case c.sharesVIP(node):
 		return addVIP(cfg, c.Endpoint.VIP, node.Link)
+	case NeedsFallback(c.Plan, node.Plan.Pool):
+		return c.withFallback(cfg)
 	default:
 		return cfg, nil
 	}

@@ -34,7 +34,8 @@ const controlPlane, worker = 0, 3
 func metalCluster(t *testing.T, req plan.Request) machineconfig.Cluster {
 	planned := plantest.Build(t, req, plantest.Metal)
 	return machineconfig.Cluster{
-		Plan: planned, Contract: plan.ContractFor(planned.Talos), Secrets: machineconfig.StandInSecrets(), Schematic: machineconfig.EmptySchematic,
+		ControlPlanes: []netip.Addr{netip.MustParseAddr("10.5.0.13"), netip.MustParseAddr("10.5.0.11"), netip.MustParseAddr("10.5.0.12")},
+		Plan:          planned, Contract: plan.ContractFor(planned.Talos), Secrets: machineconfig.StandInSecrets(), Schematic: machineconfig.EmptySchematic,
 		Endpoint: machineconfig.Endpoint{URL: "https://10.5.0.10:6443", SANs: []string{"10.5.0.10", "api.example.com"}, VIP: planned.Endpoint.VIP.V},
 	}
 }

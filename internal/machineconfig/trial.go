@@ -51,6 +51,10 @@ func Trial(problems *problem.List, cluster *plan.Cluster, contract plan.Contract
 			problems.Addf(node.Pool.Path, "%v", err)
 		}
 		configs[node.Pool] = config
+		if NeedsFallback(cluster, node.Pool) && len(cluster.ControlPlanes()) > 1 && lacksKubePrism(config) {
+			problems.Warnf(node.Pool.Path, "a patch turns KubePrism off, so these workers reach the API through the VIP alone; "+
+				"if its holder crashes, they turn NotReady and their pods leave their Services for about a minute")
+		}
 	}
 	return configs
 }

@@ -135,14 +135,14 @@ func TestAProblemNeverShowsASecret(t *testing.T) {
 
 func TestWarnings(t *testing.T) {
 	req := plantest.CloudRequest()
-	req.TalosVersion, req.KubernetesVersion = "v1.15.0", "1.38.0"
+	req.TalosVersion, req.KubernetesVersion = "v1.16.0", "1.38.0"
 	req.ControlPlanes[0].Count, req.Workers[0].Count = 1, 0
 
 	var problems problem.List
 	c := plan.Build(&problems, req, plantest.Cloud)
 	require.NoError(t, problems.Err())
 	require.Len(t, problems.Warnings, 3)
-	assert.Contains(t, problems.Warnings[0].String(), "talosVersion: Talos 1.15.0 is newer")
+	assert.Contains(t, problems.Warnings[0].String(), "talosVersion: Talos 1.16.0 is newer")
 	assert.Contains(t, problems.Warnings[1].String(), "controlPlanes: one control plane")
 	assert.Contains(t, problems.Warnings[2].String(), "workers[0].count: it is 0")
 	assert.Equal(t, "v1.12", plan.ContractFor(c.Talos).String())

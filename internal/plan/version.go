@@ -14,14 +14,16 @@ const (
 	OldestTalosMinor = 9
 	// NewestContractMinor is the newest config format that machinery renders. Later releases accept it.
 	NewestContractMinor = 12
-	newestTalosMinor    = 14
+	newestTalosMinor    = 15
+	// upgradeRemovedMinor drops the call by which the package upgrades a node.
+	upgradeRemovedMinor = 18
 )
 
 type minorRange struct{ oldest, newest uint64 }
 
 // kubernetesSupport maps a Talos minor version to the Kubernetes minor versions that it runs.
 var kubernetesSupport = map[uint64]minorRange{
-	9: {27, 32}, 10: {28, 33}, 11: {29, 34}, 12: {30, 35}, 13: {31, 36}, 14: {32, 37},
+	9: {27, 32}, 10: {28, 33}, 11: {29, 34}, 12: {30, 35}, 13: {31, 36}, 14: {32, 37}, 15: {33, 38},
 }
 
 // Contract is the minor version of Talos 1.x whose config format a cluster uses. It is fixed at
@@ -53,6 +55,10 @@ func ParseTalosVersion(problems *problem.List, path, text string) semver.Version
 	case !ok:
 	case version.Minor < OldestTalosMinor:
 		problems.Addf(path, "Talos %s is too old; use 1.%d or later", version, OldestTalosMinor)
+		return semver.Version{}
+	case version.Minor >= upgradeRemovedMinor:
+		problems.Addf(path, "Talos %s lacks the call by which this package upgrades a node; use 1.%d or earlier, or a later release of the package",
+			version, upgradeRemovedMinor-1)
 		return semver.Version{}
 	case version.Minor > newestTalosMinor:
 		problems.Warnf(path, "Talos %s is newer than this package knows (1.%d); it gets the %s config contract, "+

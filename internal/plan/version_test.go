@@ -56,3 +56,16 @@ func TestVersionSteps(t *testing.T) {
 		}
 	}
 }
+
+func TestTalosNewerThanMachinery(t *testing.T) {
+	build := func(talos, kubernetes string) error {
+		req := plantest.CloudRequest()
+		req.TalosVersion, req.KubernetesVersion = talos, kubernetes
+		var problems problem.List
+		plan.Build(&problems, req, plantest.Cloud)
+		return problems.Err()
+	}
+	require.ErrorContains(t, build("v1.15.0", "1.32.3"), "supports Kubernetes 1.33 to 1.38")
+	require.NoError(t, build("v1.17.0", "1.38.0"))
+	require.ErrorContains(t, build("v1.18.0", "1.38.0"), "talosVersion: Talos 1.18.0 lacks the call")
+}

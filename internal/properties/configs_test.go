@@ -104,6 +104,20 @@ func (n node) addresses() []string {
 	return slices.DeleteFunc([]string{n.Address, n.IPv6Address, n.PublicIPv6Address}, func(address string) bool { return address == "" })
 }
 
+// endpointHosts are where the node's cluster endpoint leads, by its hosts file or else as it stands.
+func (n node) endpointHosts() (hosts []string) {
+	name := n.config.Cluster().Endpoint().Hostname()
+	for _, entry := range n.config.NetworkStaticHostConfig() {
+		if slices.Contains(entry.Aliases(), name) {
+			hosts = append(hosts, entry.IP())
+		}
+	}
+	if len(hosts) == 0 {
+		return []string{name}
+	}
+	return hosts
+}
+
 func TestCertificatesCoverEveryEndpoint(t *testing.T) {
 	forEachCluster(t, clustersPerPlatform, func(t *rapid.T, d *deployment) {
 		nodes, endpoints := d.nodes(t), await[components.Endpoints](t, d.cluster().Endpoints)
@@ -114,7 +128,7 @@ func TestCertificatesCoverEveryEndpoint(t *testing.T) {
 		}
 		for _, n := range nodes {
 			// Workers also ask trustd for their certificates there, which shows the Talos API's certificate.
-			shared = append(shared, n.config.Cluster().Endpoint().Hostname())
+			shared = append(shared, n.endpointHosts()...)
 		}
 		shared = slices.Concat(shared, endpoints.Talos.Internal, endpoints.Talos.External)
 

@@ -15,6 +15,9 @@ import (
 // talosAMIOwner is the account of Sidero Labs. Anyone can publish an AMI under the same name.
 const talosAMIOwner = "540036508848"
 
+// uefiOnlyMinor is the Talos whose AMIs no longer boot with a BIOS.
+const uefiOnlyMinor = 13
+
 // minMemoryMiB is what Talos needs for each role.
 var minMemoryMiB = map[plan.Role]int{plan.ControlPlane: 2048, plan.Worker: 1024}
 
@@ -24,7 +27,7 @@ func (b *backend) findImages(in *providers.Inputs, cluster *plan.Cluster) {
 	official := map[string]leaf.Value[string]{"": {Unknown: true}}
 	for _, pool := range cluster.Pools {
 		checkID(in, pool.Path+".image", pool.Image, "ami-")
-		arch := b.readArchitecture(in, pool)
+		arch := b.readArchitecture(in, cluster, pool)
 		switch {
 		case leaf.Given(pool.Image):
 			b.images[pool.Path] = pool.Image
@@ -40,7 +43,7 @@ func (b *backend) findImages(in *providers.Inputs, cluster *plan.Cluster) {
 }
 
 // readArchitecture returns Talos's name for the architecture of a pool's instance type, or "" if it is not known.
-func (b *backend) readArchitecture(in *providers.Inputs, pool *plan.Pool) string {
+func (b *backend) readArchitecture(in *providers.Inputs, cluster *plan.Cluster, pool *plan.Pool) string {
 	path := pool.Path + ".size"
 	if pool.Size.V == "" || !b.region.known() {
 		return ""
@@ -54,6 +57,12 @@ func (b *backend) readArchitecture(in *providers.Inputs, pool *plan.Pool) string
 	if need := minMemoryMiB[pool.Role]; found.MemorySize < need {
 		in.Addf(path, "%s has %d MiB of memory, and Talos needs %d in this role; use a larger type",
 			pool.Size, found.MemorySize, need)
+	}
+	// Instances that exist are upgraded in place, so this must not refuse them.
+	official := !leaf.Given(pool.Image) && !leaf.Given(b.ami)
+	if official && cluster.Talos.Minor >= uefiOnlyMinor && len(found.BootModes) > 0 && !slices.Contains(found.BootModes, "uefi") {
+		in.Warnf(path, "%s cannot boot with UEFI, which the AMIs of Talos %s need, so no new instance of this pool would launch; "+
+			"use a Nitro type such as m6i.large", pool.Size, cluster.Talos)
 	}
 	switch {
 	case slices.Contains(found.SupportedArchitectures, "x86_64"):

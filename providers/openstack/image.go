@@ -1,6 +1,7 @@
 package openstack
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -18,6 +19,8 @@ type Image struct {
 	// Version has its "v".
 	Version string
 	Format  ImageFormat
+	// Extensions are those of the schematic.
+	Extensions []string
 }
 
 // ParseImageFormat returns the format that was typed, or the default.
@@ -32,6 +35,14 @@ func (i Image) URL() pulumi.StringOutput {
 		suffix = "qcow2"
 	}
 	return pulumi.Sprintf("%s/image/%s/%s/openstack-amd64.%s", i.Factory, i.SchematicID, i.Version, suffix)
+}
+
+// properties asks Nova for the guest agent's channel, without which its service waits, and Talos's boot with it.
+func (i Image) properties() pulumi.StringMapInput {
+	if !slices.Contains(i.Extensions, "siderolabs/qemu-guest-agent") {
+		return nil
+	}
+	return pulumi.StringMap{"hw_qemu_guest_agent": pulumi.String("yes")}
 }
 
 // Upload puts the image into a region ("" for the provider's own), and returns its id. Glance does not unpack what it
@@ -49,6 +60,7 @@ func (i Image) Upload(scope providers.Scope, region string) (pulumi.StringOutput
 		Decompress:      pulumi.Bool(i.Format == ImageFormatRaw),
 		ContainerFormat: pulumi.String("bare"),
 		DiskFormat:      pulumi.String(i.Format),
+		Properties:      i.properties(),
 		Tags:            tagList(scope.Tags),
 	}, scope.Options(rebuildIfFailed())...)
 	if err != nil {

@@ -137,3 +137,10 @@ func TestTalosImageGoesToEachRegion(t *testing.T) {
 		"imageSourceUrl": "https://factory.example.com/image/talos.schematic-id/v1.12.6/openstack-amd64.qcow2",
 	})
 }
+
+func TestTheGuestAgentGetsItsChannel(t *testing.T) {
+	const image = "Image prod.image.v1-12-6"
+	c := cluster(t, func(args *components.HATalosClusterArgs) { args.Extensions = []string{"qemu-guest-agent"} })
+	require.Equal(t, map[string]any{"hw_qemu_guest_agent": "yes"}, c.Inputs(image)["properties"])
+	require.NotContains(t, cluster(t, func(*components.HATalosClusterArgs) {}).Inputs(image), "properties")
+}

@@ -55,6 +55,7 @@ type InstanceTypeInfo struct {
 	// MemorySize is in MiB.
 	MemorySize             int      `pulumi:"memorySize"`
 	SupportedArchitectures []string `pulumi:"supportedArchitectures"`
+	BootModes              []string `pulumi:"bootModes"`
 }
 
 // LookupInstanceType fails unless the region has the type.

@@ -15,6 +15,7 @@ type ImageArgs struct {
 	Decompress      pulumi.BoolInput        `pulumi:"decompress"`
 	ContainerFormat pulumi.StringInput      `pulumi:"containerFormat"`
 	DiskFormat      pulumi.StringInput      `pulumi:"diskFormat"`
+	Properties      pulumi.StringMapInput   `pulumi:"properties"`
 	Tags            pulumi.StringArrayInput `pulumi:"tags"`
 }
 

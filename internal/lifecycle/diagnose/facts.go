@@ -32,6 +32,8 @@ type nodeFacts struct {
 	clockUnsynced bool
 	timeServers   []string
 	etcd, kubelet service
+	// stuckExtensions describes each extension's service that has not started. Talos's boot waits for them all.
+	stuckExtensions []string
 	// leaderless and etcdAlarms come from the member's own status, which is fresher than its health.
 	leaderless bool
 	etcdAlarms []string

@@ -110,7 +110,7 @@ func (n *nodeFacts) ask(ctx context.Context, m cluster.Machine, upto Link) {
 	ctx, cancel = context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
 
-	n.etcd, n.kubelet = findService(services, "etcd"), findService(services, "kubelet")
+	n.readServices(services)
 	n.askClock(ctx, m)
 	if warnings, err := safe.StateListAll[*runtime.Diagnostic](ctx, m.COSI); err == nil {
 		for warning := range warnings.All() {
@@ -133,20 +133,23 @@ func (n *nodeFacts) ask(ctx context.Context, m cluster.Machine, upto Link) {
 	}
 }
 
-func findService(reply *machineapi.ServiceListResponse, id string) service {
+func (n *nodeFacts) readServices(reply *machineapi.ServiceListResponse) {
 	for _, message := range reply.GetMessages() {
 		for _, info := range message.GetServices() {
-			if info.GetId() != id {
-				continue
-			}
 			s := service{state: info.GetState(), healthy: info.GetHealth().GetHealthy()}
 			if events := info.GetEvents().GetEvents(); len(events) > 0 {
 				s.event = events[len(events)-1].GetMsg()
 			}
-			return s
+			switch id := info.GetId(); {
+			case id == "etcd":
+				n.etcd = s
+			case id == "kubelet":
+				n.kubelet = s
+			case strings.HasPrefix(id, "ext-") && (s.state == "Waiting" || s.state == "Failed"):
+				n.stuckExtensions = append(n.stuckExtensions, id+" is "+s.String())
+			}
 		}
 	}
-	return service{}
 }
 
 func (n *nodeFacts) askClock(ctx context.Context, m cluster.Machine) {

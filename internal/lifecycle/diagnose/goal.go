@@ -8,6 +8,8 @@ package diagnose
 import (
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/cluster"
 )
 
@@ -45,4 +47,9 @@ type Goal struct {
 	// Upto is the last link that the goal needs; later ones are never blamed. Zero means all.
 	Upto     Link
 	Reporter cluster.Reporter
+	// Looks, from [NewLooks], is shared by the waits of one run. It may be nil.
+	Looks *rate.Limiter
 }
+
+// NewLooks returns a limit under which any number of waits ask the nodes no more often than a single one.
+func NewLooks() *rate.Limiter { return rate.NewLimiter(rate.Every(live.lookEvery), 1) }

@@ -32,6 +32,7 @@ func verdict(f facts) []*Finding {
 		f.unreachable(workers),
 		unsynced(workers),
 		f.kubelets(),
+		f.stuckExtensions(),
 		f.uninitialized(),
 	)
 	return slices.DeleteFunc(findings, func(finding *Finding) bool { return finding.Link > f.upto })
@@ -90,7 +91,10 @@ func (f facts) shutOut() *Finding {
 	return finding
 }
 
-const skewFix = "correct whichever clock is wrong. A node takes its time from machine.time.servers, over UDP port 123."
+// timePorts includes that of NTS, which the default server uses from Talos 1.14.
+const timePorts = "UDP port 123, and from Talos 1.14 also TCP port 4460"
+
+const skewFix = "correct whichever clock is wrong. A node takes its time from machine.time.servers, over " + timePorts + "."
 
 func isClockSkew(err error) bool {
 	return containsAny(err.Error(), "certificate has expired or is not yet valid", "tls: expired certificate")
@@ -129,7 +133,8 @@ func (f facts) unreachable(nodes nodeSet) []*Finding {
 		matches: func(*nodeFacts) bool { return true },
 		summary: "no answer on the Talos API from %s",
 		fix: "check that the machine is powered on, runs Talos and has this address, and that nothing blocks TCP port 50000 " +
-			"on the way; its console shows how far it has booted. If it is gone for good, remove or replace it in the program.",
+			"on the way; its console shows how far it has booted. A Talos ISO halts if Talos is installed, so the disk must come " +
+			"first in the boot order. If the machine is gone for good, remove or replace it in the program.",
 	}}
 
 	var findings []*Finding
@@ -164,7 +169,7 @@ func unsynced(nodes nodeSet) []*Finding {
 			}
 			return "no answer from " + listed(n.timeServers)
 		}),
-		Fix: "let the nodes resolve their time servers and reach them on UDP port 123, or name reachable ones in a " +
+		Fix: "let the nodes resolve their time servers and reach them on " + timePorts + ". Or name reachable ones in a " +
 			"config patch (machine.time.servers).",
 	}}
 }

@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
+
+	"github.com/siderolabs/talos/pkg/machinery/resources/k8s"
 
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/cluster"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
@@ -30,11 +33,21 @@ func (f facts) endpoint(controlPlanes nodeSet) []*Finding {
 		finding.Summary = fmt.Sprintf("the API servers are healthy, but %s leads to something else", url)
 		finding.Fix = "check that the address belongs to this cluster, that nothing on the way ends TLS, and that the port's " +
 			"members are control planes on 6443, never 50000."
+	case controlPlanes.any(f.restarts):
+		finding.Summary = fmt.Sprintf("kube-apiserver is restarting on %s", controlPlanes.where(f.restarts))
+		finding.Fix = "wait for it, which can take a minute. `talosctl containers -k` shows whether it runs."
 	default:
 		finding.Summary = fmt.Sprintf("the API servers are healthy, but %s %s is not passing traffic", endpointNoun(f.access), url)
 		finding.Fix = EndpointFix(f.access, SymptomOf(f.endpointErr), plan.KubernetesPort)
 	}
 	return []*Finding{finding}
+}
+
+// restarts reports whether the node's API server has a new manifest, or has only just started. Talos reports such a pod
+// as running, and the endpoint may lead to it.
+func (f facts) restarts(n *nodeFacts) bool {
+	p, exists := n.pods[k8s.APIServerID]
+	return exists && !p.crashing(f.at) && (!p.current || p.runningSince.IsZero() || f.at.Sub(p.runningSince).Abs() < provenAfter)
 }
 
 func endpointNoun(access cluster.Access) string {
@@ -155,6 +168,21 @@ func describeCutOff(n *nodeFacts) string {
 		return "KubePrism, its local balancer, reaches no API server"
 	}
 	return "KubePrism, its local balancer, reaches no API server; kubelet: " + line
+}
+
+func (f facts) stuckExtensions() []*Finding {
+	stuck := f.nodes.where(func(n *nodeFacts) bool { return n.concerned && len(n.stuckExtensions) > 0 })
+	if len(stuck) == 0 {
+		return nil
+	}
+	name, _, _ := strings.Cut(stuck[0].stuckExtensions[0], " ")
+	return []*Finding{{
+		Link:     Kubelet,
+		Summary:  fmt.Sprintf("the service %s has not started on %s, and Talos's boot waits for it", name, stuck),
+		Evidence: stuck.each(func(n *nodeFacts) string { return strings.Join(n.stuckExtensions, "; ") }),
+		Fix: "give the service what it waits for, such as a device or an ExtensionServiceConfig in a config patch, or remove it from " +
+			"extensions. The guest agent needs an image with hw_qemu_guest_agent=yes. Talos reboots a node whose boot takes 70 minutes.",
+	}}
 }
 
 func (f facts) uninitialized() []*Finding {

@@ -58,7 +58,7 @@ func TestVerdictOnReachingNodes(t *testing.T) {
 		{
 			name:  "one node is silent, so the allow-list is innocent",
 			spoil: func(f *facts) { f.access.Filtered = true; f.silence(status.Error(codes.DeadlineExceeded, "late"), 1) },
-			link:  TalosAPI, says: []string{"no answer on the Talos API from cp-2 (10.0.0.2)", "cp-2: late"}, never: []string{"allow-list", "cp-1"},
+			link:  TalosAPI, says: []string{"no answer on the Talos API from cp-2 (10.0.0.2)", "cp-2: late", "boot order"}, never: []string{"allow-list", "cp-1"},
 		},
 		{
 			name:  "nothing answers behind an allow-list",
@@ -107,7 +107,7 @@ func TestVerdictOnReachingNodes(t *testing.T) {
 				n := f.nodes[0]
 				n.clockUnsynced, n.timeServers, n.etcd = true, []string{"time.example"}, service{state: "Waiting"}
 			},
-			link: Clock, says: []string{"time is not in sync on cp-1", "time.example", "123"},
+			link: Clock, says: []string{"time is not in sync on cp-1", "time.example", "123", "4460"},
 		},
 	})
 }
@@ -265,6 +265,30 @@ func TestVerdictOnKubernetes(t *testing.T) {
 		{
 			name: "the allow-list", spoil: func(f *facts) { f.access.Filtered = true; f.breakEndpoint(os.ErrDeadlineExceeded) },
 			link: Endpoint, says: []string{"Fix: suspect the allow-list", "access.kubernetesCidrs"},
+		},
+		{
+			name: "an API server has a new manifest",
+			spoil: func(f *facts) {
+				f.access.Kind = plan.VIP
+				f.breakEndpoint(errRefused)
+				f.setAPIServer(pod{runningSince: f.at.Add(-time.Hour)}, 1)
+			},
+			link: Endpoint, says: []string{"kube-apiserver is restarting on cp-2"}, never: []string{"VIP", "healthy"},
+		},
+		{
+			name: "an API server has only just started",
+			spoil: func(f *facts) {
+				f.breakEndpoint(io.EOF)
+				f.setAPIServer(pod{current: true, runningSince: f.at.Add(-time.Second)}, 0)
+			},
+			link: Endpoint, says: []string{"kube-apiserver is restarting on cp-1"}, never: []string{"balancer"},
+		},
+		{
+			name: "an extension's service waits",
+			spoil: func(f *facts) {
+				f.nodes[3].stuckExtensions = []string{"ext-qemu-guest-agent is Waiting (Waiting for file)"}
+			},
+			link: Kubelet, says: []string{"the service ext-qemu-guest-agent has not started on worker-1", "Waiting for file"},
 		},
 		{
 			name: "not ready", spoil: func(f *facts) { f.breakEndpoint(&cluster.StatusError{Code: 500, Message: "[-]etcd failed"}) },

@@ -93,6 +93,9 @@ func (w waiter) watch(ctx context.Context, goal Goal) *Finding {
 			return nil
 		case <-time.After(pause):
 		}
+		if goal.Looks != nil && goal.Looks.Wait(ctx) != nil {
+			continue
+		}
 		f, err := w.gather(ctx, goal, watchedWorkers)
 		if err != nil {
 			continue

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"io"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -127,4 +129,24 @@ func TestPermanentErrorIsReturnedAsItIs(t *testing.T) {
 	refusal := cluster.Permanent(errors.New("no"))
 	s := scene{reached: func(time.Duration) error { return refusal }}
 	assert.Equal(t, refusal, s.play(t))
+}
+
+func TestWaitsSideBySideAskNoMoreOftenThanOne(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var looks atomic.Int32
+		w, limit, start := live, NewLooks(), time.Now()
+		w.gather = func(context.Context, Goal, int) (facts, error) {
+			looks.Add(1)
+			return *healthy(), nil
+		}
+		var waits sync.WaitGroup
+		for range 32 {
+			waits.Go(func() {
+				goal := Goal{Timeout: time.Hour, Reporter: &statusLog{}, Looks: limit}
+				assert.NoError(t, w.wait(t.Context(), goal, func(context.Context) error { return after(time.Minute)(time.Since(start)) }))
+			})
+		}
+		waits.Wait()
+		assert.InDelta(t, 9, looks.Load(), 1)
+	})
 }

@@ -97,7 +97,7 @@ func (c *Config) PinsEtcd() bool { return c.values["cluster.etcd.image"] != "" }
 
 // AdvertisesNode reports whether the API server puts its node's address behind the kubernetes Service.
 func (c *Config) AdvertisesNode() bool {
-	flags := c.provider.Cluster().APIServer().ExtraArgs()
+	flags := c.Flags(APIServer)
 	return flags["advertise-address"] == "" && flags["endpoint-reconciler-type"] == ""
 }
 

@@ -110,3 +110,17 @@ func (c *Config) Runs(component Component) bool {
 		component == ControllerManager && !switches.ControllerManager().Disabled() ||
 		component == Scheduler && !switches.Scheduler().Disabled()
 }
+
+// Flags returns the extra flags that the config gives to a static pod's component.
+func (c *Config) Flags(component Component) map[string]string {
+	switch cluster := c.provider.Cluster(); component {
+	case APIServer:
+		return cluster.APIServer().ExtraArgs()
+	case ControllerManager:
+		return cluster.ControllerManager().ExtraArgs()
+	case Scheduler:
+		return cluster.Scheduler().ExtraArgs()
+	default:
+		return nil
+	}
+}

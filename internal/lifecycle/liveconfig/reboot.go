@@ -30,9 +30,20 @@ func ChangesEtcd(paths []string) bool {
 	return slices.ContainsFunc(paths, func(path string) bool { return problem.Within(path, "cluster.etcd") })
 }
 
-// RestartsAPIServer reports whether the paths include a setting of kube-apiserver's pod. It reloads its certificate.
+// apiServerSettings are those from which Talos writes kube-apiserver's pod, its secrets or its files. The scheduler's
+// config is one of those files.
+var apiServerSettings = []string{
+	"cluster.apiServer", "cluster.scheduler", "machine.controlPlane", "machine.features.kubePrism",
+	"cluster.controlPlane", "cluster.clusterName", "cluster.network.dnsDomain", "cluster.network.serviceSubnets",
+	"cluster.externalCloudProvider", "cluster.ca", "cluster.acceptedCAs", "cluster.aggregatorCA", "cluster.serviceAccount",
+	"cluster.token", "cluster.secretboxEncryptionSecret", "cluster.aescbcEncryptionSecret",
+}
+
+// RestartsAPIServer reports whether changes to the paths restart kube-apiserver.
 func RestartsAPIServer(paths []string) bool {
 	return slices.ContainsFunc(paths, func(path string) bool {
-		return problem.Within(path, "cluster.apiServer") && path != "cluster.apiServer.certSANs"
+		return slices.ContainsFunc(apiServerSettings, func(setting string) bool {
+			return problem.Within(path, setting) || problem.Within(setting, path)
+		})
 	})
 }

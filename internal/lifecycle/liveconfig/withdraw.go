@@ -2,19 +2,47 @@ package liveconfig
 
 import (
 	"maps"
+	"net/netip"
 	"slices"
 
 	talosconfig "github.com/siderolabs/talos/pkg/machinery/config/config"
 	"github.com/siderolabs/talos/pkg/machinery/config/container"
 	"github.com/siderolabs/talos/pkg/machinery/config/types/network"
 	"github.com/siderolabs/talos/pkg/machinery/config/types/v1alpha1"
+
+	"github.com/hatalos/pulumi-hatalos/internal/machineconfig"
 )
 
-// Withdrawn returns a control plane's config as YAML, changed so that no client reaches the node. It has no shared
-// address, in either of its forms, and its API server listens only to the node itself.
-func (c *Config) Withdrawn() (string, error) {
+// withdrawnFlags make an API server listen only to its own node, and stay out of the kubernetes Service.
+var withdrawnFlags = map[string]string{"bind-address": "127.0.0.1", "endpoint-reconciler-type": "none"}
+
+// Withdrawn returns a control plane's config as YAML, changed so that no client reaches the node.
+func (c *Config) Withdrawn() (string, error) { return c.withoutVIPs(hideAPIServer) }
+
+// IsWithdrawn reports whether the config is one that [Config.Withdrawn] made.
+func (c *Config) IsWithdrawn() bool {
+	flags := c.Flags(APIServer)
+	for name, value := range withdrawnFlags {
+		if flags[name] != value {
+			return false
+		}
+	}
+	return true
+}
+
+// WithoutVIPs returns the config as YAML, with no shared address in either of its forms.
+func (c *Config) WithoutVIPs() (string, error) {
+	return c.withoutVIPs(func(*v1alpha1.ClusterConfig) {})
+}
+
+// SharesVIP reports whether the config enters its node in the election for an address.
+func (c *Config) SharesVIP(vip netip.Addr) bool {
+	return slices.Contains(machineconfig.SharedAddresses(c.provider), vip)
+}
+
+func (c *Config) withoutVIPs(edit func(*v1alpha1.ClusterConfig)) (string, error) {
 	patched, err := c.provider.PatchV1Alpha1(func(raw *v1alpha1.Config) error {
-		hideAPIServer(raw.ClusterConfig)
+		edit(raw.ClusterConfig)
 		dropVIPs(raw.MachineConfig.MachineNetwork)
 		return nil
 	})
@@ -37,7 +65,7 @@ func hideAPIServer(cluster *v1alpha1.ClusterConfig) {
 	}
 	flags := map[string]string{}
 	maps.Copy(flags, cluster.APIServerConfig.ExtraArgsConfig)
-	flags["bind-address"], flags["endpoint-reconciler-type"] = "127.0.0.1", "none"
+	maps.Copy(flags, withdrawnFlags)
 	cluster.APIServerConfig.ExtraArgsConfig = flags
 }
 

@@ -92,6 +92,15 @@ func TestNext(t *testing.T) {
 	}
 }
 
+func TestWorkersHearOfTheNewControlPlanesBeforeAnOldOneLeaves(t *testing.T) {
+	s := healthyCluster(4, 2)
+	s.Nodes[0].Intent, s.Nodes[4].Config = Departing, Live
+	assert.Equal(t, Step{Action: Configure, Nodes: s.Nodes[4:5]}, Next(s))
+
+	s.Nodes[5].Health = Down
+	assert.Equal(t, Remove, Next(s).Action, "a broken worker holds up no control plane")
+}
+
 func TestALiveChangeSpreadsFasterAsItProvesItself(t *testing.T) {
 	s := healthyCluster(3, 500)
 	for i := 3; i < len(s.Nodes); i++ {

@@ -22,6 +22,7 @@ var rules = []rule{
 	configureControlPlaneLive,
 	removeNamesakeMember,
 	joinControlPlane,
+	redirectWorkers,
 	removeControlPlane,
 	// The config comes first since an upgrade may need it, as for a registry mirror.
 	configureControlPlane,

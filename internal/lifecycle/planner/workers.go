@@ -39,6 +39,18 @@ func removeWorkers(s State) *Step {
 	return do(Remove, first(s.WorkerBatchSize, departing))
 }
 
+// redirectWorkers comes before a control plane leaves, since a worker's config may list the control planes.
+func redirectWorkers(s State) *Step {
+	if !slices.ContainsFunc(s.Nodes, func(n Node) bool { return n.Intent == Departing && n.Membership == Voter }) {
+		return nil
+	}
+	step := s.changeWorkers(Configure, func(n Node) bool { return n.Config == Live }, never)
+	if step == nil || step.Action == Wait {
+		return nil
+	}
+	return step
+}
+
 func configureWorkers(s State) *Step { return s.changeWorkers(Configure, needsConfig, needsReboot) }
 
 func upgradeWorkers(s State) *Step {

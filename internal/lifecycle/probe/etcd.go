@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/netip"
 	"net/url"
 	"slices"
@@ -60,10 +59,11 @@ func readEtcd(ctx context.Context, m cluster.Machine, serviceState string) (Etcd
 		e.HasData = true
 		e.Trouble = e.readMembers(ctx, m)
 	case serviceState == "Preparing" || serviceState == "Waiting" || e.Stopped:
-		var err error
-		if e.HasData, err = hasEtcdData(ctx, m); err != nil {
+		files, err := list(ctx, m, constants.EtcdDataPath)
+		if err != nil {
 			return e, err
 		}
+		e.HasData = len(files) > 0
 		// While the service is Waiting, its volume may not be mounted yet.
 		e.Empty = !e.HasData && serviceState != "Waiting"
 	}
@@ -82,12 +82,12 @@ func (e *Etcd) readMembers(ctx context.Context, m cluster.Machine) error {
 	if self.GetLeader() == 0 {
 		return errors.New("etcd has no leader")
 	}
-	list, err := m.EtcdMemberList(ctx, &machineapi.EtcdMemberListRequest{QueryLocal: true}, cluster.CallTimeout(etcdTimeout))
+	members, err := m.EtcdMemberList(ctx, &machineapi.EtcdMemberListRequest{QueryLocal: true}, cluster.CallTimeout(etcdTimeout))
 	if err != nil {
 		return fmt.Errorf("etcd does not list its members: %s", status.Convert(err).Message())
 	}
 	e.ID, e.Alarms = self.GetMemberId(), self.GetErrors()
-	for _, listed := range only(list.GetMessages()).GetMembers() {
+	for _, listed := range only(members.GetMessages()).GetMembers() {
 		member := Member{ID: listed.GetId(), Name: listed.GetHostname(), Learner: listed.GetIsLearner()}
 		for _, peer := range listed.GetPeerUrls() {
 			if parsed, err := url.Parse(peer); err == nil {
@@ -99,21 +99,4 @@ func (e *Etcd) readMembers(ctx context.Context, m cluster.Machine) error {
 		e.Members = append(e.Members, member)
 	}
 	return nil
-}
-
-func hasEtcdData(ctx context.Context, m cluster.Machine) (bool, error) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	stream, err := m.List(ctx, &machineapi.ListRequest{Root: constants.EtcdDataPath})
-	for err == nil {
-		var entry *machineapi.FileInfo
-		if entry, err = stream.Recv(); err == nil && entry.GetRelativeName() != "." {
-			return true, nil
-		}
-	}
-	// Talos gives a missing directory no status code of its own.
-	if errors.Is(err, io.EOF) || strings.Contains(err.Error(), "no such file or directory") {
-		return false, nil
-	}
-	return false, fmt.Errorf("listing %s: %w", constants.EtcdDataPath, err)
 }

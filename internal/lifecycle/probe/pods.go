@@ -80,7 +80,7 @@ func (r *Report) readPods(ctx context.Context, m cluster.Machine) error {
 		if !r.Config.Runs(kind.component) {
 			continue
 		}
-		pod, err := readPod(ctx, m, kind.component, kind.settings)
+		pod, err := r.readPod(ctx, m, kind.component, kind.settings)
 		if err != nil {
 			return err
 		}
@@ -97,7 +97,7 @@ func (r *Report) readPods(ctx context.Context, m cluster.Machine) error {
 	return nil
 }
 
-func readPod(ctx context.Context, m cluster.Machine, component liveconfig.Component, settingsType resource.Type) (StaticPod, error) {
+func (r *Report) readPod(ctx context.Context, m cluster.Machine, component liveconfig.Component, settingsType resource.Type) (StaticPod, error) {
 	pod, id := StaticPod{Component: component}, string(component)
 	var settings resource.Resource
 	var err error
@@ -115,13 +115,46 @@ func readPod(ctx context.Context, m cluster.Machine, component liveconfig.Compon
 	if err != nil {
 		return pod, unlessNotFound(err)
 	}
-	var metadata cluster.KubeMetadata
-	if err := convert(written.TypedSpec().Pod["metadata"], &metadata); err != nil {
+	var manifest podManifest
+	if err := convert(written.TypedSpec().Pod, &manifest); err != nil {
 		return pod, err
 	}
-	pod.Annotations, pod.Written = metadata.Annotations, written.Metadata().Updated()
-	pod.Current = pod.Annotations[constants.AnnotationStaticPodConfigVersion] == settings.Metadata().Version().String()
+	pod.Annotations, pod.Written = manifest.Metadata.Annotations, written.Metadata().Updated()
+	pod.Current = pod.Annotations[constants.AnnotationStaticPodConfigVersion] == settings.Metadata().Version().String() &&
+		manifest.reflects(r.Config.Image(component), r.Config.Flags(component))
 	return pod, nil
+}
+
+type podManifest struct {
+	Metadata cluster.KubeMetadata `json:"metadata"`
+	Spec     struct {
+		Containers []struct {
+			Image   liveconfig.Image `json:"image"`
+			Command []string         `json:"command"`
+			Args    []string         `json:"args"`
+		} `json:"containers"`
+	} `json:"spec"`
+}
+
+// reflects reports whether the pod has an image and some flags. Talos accepts a config from which it then cannot write
+// the pod, and from 1.14 no version shows that. It merges some flags' lists with its own.
+func (p podManifest) reflects(image liveconfig.Image, flags map[string]string) bool {
+	if len(p.Spec.Containers) == 0 {
+		return false
+	}
+	container, given := p.Spec.Containers[0], map[string]string{}
+	for _, arg := range slices.Concat(container.Command, container.Args) {
+		name, value, _ := strings.Cut(strings.TrimPrefix(arg, "--"), "=")
+		given[name] += "," + value
+	}
+	for name, list := range flags {
+		for item := range strings.SplitSeq(list, ",") {
+			if !strings.Contains(given[name], strings.TrimSpace(item)) {
+				return false
+			}
+		}
+	}
+	return image == "" || container.Image == image
 }
 
 // convert gives types to a Kubernetes object that Talos holds as maps.

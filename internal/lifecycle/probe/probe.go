@@ -35,7 +35,9 @@ type Report struct {
 	Schematic     string
 	HasExtensions bool
 	Config        *liveconfig.Config
-	KubeletUp     bool
+	Kubelet       Kubelet
+	// Waiting names each service that is not up, with its last event.
+	Waiting []string
 	// Etcd and Pods are set on a control plane.
 	Etcd Etcd
 	Pods []StaticPod
@@ -55,7 +57,7 @@ func Read(ctx context.Context, m cluster.Machine) (*Report, error) {
 	if r.BootID, err = BootID(ctx, m); err != nil {
 		return nil, err
 	}
-	for _, read := range []func(context.Context, cluster.Machine) error{r.readConfig, r.readImage, r.readServices, r.readPods} {
+	for _, read := range []func(context.Context, cluster.Machine) error{r.readConfig, r.readImage, r.readServices, r.readKubelet, r.readPods} {
 		if err := read(ctx, m); err != nil {
 			return nil, err
 		}
@@ -151,22 +153,20 @@ func (r *Report) readImage(ctx context.Context, m cluster.Machine) error {
 	return nil
 }
 
-func (r *Report) readServices(ctx context.Context, m cluster.Machine) error {
-	reply, err := m.ServiceList(ctx, &emptypb.Empty{})
-	if err != nil {
-		return err
-	}
-	for _, service := range only(reply.GetMessages()).GetServices() {
-		switch service.GetId() {
-		case "kubelet":
-			r.KubeletUp = service.GetState() == "Running" && service.GetHealth().GetHealthy()
-		case "etcd":
-			if r.Etcd, err = readEtcd(ctx, m, service.GetState()); err != nil {
-				return err
-			}
+// list returns the names in a directory, which need not exist.
+func list(ctx context.Context, m cluster.Machine, dir string) (names []string, err error) {
+	stream, err := m.List(ctx, &machineapi.ListRequest{Root: dir})
+	for err == nil {
+		var entry *machineapi.FileInfo
+		if entry, err = stream.Recv(); err == nil && entry.GetRelativeName() != "." {
+			names = append(names, entry.GetRelativeName())
 		}
 	}
-	return nil
+	// Talos gives a missing directory no status code of its own.
+	if errors.Is(err, io.EOF) || strings.Contains(err.Error(), "no such file or directory") {
+		return names, nil
+	}
+	return nil, fmt.Errorf("listing %s: %w", dir, err)
 }
 
 // only returns the message of a reply from one node. Protobuf's getters accept the nil for none.

@@ -23,7 +23,20 @@ machine:
                 - 10.5.0.0/24
                 - '!10.5.0.10/32'
         disableManifestsDirectory: true
-    network: {}
+    network:
+        extraHostEntries:
+            - ip: 10.5.0.10
+              aliases:
+                - control-planes.hatalos.internal
+            - ip: 10.5.0.11
+              aliases:
+                - control-planes.hatalos.internal
+            - ip: 10.5.0.12
+              aliases:
+                - control-planes.hatalos.internal
+            - ip: 10.5.0.13
+              aliases:
+                - control-planes.hatalos.internal
     install:
         disk: /dev/sda
         image: factory.talos.dev/metal-installer/376567988ad370138ad8b2698212367b8edcb69b5fd68c80be1f2ec7d603b4ba:v1.12.5
@@ -44,7 +57,7 @@ cluster:
     id: stand-in
     secret: stand-in
     controlPlane:
-        endpoint: https://10.5.0.10:6443
+        endpoint: https://control-planes.hatalos.internal:6443
     clusterName: prod
     network:
         dnsDomain: cluster.local

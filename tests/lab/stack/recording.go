@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/diag/colors"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -32,6 +33,9 @@ const (
 // touchesNodes are the types whose update calls the nodes of a live cluster.
 var touchesNodes = []string{"hatalos:index:Bootstrap", "hatalos:index:Rollout"}
 
+// announced is the one change to nodes that CHANGELOG.md tells of, as a preview describes it.
+var announced = regexp.MustCompile(`^[^:\n]+: change cluster\.controlPlane\.endpoint, machine\.network(\.extraHostEntries)? \(live\)$`)
+
 var expiry = regexp.MustCompile(`"notAfter": "[^"]*"`)
 
 // Foreign holds, by a name of the test's choice, the ids of what a stack uses and does not own, such as the external
@@ -39,7 +43,7 @@ var expiry = regexp.MustCompile(`"notAfter": "[^"]*"`)
 type Foreign map[string]string
 
 // CheckRecordings previews today's code against each release's recording of this stack, on this stack's cloud. It
-// fails if the preview would replace or delete anything, or change a node. Call it in a subtest of its own, on a
+// fails if the preview would replace or delete anything, or change a node unannounced. Call it in a subtest of its own, on a
 // YAML program that is up.
 func (s *Stack) CheckRecordings(t *testing.T, name string, ids Foreign) {
 	t.Helper()
@@ -152,8 +156,11 @@ func readProject(t lab.T, dir string) map[string]string {
 // disturbances lists what a preview would do to a state, other than to keep its resources or update them in place.
 // New resources disturb nothing, and default providers come and go with their versions.
 func disturbances(state []apitype.ResourceV3, preview Events) []string {
-	fates := map[string][]apitype.OpType{}
+	fates, said := map[string][]apitype.OpType{}, map[string]string{}
 	for _, event := range preview {
+		if e := event.DiagnosticEvent; e != nil && e.Severity == "info" {
+			said[e.URN] += colors.Never.Colorize(e.Message)
+		}
 		if e := event.ResourcePreEvent; e != nil {
 			urn := e.Metadata.URN
 			if e.Metadata.Old != nil { // It differs for a child that was renamed with an alias.
@@ -169,8 +176,9 @@ func disturbances(state []apitype.ResourceV3, preview Events) []string {
 		case strings.HasPrefix(kind, "pulumi:providers:") && strings.HasPrefix(name, "default"):
 		case slices.Equal(ops, []apitype.OpType{apitype.OpSame}):
 		case slices.Equal(ops, []apitype.OpType{apitype.OpUpdate}) && !slices.Contains(touchesNodes, kind):
+		case slices.Equal(ops, []apitype.OpType{apitype.OpUpdate}) && announced.MatchString(strings.TrimSpace(said[string(resource.URN)])):
 		default:
-			found = append(found, fmt.Sprintf("%v %s %s", ops, kind, name))
+			found = append(found, fmt.Sprintf("%v %s %s %s", ops, kind, name, said[string(resource.URN)]))
 		}
 	}
 	return found
