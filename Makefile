@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := help
-.PHONY: help version build install dist sdks generate test test-lab test-devstack fuzz record-api lint bench bench-ingress demo demo-openstack demo-aws clean
+.PHONY: help version build install dist sdks generate test test-lab test-devstack fuzz record-api lint bench bench-ingress demo demo-talos demo-openstack demo-aws clean
 
 # RUN selects tests, as `go test -run` does. It reaches the shell as a variable, so that $ and | need no quoting.
 override RUN := $(value RUN)
@@ -67,8 +67,12 @@ test: ## Run the tests that need no lab
 	@# Go's test cache does not watch files outside the module.
 	cd tests && go test -count=1 -run "$$RUN" ./docs
 
+# Real Talos keeps its own time, so its suites run alone, after the others.
+REAL_SUITES = ./conformance ./realclouds ./realtalos
 test-lab: ## Run the lab's tests; RUN=regexp selects some
-	cd tests && go test -v -count=1 -timeout=60m -p=$(SUITES_AT_ONCE) -run "$$RUN" ./octavia ./daytwo ./ingress ./multiregion ./aws ./...
+	cd tests && failed= && others=$$(go list ./... | grep -vFx "$$(go list $(REAL_SUITES))") && \
+		{ go test -v -count=1 -timeout=90m -p=$(SUITES_AT_ONCE) -run "$$RUN" ./octavia ./daytwo ./ingress ./multiregion ./aws $$others || failed=1; } && \
+		go test -v -count=1 -timeout=90m -p=1 -run "$$RUN" $(REAL_SUITES) && [ -z "$$failed" ]
 
 test-devstack: ## Run the OpenStack tests against the cloud that OS_CLOUD names
 	@[ -n "$$OS_CLOUD" ] || { echo "Set OS_CLOUD to an entry of your clouds.yaml." >&2; exit 1; }
@@ -109,11 +113,15 @@ demo: ## Build a cluster on an L2 VIP in the lab, and kill a control plane
 	@echo "Compiling the demo. The first run also builds Pulumi and etcd, which takes some minutes."
 	@cd tests && go run ./cmd/demo
 
-demo-openstack: ## The same on OpenStack with Octavia
+demo-talos: ## Build that cluster on real Talos, and have a pod answer; needs root
+	@echo "Compiling the demo. The first run also builds Talos and containerd, which takes about 20 minutes of processor time."
+	@cd tests && go run ./cmd/demo-talos
+
+demo-openstack: ## The first demo on OpenStack with Octavia
 	@echo "Compiling the demo. The first run also installs OpenStack, which takes some minutes."
 	@cd tests && go run ./cmd/demo-openstack
 
-demo-aws: ## The same on an emulated AWS
+demo-aws: ## The first demo on an emulated AWS
 	@echo "Compiling the demo. The first run also builds the AWS plugin, which takes some minutes."
 	@cd tests && go run ./cmd/demo-aws
 

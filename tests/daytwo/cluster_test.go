@@ -13,6 +13,7 @@ import (
 	"github.com/hatalos/pulumi-hatalos/tests/lab"
 	"github.com/hatalos/pulumi-hatalos/tests/lab/machine"
 	"github.com/hatalos/pulumi-hatalos/tests/lab/stack"
+	"github.com/hatalos/pulumi-hatalos/tests/lab/traffic"
 )
 
 const (
@@ -51,7 +52,7 @@ type cluster struct {
 	stack    *stack.Stack
 	clients  *lab.Cluster
 	machines map[string]*lab.MetalMachine
-	writer   *writer
+	writer   *traffic.Ledger
 	watch    *watch
 
 	subnet       string
@@ -67,7 +68,7 @@ func newCluster(t *testing.T, subnet string, controlPlanes, workers []string) *c
 	c.setWorkers(t, workers...)
 	c.up(t)
 	c.clients = c.stack.Cluster(t)
-	c.writer = startWriter(t, c.clients)
+	c.writer = traffic.StartLedger(t, c.clients)
 	return c
 }
 

@@ -59,7 +59,7 @@ func breakingChange(t *testing.T, c *cluster) {
 		assert.Contains(t, failure, first)
 		assert.Contains(t, failure, "no-such-flag")
 		require.Equal(t, []string{first}, c.events(t, kind(machine.ConfigApplied)).nodes(), "trying again breaks no second node")
-		c.writer.requireProgress(t)
+		c.writer.RequireProgress(t)
 	}
 
 	c.stack.SetInput(t, "controlPlanes.0.configPatches", "null")
@@ -73,7 +73,7 @@ func breakingEtcd(t *testing.T, c *cluster) {
 	c.stack.SetInput(t, "controlPlanes.0.configPatches", `["cluster: {etcd: {extraArgs: {no-such-flag: x}}}"]`)
 	c.stack.SetInput(t, "timeouts.node", "40s")
 	assert.Contains(t, c.upFails(t), first)
-	c.writer.requireProgress(t)
+	c.writer.RequireProgress(t)
 
 	c.stack.SetInput(t, "controlPlanes.0.configPatches", "null")
 	c.stack.SetInput(t, "timeouts.node", "5m")

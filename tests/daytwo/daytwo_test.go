@@ -58,7 +58,7 @@ func (c *cluster) tell(t *testing.T, chapters ...chapter) {
 			c.beginChapter()
 			chapter.run(t, c)
 			c.watch.requireAtMostOneDown(t)
-			c.writer.requireNothingLost(t, c.clients)
+			c.writer.RequireNothingLost(t, c.clients)
 		})
 		if !passed {
 			return

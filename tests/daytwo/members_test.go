@@ -4,6 +4,7 @@ import (
 	"net/netip"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -57,7 +58,7 @@ func scaleIn(t *testing.T, c *cluster) {
 	assert.Empty(t, c.pods(t), "the pod was evicted")
 	assert.Empty(t, c.events(t, kind(machine.Bootstrapped, machine.Reset, machine.PowerOff, machine.Reboot)))
 	assert.Contains(t, result.Warnings(), "metal.resetOnRemoval")
-	c.writer.requireProgress(t)
+	c.writer.RequireProgress(t)
 	for _, name := range []string{"cp1", "cp2"} {
 		require.NoError(t, c.machines[name].PowerOff())
 	}
@@ -76,7 +77,7 @@ func (c *cluster) vipHolder(t *testing.T) string {
 // controlPlanes puts the VIP's holder first. The tests spare it, since its lease would cost them a minute.
 func (c *cluster) controlPlanes(t *testing.T) []string {
 	t.Helper()
-	c.writer.requireProgress(t)
+	c.writer.RequireProgress(t)
 	holder := c.vipHolder(t)
 	others := slices.DeleteFunc(c.clients.NodeNames(t), func(name string) bool { return name == holder || !isControlPlane(name) })
 	return append([]string{holder}, others...)
@@ -135,8 +136,8 @@ func scaleToOne(t *testing.T, c *cluster) {
 		own := func(e event) bool {
 			return e.Node == name && kind(machine.EtcdLeft, machine.Reset, machine.Maintenance)(e)
 		}
-		require.Eventually(t, func() bool { return len(c.events(t, own)) == 3 }, patience, writeEvery, "%s returns to maintenance mode", name)
+		require.Eventually(t, func() bool { return len(c.events(t, own)) == 3 }, patience, time.Second, "%s returns to maintenance mode", name)
 		assert.Equal(t, machine.EtcdLeft, c.events(t, own)[0].Kind)
 	}
-	c.writer.requireProgress(t)
+	c.writer.RequireProgress(t)
 }

@@ -9,12 +9,13 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hatalos/pulumi-hatalos/tests/lab/machine"
+	"github.com/hatalos/pulumi-hatalos/tests/lab/traffic"
 )
 
 func restore(t *testing.T, c *cluster) {
 	lost := c.controlPlanes(t)[0]
 	c.kubectl(t, "create", "secret", "generic", "precious", "--from-literal=word=kept")
-	c.writer.stop()
+	c.writer.Stop()
 	c.stack.SetInput(t, "backup", "{directory: backups}")
 	c.stack.SetInput(t, "configPatches", `["machine: {sysctls: {vm.swappiness: '1'}}"]`)
 	c.up(t)
@@ -48,7 +49,7 @@ func restore(t *testing.T, c *cluster) {
 
 func startEmpty(t *testing.T, c *cluster) {
 	c.watch.stop()
-	c.writer.stop()
+	c.writer.Stop()
 	controlPlanes := []string{"cp1", "cp2", "cp3"}
 	for _, name := range controlPlanes {
 		require.NoError(t, c.machines[name].Wipe())
@@ -60,6 +61,6 @@ func startEmpty(t *testing.T, c *cluster) {
 	assert.Len(t, c.events(t, kind(machine.Bootstrapped)), 1)
 	c.requireMembers(t, controlPlanes, "w1", "w2", "w3", "w4")
 	assert.NotContains(t, c.kubectl(t, "get", "configmaps"), "write-")
-	c.writer = startWriter(t, c.clients)
-	c.writer.requireProgress(t)
+	c.writer = traffic.StartLedger(t, c.clients)
+	c.writer.RequireProgress(t)
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/hatalos/pulumi-hatalos/tests/lab"
 	"github.com/hatalos/pulumi-hatalos/tests/lab/machine"
+	"github.com/hatalos/pulumi-hatalos/tests/lab/traffic"
 )
 
 // watch notes every moment at which two control planes are down. One counts from when it first
@@ -28,7 +29,7 @@ type watch struct {
 
 func startWatch(t *testing.T) *watch {
 	w := &watch{machines: map[string]*lab.MetalMachine{}, lastServed: map[string]time.Time{}}
-	w.stop = repeat(t, 500*time.Millisecond, w.sample)
+	w.stop = traffic.Repeat(t, 500*time.Millisecond, w.sample)
 	return w
 }
 

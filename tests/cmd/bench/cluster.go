@@ -45,8 +45,16 @@ func awaitReadyNodes(t lab.T, clients *lab.Cluster) time.Duration {
 	}
 }
 
-// newCluster finds a cluster's machines, and returns once every API server is ready.
+// newCluster is for stand-ins, and returns once every API server is ready.
 func newCluster(t lab.T, cloud *openstack.Cloud, clients *lab.Cluster) *cluster {
+	c := findCluster(t, cloud, clients)
+	for _, n := range c.controlPlanes() {
+		n.awaitAPIServer(t, time.Time{})
+	}
+	return c
+}
+
+func findCluster(t lab.T, cloud *openstack.Cloud, clients *lab.Cluster) *cluster {
 	servers, err := cloud.API.Servers(t.Context())
 	require.NoError(t, err)
 	machines := map[string]*fabric.Machine{}
@@ -64,9 +72,6 @@ func newCluster(t lab.T, cloud *openstack.Cloud, clients *lab.Cluster) *cluster 
 		c.nodes = append(c.nodes, n)
 	}
 	require.Len(t, c.controlPlanes(), controlPlaneCount)
-	for _, n := range c.controlPlanes() {
-		n.awaitAPIServer(t, time.Time{})
-	}
 	return c
 }
 

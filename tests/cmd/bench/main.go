@@ -7,13 +7,14 @@ import (
 	"log"
 	"regexp"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/hatalos/pulumi-hatalos/tests/lab"
 	"github.com/hatalos/pulumi-hatalos/tests/lab/demo"
+	"github.com/hatalos/pulumi-hatalos/tests/lab/machine"
 	"github.com/hatalos/pulumi-hatalos/tests/lab/openstack"
 	"github.com/hatalos/pulumi-hatalos/tests/lab/stack"
+	"github.com/hatalos/pulumi-hatalos/tests/lab/talos"
 	"github.com/hatalos/pulumi-hatalos/tests/lab/tools"
 )
 
@@ -26,9 +27,22 @@ const (
 	kill      measure = "kill"
 	vip       measure = "vip"
 	rolling   measure = "rolling"
+	balancer  measure = "balancer"
 )
 
-var measures = []measure{up, unchanged, preview, kill, vip, rolling}
+var measures = []measure{up, unchanged, preview, kill, rolling, vip, balancer}
+
+// nodes says what a measure's figures come from.
+func (m measure) nodes() string {
+	switch m {
+	case preview:
+		return "no nodes"
+	case vip, balancer:
+		return machine.Real.String()
+	default:
+		return machine.StandIn.String()
+	}
+}
 
 // patience is the limit of any wait for a cluster.
 const patience = 10 * time.Minute
@@ -72,29 +86,29 @@ func (b *bench) tools() []tools.Tool {
 	if b.needsCloud() {
 		needs = append(needs, openstack.Services, openstack.Plugin, openTofu, tofuProvider)
 	}
+	if b.takes(vip, balancer) {
+		needs = append(needs, talos.Files)
+	}
+	if b.takes(balancer) {
+		needs = append(needs, openstack.Services, openstack.Plugin)
+	}
 	return needs
 }
 
 func (b *bench) run(t lab.T) {
 	defer b.print()
-	l := lab.New(t)
-
-	// These overlap, as none depends on the load: one counts processor time, and one waits for a lease to run out.
-	var cloud *openstack.Cloud
-	var untimed sync.WaitGroup
-	if b.takes(preview) {
-		untimed.Go(func() { b.measurePreviews(t, l) })
-	}
 	if b.takes(vip) {
-		untimed.Go(func() { b.measureVIP(t, l) })
+		b.measureVIP(t)
+	}
+	if b.takes(balancer) {
+		b.measureBalancer(t)
+	}
+	l := lab.New(t)
+	if b.takes(preview) {
+		b.measurePreviews(t, l)
 	}
 	if b.needsCloud() {
-		untimed.Go(func() { cloud = openstack.Start(t, l) })
-	}
-	untimed.Wait()
-
-	if cloud != nil {
-		b.measureOctavia(t, l, cloud)
+		b.measureOctavia(t, l, openstack.Start(t, l))
 	}
 }
 

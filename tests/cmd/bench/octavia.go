@@ -6,6 +6,7 @@ import (
 	"github.com/hatalos/pulumi-hatalos/tests/lab"
 	"github.com/hatalos/pulumi-hatalos/tests/lab/demo"
 	"github.com/hatalos/pulumi-hatalos/tests/lab/openstack"
+	"github.com/hatalos/pulumi-hatalos/tests/lab/traffic"
 )
 
 const killTarget = 15 * time.Second
@@ -13,7 +14,7 @@ const killTarget = 15 * time.Second
 // baselineFigures are what the baseline's cluster showed.
 type baselineFigures struct {
 	up, unchanged time.Duration
-	kill          gaps
+	kill          traffic.Gaps
 	rolling       rollouts
 }
 
@@ -36,7 +37,7 @@ func (b *bench) measureOctavia(t lab.T, l *lab.Lab, cloud *openstack.Cloud) {
 	if b.takes(kill) {
 		seen := b.killLeader(t, c)
 		b.add(kill, "Longest gap in API service after etcd's leader loses power, behind Octavia",
-			target(seen.longest < killTarget, "hatalos", "%s; the target is under %s", seen, killTarget),
+			target(seen.Longest < killTarget, "hatalos", "%s; the target is under %s", seen, killTarget),
 			figure("baseline", "%s", base.kill))
 	}
 	if b.takes(rolling) {
@@ -63,10 +64,10 @@ func (b *bench) measureBaseline(t lab.T, l *lab.Lab, cloud *openstack.Cloud) (fi
 }
 
 // killLeader picks the worst victim, since its loss also costs an election.
-func (b *bench) killLeader(t lab.T, c *cluster) gaps {
+func (b *bench) killLeader(t lab.T, c *cluster) traffic.Gaps {
 	demo.Sayf("Cutting the power of etcd's leader")
 	victim := c.etcdLeader(t)
-	seen := gapsAfterKill(t, c.Cluster, victim.Machine)
+	seen := traffic.GapsAfterKill(t, c.Cluster, victim.Machine)
 	if b.takes(rolling) {
 		victim.revive(t)
 	}

@@ -23,7 +23,7 @@ func (r *report) add(m measure, title string, lines ...string) {
 	if r.sections == nil {
 		r.sections = map[measure][]string{}
 	}
-	text := fmt.Sprintf("\n[%s] %s\n  %s\n", m, title, strings.Join(lines, "\n  "))
+	text := fmt.Sprintf("\n[%s, %s] %s\n  %s\n", m, m.nodes(), title, strings.Join(lines, "\n  "))
 	r.sections[m] = append(r.sections[m], text)
 	fmt.Print(text)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/hatalos/pulumi-hatalos/tests/lab"
 	"github.com/hatalos/pulumi-hatalos/tests/lab/demo"
 	"github.com/hatalos/pulumi-hatalos/tests/lab/stack"
+	"github.com/hatalos/pulumi-hatalos/tests/lab/traffic"
 )
 
 const (
@@ -18,30 +19,30 @@ const (
 )
 
 // rollouts are the gaps during the upgrades of three control planes, and then during the removal of two.
-type rollouts struct{ upgrade, kubernetes, scaleDown gaps }
+type rollouts struct{ upgrade, kubernetes, scaleDown traffic.Gaps }
 
 func rollOut(t lab.T, s *stack.Stack, c *cluster) (r rollouts) {
-	deploy := func(*callers) { s.Up(t, "--skip-preview") }
+	deploy := func() { s.Up(t, "--skip-preview") }
 
 	demo.Sayf("pulumi up of a Talos upgrade")
 	s.SetInput(t, "talosVersion", nextTalos)
 	s.SetInput(t, "workers.0.count", "0") // They serve no API, so upgrading them would only make the run longer.
-	r.upgrade = gapsDuring(t, c.Cluster, deploy)
+	r.upgrade = traffic.GapsDuring(t, c.Cluster, deploy)
 
 	demo.Sayf("pulumi up of a Kubernetes upgrade")
 	s.SetInput(t, "kubernetesVersion", nextKubernetes)
-	r.kubernetes = gapsDuring(t, c.Cluster, deploy)
+	r.kubernetes = traffic.GapsDuring(t, c.Cluster, deploy)
 
 	demo.Sayf("pulumi up from three control planes to one")
 	s.SetInput(t, "controlPlanes.0.count", "1")
-	r.scaleDown = gapsDuring(t, c.Cluster, deploy)
+	r.scaleDown = traffic.GapsDuring(t, c.Cluster, deploy)
 	return r
 }
 
 // rollOut takes the steps of Talos's manual, one node at a time.
 func (b *baseline) rollOut(t lab.T, c *cluster) (r rollouts) {
 	demo.Sayf("talosctl upgrade of the baseline")
-	r.upgrade = gapsDuring(t, c.Cluster, func(*callers) {
+	r.upgrade = traffic.GapsDuring(t, c.Cluster, func() {
 		for _, n := range c.controlPlanes() {
 			start := time.Now()
 			c.request(t, n, "upgrade", "--image", "ghcr.io/siderolabs/installer:"+nextTalos)
@@ -50,16 +51,16 @@ func (b *baseline) rollOut(t lab.T, c *cluster) (r rollouts) {
 	})
 
 	demo.Sayf("talosctl upgrade-k8s of the baseline")
-	r.kubernetes = gapsDuring(t, c.Cluster, func(*callers) {
+	r.kubernetes = traffic.GapsDuring(t, c.Cluster, func() {
 		_, err := c.TalosctlWithin(patience, "upgrade-k8s", "--nodes", c.controlPlanes()[0].address, "--to", nextKubernetes)
 		require.NoError(t, err)
 	})
 
 	demo.Sayf("talosctl reset and tofu apply, from three control planes to one")
-	r.scaleDown = gapsDuring(t, c.Cluster, func(*callers) {
+	r.scaleDown = traffic.GapsDuring(t, c.Cluster, func() {
 		for _, n := range c.controlPlanes()[1:] {
 			c.request(t, n, "reset")
-			require.Eventually(t, func() bool { return !n.Running() }, patience, callPause, "%s to power off", n.name)
+			require.Eventually(t, func() bool { return !n.Running() }, patience, time.Second/10, "%s to power off", n.name)
 			lab.Eventually(t, patience, "the deletion of "+n.name, func() error {
 				_, err := c.Kubectl("delete", "node", "--ignore-not-found", n.name)
 				return err
@@ -79,14 +80,11 @@ func (c *cluster) request(t lab.T, n node, command ...string) {
 }
 
 func (b *bench) reportRollouts(own, baseline rollouts) {
-	describe := func(g gaps) string {
-		return fmt.Sprintf("%s; %d of %d calls failed in %s", seconds(g.longest), g.failed, g.calls, seconds(g.period))
-	}
 	b.add(rolling, fmt.Sprintf("Longest gap in API service during a rollout, behind Octavia; the target is under %s", rollingTarget),
-		target(own.upgrade.longest < rollingTarget, "Talos upgrade", "%s", describe(own.upgrade)),
-		figure("baseline: `talosctl upgrade`", "%s", describe(baseline.upgrade)),
-		target(own.kubernetes.longest < rollingTarget, "Kubernetes upgrade", "%s", describe(own.kubernetes)),
-		figure("baseline: `talosctl upgrade-k8s`", "%s", describe(baseline.kubernetes)),
-		target(own.scaleDown.longest < rollingTarget, "3 control planes to 1", "%s", describe(own.scaleDown)),
-		figure("baseline: `talosctl reset`, `tofu apply`", "%s", describe(baseline.scaleDown)))
+		target(own.upgrade.Longest < rollingTarget, "Talos upgrade", "%s", own.upgrade),
+		figure("baseline: `talosctl upgrade`", "%s", baseline.upgrade),
+		target(own.kubernetes.Longest < rollingTarget, "Kubernetes upgrade", "%s", own.kubernetes),
+		figure("baseline: `talosctl upgrade-k8s`", "%s", baseline.kubernetes),
+		target(own.scaleDown.Longest < rollingTarget, "3 control planes to 1", "%s", own.scaleDown),
+		figure("baseline: `talosctl reset`, `tofu apply`", "%s", baseline.scaleDown))
 }

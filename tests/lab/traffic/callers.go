@@ -1,10 +1,8 @@
-package main
+package traffic
 
 import (
 	"context"
 	"crypto/tls"
-	"crypto/x509"
-	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -12,8 +10,6 @@ import (
 	"strings"
 	"sync"
 	"time"
-
-	"github.com/stretchr/testify/require"
 
 	"github.com/hatalos/pulumi-hatalos/tests/lab"
 )
@@ -114,20 +110,4 @@ func (w *writer) send(ctx context.Context) error {
 		return fmt.Errorf("%s: %s", response.Status, reply)
 	}
 	return err
-}
-
-func readKubeconfig(t lab.T, clients *lab.Cluster) (server string, credentials *tls.Config) {
-	var config struct {
-		Server                      string
-		Authority, Certificate, Key []byte
-	}
-	const template = `{{$c := (index .clusters 0).cluster}}{{$u := (index .users 0).user}}{"server": "{{$c.server}}", ` +
-		`"authority": "{{index $c "certificate-authority-data"}}", ` +
-		`"certificate": "{{index $u "client-certificate-data"}}", "key": "{{index $u "client-key-data"}}"}`
-	require.NoError(t, json.Unmarshal([]byte(clients.MustKubectl(t, "config", "view", "--raw", "-o", "go-template="+template)), &config))
-	roots := x509.NewCertPool()
-	require.True(t, roots.AppendCertsFromPEM(config.Authority))
-	certificate, err := tls.X509KeyPair(config.Certificate, config.Key)
-	require.NoError(t, err)
-	return config.Server, &tls.Config{RootCAs: roots, Certificates: []tls.Certificate{certificate}}
 }

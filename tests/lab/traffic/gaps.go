@@ -1,4 +1,4 @@
-package main
+package traffic
 
 import (
 	"fmt"
@@ -23,47 +23,51 @@ type call struct {
 	err          error
 }
 
-// gaps is what some callers met with.
-type gaps struct {
-	// longest is the most that any one caller waited from a success to its next.
-	longest time.Duration
-	// disturbed runs from the start to the end of the last call that failed or was slow.
-	disturbed     time.Duration
-	calls, failed int
-	// period is how long they called.
-	period time.Duration
+// Gaps is what some callers met with.
+type Gaps struct {
+	// Longest is the most that any one caller waited from a success to its next.
+	Longest time.Duration
+	// Disturbed runs from the start to the end of the last call that failed or was slow.
+	Disturbed     time.Duration
+	Calls, Failed int
+	// Period is how long they called.
+	Period time.Duration
 }
 
-func (g gaps) String() string {
-	return fmt.Sprintf("%s; calls failed or were slow for %s", seconds(g.longest), seconds(g.disturbed))
+func (g Gaps) String() string {
+	return fmt.Sprintf("%.1f s; %d of %d calls failed in %.0f s", g.Longest.Seconds(), g.Failed, g.Calls, g.Period.Seconds())
 }
 
 // gapsOf sums up each caller's calls between two moments, which count as successes.
-func gapsOf(histories [][]call, start, end time.Time) (g gaps) {
-	g.period = end.Sub(start)
+func gapsOf(histories [][]call, start, end time.Time) (g Gaps) {
+	g.Period = end.Sub(start)
 	for _, history := range histories {
 		served := start
 		for _, c := range history {
 			if c.ended.Before(start) {
 				continue
 			}
-			g.calls++
+			g.Calls++
 			if c.err != nil || c.ended.Sub(c.began) >= slowCall {
-				g.disturbed = max(g.disturbed, c.ended.Sub(start))
+				g.Disturbed = max(g.Disturbed, c.ended.Sub(start))
 			}
 			if c.err != nil {
-				g.failed++
+				g.Failed++
 				continue
 			}
-			g.longest, served = max(g.longest, c.ended.Sub(served)), c.ended
+			g.Longest, served = max(g.Longest, c.ended.Sub(served)), c.ended
 		}
-		g.longest = max(g.longest, end.Sub(served))
+		g.Longest = max(g.Longest, end.Sub(served))
 	}
 	return g
 }
 
-// gapsDuring calls the API for as long as the work takes.
-func gapsDuring(t lab.T, clients *lab.Cluster, work func(*callers)) gaps {
+// GapsDuring calls the API for as long as the work takes.
+func GapsDuring(t lab.T, clients *lab.Cluster, work func()) Gaps {
+	return gapsDuring(t, clients, func(*callers) { work() })
+}
+
+func gapsDuring(t lab.T, clients *lab.Cluster, work func(*callers)) Gaps {
 	c := startCallers(t, clients)
 	defer c.stop()
 	start := time.Now()
@@ -71,14 +75,14 @@ func gapsDuring(t lab.T, clients *lab.Cluster, work func(*callers)) gaps {
 	return gapsOf(c.histories(), start, time.Now())
 }
 
-// gapsAfterKill cuts a machine's power, and calls the API until it is calm again.
-func gapsAfterKill(t lab.T, clients *lab.Cluster, victim *fabric.Machine) gaps {
+// GapsAfterKill cuts a machine's power, and calls the API until it is calm again.
+func GapsAfterKill(t lab.T, clients *lab.Cluster, victim *fabric.Machine) Gaps {
 	return gapsDuring(t, clients, func(c *callers) {
 		require.NoError(t, victim.PowerOff())
 		for cut := time.Now(); ; time.Sleep(250 * time.Millisecond) {
 			now := time.Now()
 			recent := gapsOf(c.histories(), now.Add(-calmPeriod), now)
-			if now.Sub(cut) > calmPeriod && recent.disturbed == 0 && recent.longest < slowCall {
+			if now.Sub(cut) > calmPeriod && recent.Disturbed == 0 && recent.Longest < slowCall {
 				return
 			}
 			require.Less(t, now.Sub(cut), patience, "the API has not recovered")

@@ -1,4 +1,4 @@
-package main
+package traffic
 
 import (
 	"errors"
@@ -19,17 +19,17 @@ func TestGapsAreThoseOfTheWorstServedCaller(t *testing.T) {
 
 	for name, tc := range map[string]struct {
 		history []call
-		want    gaps
+		want    Gaps
 	}{
-		"a slow success": {[]call{ok(0, 1), ok(2, 28)}, gaps{longest: 2700 * time.Millisecond, disturbed: 2800 * time.Millisecond, calls: 8}},
+		"a slow success": {[]call{ok(0, 1), ok(2, 28)}, Gaps{Longest: 2700 * time.Millisecond, Disturbed: 2800 * time.Millisecond, Calls: 8}},
 		"quick failures": {
 			[]call{ok(0, 1), failed(2, 3), failed(10, 11), ok(20, 21)},
-			gaps{longest: 2 * time.Second, disturbed: 1100 * time.Millisecond, calls: 10, failed: 2},
+			Gaps{Longest: 2 * time.Second, Disturbed: 1100 * time.Millisecond, Calls: 10, Failed: 2},
 		},
-		"a call that still hangs":    {[]call{ok(0, 1)}, gaps{longest: 2900 * time.Millisecond, calls: 7}},
-		"a failure before the start": {append([]call{failed(-90, -40)}, steady...), gaps{longest: 500 * time.Millisecond, calls: 12}},
+		"a call that still hangs":    {[]call{ok(0, 1)}, Gaps{Longest: 2900 * time.Millisecond, Calls: 7}},
+		"a failure before the start": {append([]call{failed(-90, -40)}, steady...), Gaps{Longest: 500 * time.Millisecond, Calls: 12}},
 	} {
-		tc.want.period = 3 * time.Second
+		tc.want.Period = 3 * time.Second
 		require.Equal(t, tc.want, gapsOf([][]call{steady, tc.history}, start, at(30)), name)
 	}
 }
