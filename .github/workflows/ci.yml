@@ -5,6 +5,11 @@ on:
     branches: [main]
   pull_request:
   workflow_call:
+    inputs:
+      whole-lab:
+        description: Run the long scenarios too
+        type: boolean
+        default: false
 
 permissions:
   contents: read
@@ -12,14 +17,15 @@ permissions:
 jobs:
   ci:
     runs-on: ubuntu-24.04
-    timeout-minutes: 120
+    timeout-minutes: ${{ inputs.whole-lab && 240 || 90 }}
     container:
       # The lab's OpenStack is Debian 12's, and its machines are network namespaces.
       image: golang:1.26-bookworm
-      options: --privileged --init
+      options: --privileged --init --cgroupns=host
     env:
       # go.mod may name a later patch release than the image has.
       GOTOOLCHAIN: auto
+      HATALOS_LAB_CGROUP: /hatalos
     steps:
       - uses: actions/checkout@v4
       - name: Let git read a checkout that another user owns
@@ -35,7 +41,13 @@ jobs:
             ~/.cache/hatalos-lab
           key: lab-${{ hashFiles('**/go.sum', 'tests/lab/tools/**', '.ci/run') }}
           restore-keys: lab-
+      - name: Make a cgroup for real Talos
+        run: |
+          echo '+cpu +cpuset +memory +pids' >/sys/fs/cgroup/cgroup.subtree_control
+          mkdir "/sys/fs/cgroup$HATALOS_LAB_CGROUP"
       - run: .ci/run
+      - if: inputs.whole-lab
+        run: make test-lab
       - if: failure()
         uses: actions/upload-artifact@v4
         with:

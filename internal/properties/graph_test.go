@@ -125,6 +125,9 @@ func TestReorderingChangesNothing(t *testing.T) {
 	})
 }
 
+// wayToTheAPI is an entry of a worker's list of control planes, which grows with them.
+var wayToTheAPI = regexp.MustCompile(`\s+- ip: \S+\s+aliases:\s+- control-planes\.hatalos\.internal`)
+
 func TestGrowingAPoolOnlyAdds(t *testing.T) {
 	forEachCluster(t, editsPerPlatform, func(t *rapid.T, d *deployment) {
 		program := d.program.clone()
@@ -143,7 +146,10 @@ func TestGrowingAPoolOnlyAdds(t *testing.T) {
 		for _, difference := range differences(d, grown, inACloud) {
 			assert.True(t, difference[0] == '+', difference)
 		}
-		assertConfigsStay(t, d, grown)
+		configs := grown.configs()
+		for name, text := range d.configs() {
+			assert.Equal(t, wayToTheAPI.ReplaceAllString(text, ""), wayToTheAPI.ReplaceAllString(configs[name], ""), name)
+		}
 	})
 }
 

@@ -74,12 +74,33 @@ func TestAFloatingIPWaitsForTheRouter(t *testing.T) {
 func TestNodesUseTheInternalEndpoint(t *testing.T) {
 	forEachCloudCluster(t, func(t *rapid.T, d *deployment) {
 		for _, n := range d.nodes(t) {
-			host := n.config.Cluster().Endpoint().Hostname()
-			assert.True(t, d.linkWith(host) != nil || slices.Contains(vips(d.nodes(t)), host) || d.program.object("endpoint")["kind"] == "dns" ||
-				slices.ContainsFunc(d.all("LoadBalancer"), func(r *registered) bool {
-					return r.State["vipAddress"] == host || r.State["dnsName"] == host && r.State["internal"] == true
-				}),
-				"%s calls %s", n.Name, host)
+			for _, host := range n.endpointHosts() {
+				assert.True(t, d.linkWith(host) != nil || slices.Contains(vips(d.nodes(t)), host) || d.program.object("endpoint")["kind"] == "dns" ||
+					slices.ContainsFunc(d.all("LoadBalancer"), func(r *registered) bool {
+						return r.State["vipAddress"] == host || r.State["dnsName"] == host && r.State["internal"] == true
+					}),
+					"%s calls %s", n.Name, host)
+			}
+		}
+	})
+}
+
+func TestAWorkerBehindAVIPKnowsEveryControlPlane(t *testing.T) {
+	forEachCluster(t, clustersPerPlatform, func(t *rapid.T, d *deployment) {
+		nodes := d.nodes(t)
+		ways := vips(nodes)
+		if len(ways) == 0 || d.program.object("openstack")["regions"] != nil {
+			return
+		}
+		for _, n := range nodes {
+			if n.controlPlane() {
+				ways = append(ways, n.Address)
+			}
+		}
+		for _, n := range nodes {
+			if !n.controlPlane() {
+				assert.Subset(t, n.endpointHosts(), ways, n.Name)
+			}
 		}
 	})
 }

@@ -28,8 +28,9 @@ func (offlineGo) Provide(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	// Listing downloads what a build and `go mod tidy` need.
-	err = errors.Join(tools.Run(ctx, root, "go", "list", "-test", "all"), tools.Run(ctx, root, "go", "mod", "graph"),
+	// The engine runs `go mod tidy`, which also needs the modules of other systems and of dependencies' tests. With
+	// -diff it downloads them and writes nothing.
+	err = errors.Join(tools.Run(ctx, root, "go", "mod", "tidy", "-diff"), tools.Run(ctx, root, "go", "mod", "download"), tools.Run(ctx, root, "go", "mod", "graph"),
 		tools.Run(ctx, filepath.Join(root, "tools", "sdkgen"), "go", "list", "-deps"))
 	if err != nil {
 		return "", err

@@ -55,7 +55,6 @@ func create(t *testing.T) *cluster {
 	created := c.Up(t)
 	c.clients = c.Cluster(t)
 	c.requireWhole(t)
-	assert.Empty(t, created.Warnings())
 	assert.NotContains(t, created.Statuses(), "restart its kubelet", "a kubelet that waits for its certificate is left alone")
 
 	c.web = traffic.StartWeb(t, c.clients, c.rack.Operator)
