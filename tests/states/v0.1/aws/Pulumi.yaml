@@ -1,5 +1,5 @@
 name: aws-nlb
-description: Three control planes and two workers on AWS, behind Network Load Balancers
+description: Three control planes and two workers on AWS, dual-stack, behind Network Load Balancers
 runtime: yaml
 
 resources:
@@ -8,10 +8,10 @@ resources:
     properties:
       talosVersion: v1.12.6
       kubernetesVersion: 1.34.3
-      aws: {}
+      aws: { dualStack: true }
       controlPlanes: [{ name: cp, count: 3, size: m6i.large }]
       workers: [{ name: general, count: 2, size: m7g.large }]
-      access: { kubernetesCidrs: [198.51.100.0/24], talosCidrs: [198.51.100.7] }
+      access: { kubernetesCidrs: [198.51.100.0/24, "2001:db8:100::/48"], talosCidrs: [198.51.100.7] }
 
 outputs:
   kubeconfig: ${cluster.kubeconfig}

@@ -1,1 +1,1 @@
-encryptionsalt: v1:UD/aMNwaMho=:v1:QfVFnVtWewNSZDcs:eKzEbQvigsbemVx1khD+ZflpmR41ng==
+encryptionsalt: v1:/Rx7G5x9q+I=:v1:ZaQj8cE3Ch7s4/wv:FpAQpnDSIXFOA2R5r2dRrFuSRPsqog==

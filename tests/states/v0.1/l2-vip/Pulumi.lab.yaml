@@ -1,1 +1,1 @@
-encryptionsalt: v1:nZPTgzUNbz0=:v1:SOlLkJ5bKWKcz9/W:s49Yj2dcKki3+k+Bxrx9/kpbe6EbEQ==
+encryptionsalt: v1:4eB9WBWYKQA=:v1:7QpKDdBG1A51+l0n:5uIkHc9KLdeQT20NTkvqSApjul+OSA==

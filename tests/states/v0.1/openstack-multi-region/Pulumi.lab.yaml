@@ -1,1 +1,1 @@
-encryptionsalt: v1:k3wQEauMXug=:v1:Z0bCOPmCudknT4Uy:JceOOngxPZKUl2iApjV4OkMUrb80AA==
+encryptionsalt: v1:q/P5XdjlA4k=:v1:HOVaZTvdy+0vcucD:ee7KJUxbQGbdi/F2meWnBI1XKj5wGw==

@@ -1,1 +1,1 @@
-encryptionsalt: v1:DaFPgqK2kIQ=:v1:5zLrEmO+libkgvmn:I2HoiwcrBmiavdVmvEwU4XxiyUKcCA==
+encryptionsalt: v1:VZAITtOeoYc=:v1:GWyBoJVussDO6qXe:iQTiowPc3IBDEU8U0OG6mNJo0F1hPQ==
