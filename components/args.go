@@ -95,7 +95,8 @@ type MachineArgs struct {
 	Address pulumi.StringInput `pulumi:"address" schema:"required"`
 	// Hostname defaults to <clusterName>-<pool>-<address>, and cannot change.
 	Hostname string `pulumi:"hostname"`
-	// InstallDisk is the disk that Talos overwrites. It defaults to /dev/sda.
+	// InstallDisk is the disk that Talos overwrites. Without it or a patch that picks one, that is the disk
+	// from which Talos runs, or the machine's only disk. A machine with several is refused.
 	InstallDisk string `pulumi:"installDisk"`
 	// MAC picks the link that carries the VIP. The default is the link that has the machine's address.
 	MAC string `pulumi:"mac"`

@@ -49,7 +49,7 @@ func (b *builder) publishEndpoint() error {
 }
 
 func (b *builder) rollOut() error {
-	settings, disposal := b.plan.Lifecycle, lifecycle.Keep
+	settings, disposal := b.plan.Lifecycle, lifecycle.KeepData
 	switch {
 	case b.plan.Platform.CreatesMachines:
 		disposal = lifecycle.ShutDown
@@ -156,6 +156,7 @@ func (b *builder) nodeInputs(nodes []*node, withConfig bool) pulumi.Array {
 		}
 		if withConfig {
 			known.Labels, known.Taints, outputs["config"] = n.Pool.Labels, n.Pool.Taints, n.config
+			known.DiskNamed = n.Machine != nil && n.Machine.DiskNamed
 			if m := n.Machine; m != nil && m.MAC == "" && m.Link == "" && n.Pool.Role == plan.ControlPlane && b.plan.Endpoint.Kind == plan.VIP {
 				outputs["floatingVip"] = providers.StringOutput(b.plan.Endpoint.VIP)
 			}

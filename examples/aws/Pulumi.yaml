@@ -16,6 +16,7 @@ resources:
 outputs:
   kubeconfig: ${cluster.kubeconfig}
   talosconfig: ${cluster.talosconfig}
+  secrets: ${cluster.secrets}
   endpoints: ${cluster.endpoints}
   nodes: ${cluster.nodes}
   vpcId: ${cluster.networkId}

@@ -48,6 +48,8 @@ resources:
 outputs:
   kubeconfig: ${cluster.kubeconfig}
   talosconfig: ${cluster.talosconfig}
+  secrets: ${cluster.secrets}
+  nodes: ${cluster.nodes}
   url: ${ingress.url}
   issuer: ${ingress.url}/dex
   addresses: ${ingress.addresses}

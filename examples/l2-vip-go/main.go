@@ -33,6 +33,8 @@ func main() {
 		}
 		ctx.Export("kubeconfig", cluster.Kubeconfig)
 		ctx.Export("talosconfig", cluster.Talosconfig)
+		ctx.Export("secrets", cluster.Secrets)
+		ctx.Export("nodes", cluster.Nodes)
 		ctx.Export("endpoints", cluster.Endpoints)
 		return nil
 	})

@@ -27,4 +27,6 @@ resources:
 outputs:
   kubeconfig: ${cluster.kubeconfig}
   talosconfig: ${cluster.talosconfig}
+  secrets: ${cluster.secrets}
+  nodes: ${cluster.nodes}
   endpoints: ${cluster.endpoints}

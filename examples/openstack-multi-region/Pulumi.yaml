@@ -31,5 +31,6 @@ resources:
 outputs:
   kubeconfig: ${cluster.kubeconfig}
   talosconfig: ${cluster.talosconfig}
+  secrets: ${cluster.secrets}
   nodes: ${cluster.nodes}
   regions: ${cluster.regions}

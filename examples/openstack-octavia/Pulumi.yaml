@@ -16,4 +16,6 @@ resources:
 outputs:
   kubeconfig: ${cluster.kubeconfig}
   talosconfig: ${cluster.talosconfig}
+  secrets: ${cluster.secrets}
+  nodes: ${cluster.nodes}
   endpoints: ${cluster.endpoints}

@@ -23,8 +23,9 @@ func Bootstrap(ctx context.Context, request BootstrapRequest, reporter cluster.R
 	if len(request.ControlPlanes) == 0 {
 		return false, errors.New("there is no control plane to bootstrap")
 	}
-	if request.Snapshot != "" {
-		if err := checkSnapshot(request.Snapshot); err != nil {
+	snapshot := LocalPath(request.Snapshot)
+	if snapshot != "" && !isDatabase(snapshot) {
+		if err := checkSnapshot(snapshot); err != nil {
 			return false, fmt.Errorf("recovery.snapshot: %w", err)
 		}
 	}
@@ -33,7 +34,7 @@ func Bootstrap(ctx context.Context, request BootstrapRequest, reporter cluster.R
 		return false, err
 	}
 	defer f.talos.Close()
-	b := bootstrap{fleet: f, snapshot: request.Snapshot}
+	b := bootstrap{fleet: f, snapshot: snapshot}
 	for _, node := range request.ControlPlanes {
 		b.machines = append(b.machines, &machine{Node: node})
 	}
@@ -89,6 +90,9 @@ func (b bootstrap) prepare(ctx context.Context) (holder *machine, err error) {
 		if err != nil || holder != nil || len(outdated) == 0 {
 			return holder, err
 		}
+		if err := each(outdated, 1, (*machine).checkDisk); err != nil {
+			return nil, err
+		}
 		for _, m := range outdated {
 			if configured[m]++; configured[m] > maxRepeats {
 				return nil, errNotInstalled(m)
@@ -122,8 +126,8 @@ func (b bootstrap) acceptExisting(ctx context.Context, holder *machine) error {
 		return nil
 	}
 	if err := b.awaitEtcd(ctx, holder); err != nil {
-		return fmt.Errorf("%s was not restored, since %s still has etcd data; to restore, first wipe or replace every control plane: %w",
-			b.snapshot, holder, err)
+		return fmt.Errorf("%s was not restored, since %s still has etcd data, which may be newer; to restore, first save that with %s, "+
+			"then wipe or replace every control plane: %w", b.snapshot, holder, saveCommands(holder), err)
 	}
 	return nil
 }
@@ -158,7 +162,8 @@ func (b bootstrap) start(ctx context.Context, m *machine) (started bool, err err
 		}
 	}
 	err = diagnose.Wait(ctx, b.goal(diagnose.Clock, m.String()+" to bootstrap etcd", m), func(ctx context.Context) error {
-		_, err := api.Bootstrap(ctx, &machineapi.BootstrapRequest{RecoverEtcd: restore}, cluster.CallTimeout(b.timeout))
+		request := &machineapi.BootstrapRequest{RecoverEtcd: restore, RecoverSkipHashCheck: restore && isDatabase(b.snapshot)}
+		_, err := api.Bootstrap(ctx, request, cluster.CallTimeout(b.timeout))
 		if status.Code(err) == codes.AlreadyExists {
 			return nil
 		}

@@ -67,7 +67,7 @@ func describeLeave(role plan.Role, disposal Disposal) string {
 		steps += "leave etcd, "
 	}
 	return "leave (" + steps + "delete the Node, " + map[Disposal]string{
-		ShutDown: "delete the machine", Reset: "wipe the machine", Keep: "keep the machine as it is",
+		ShutDown: "delete the machine", Reset: "wipe the machine", KeepData: "erase the machine's config and keep its data",
 	}[disposal] + ")"
 }
 

@@ -19,25 +19,34 @@ const (
 	mirrorAnnotation = "kubernetes.io/config.mirror"
 	// dnsPatience is how long the last DNS pod is spared. There may be no room for another.
 	dnsPatience = 45 * time.Second
+	// lossNoticed is how long Kubernetes may take to give up on a machine that has died.
+	lossNoticed = 75 * time.Second
 	dnsPods     = "/api/v1/namespaces/kube-system/pods?labelSelector=k8s-app%3Dkube-dns"
 )
 
 // drain evicts a node's pods. It fails rather than override a disruption budget.
 func (r *rollout) drain(ctx context.Context, n *sighting) error {
 	// Only a working kubelet ends evicted pods.
-	if n.object == nil || n.report == nil || !n.report.Kubelet.Up || n.object.ReadyCondition().Status == "Unknown" {
+	if n.object == nil || n.object.Lost() || !n.silent() && (n.blank || !n.report.Kubelet.Up) {
 		return nil
 	}
 	if err := r.awaitWatches(ctx); err != nil {
 		return err
 	}
 	name, timeout := n.object.Metadata.Name, time.Duration(r.want.DrainTimeout)
+	if n.silent() {
+		timeout = max(timeout, lossNoticed)
+	}
 	d := &drain{rollout: r, node: name, dnsPatience: min(dnsPatience, timeout/2)}
 	r.reporter.Status("draining " + name)
 	limited, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	err := cluster.Poll(limited, time.Second, func(ctx context.Context) error {
-		if err := r.cordon(ctx, name); err != nil {
+		object, err := r.kube.Node(ctx, name)
+		if err != nil || n.silent() && object.Lost() {
+			return unlessGone(err)
+		}
+		if err := r.cordon(ctx, object); err != nil {
 			return unlessGone(err)
 		}
 		return d.evictPods(ctx)
@@ -50,20 +59,19 @@ func (r *rollout) drain(ctx context.Context, n *sighting) error {
 	return err
 }
 
-func (r *rollout) cordon(ctx context.Context, name string) error {
-	object, err := r.kube.Node(ctx, name)
-	if err != nil || object.Spec.Unschedulable {
-		return err
+func (r *rollout) cordon(ctx context.Context, object cluster.KubeNode) error {
+	if object.Spec.Unschedulable {
+		return nil
 	}
 	patch := newNodePatch(object)
 	patch.Metadata.Annotations[cordonAnnotation], patch.Spec.Unschedulable = new("true"), new(true)
-	return r.kube.Patch(ctx, cluster.NodePath(name), cluster.MergePatch, patch, nil)
+	return r.kube.Patch(ctx, cluster.NodePath(object.Metadata.Name), cluster.MergePatch, patch, nil)
 }
 
 // uncordon gives a node its pods back after a step that failed, unless the node is gone. If it
 // cannot, the next run does.
 func (r *rollout) uncordon(ctx context.Context, n *sighting) {
-	if n.object == nil || n.report == nil {
+	if n.object == nil {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, viewTimeout)

@@ -79,9 +79,15 @@ type machine struct {
 	// today is the wanted config, with the VIP on link. It is set once a wanted machine has answered.
 	today *liveconfig.Config
 	link  string
+	// diskOpen says that the program leaves the install disk to the machine, and disks has a blank one's candidates.
+	diskOpen bool
+	disks    []probe.Disk
 }
 
 func (m *machine) controlPlane() bool { return m.Role == plan.ControlPlane }
+
+// silent is true of a machine of which Talos's API says nothing. It may run pods all the same.
+func (m *machine) silent() bool { return m.report == nil && !m.blank }
 
 // look reads the machine anew.
 func (f *fleet) look(ctx context.Context, m *machine) {
@@ -92,7 +98,11 @@ func (f *fleet) look(ctx context.Context, m *machine) {
 		api = f.talos.Maintenance(m.Address)
 	}
 	if m.Config != "" && (m.report != nil || m.blank) {
-		if err := m.prepareConfig(ctx, api); err != nil {
+		err := m.prepareConfig(ctx, api)
+		if err == nil && f.access.Metal && m.diskOpen {
+			err = m.findDisk(ctx, api)
+		}
+		if err != nil {
 			m.report, m.blank, m.trouble = nil, false, err
 		}
 	}
@@ -118,8 +128,9 @@ func (m *machine) prepareConfig(ctx context.Context, api cluster.Machine) (err e
 			return err
 		}
 	}
-	m.link = link
-	m.today, err = liveconfig.Parse(text)
+	if m.today, err = liveconfig.Parse(text); err == nil {
+		m.link, m.diskOpen = link, !m.DiskNamed && !m.today.PicksDisk()
+	}
 	return err
 }
 

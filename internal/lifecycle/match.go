@@ -128,15 +128,18 @@ func (r *rollout) wantedByName() map[string]*record {
 	return wanted
 }
 
-// hasNamesake reports whether the node is one of a wanted and a departing node with the same name.
-func (r *rollout) hasNamesake(n *sighting) bool {
+// namesakeOf returns the address of the other one of a wanted and a departing node with the same name, if any.
+func (r *rollout) namesakeOf(n *sighting) netip.Addr {
 	candidates := r.records[len(r.want.Nodes):]
 	if n.intent == planner.Departing {
 		candidates = r.records[:len(r.want.Nodes)]
 	}
-	return slices.ContainsFunc(candidates, func(other *record) bool {
-		return other != n.record && other.intent != planner.Stranger && !other.removed && other.nodeName() == n.nodeName()
-	})
+	for _, other := range candidates {
+		if other != n.record && other.intent != planner.Stranger && !other.removed && other.nodeName() == n.nodeName() {
+			return other.Address
+		}
+	}
+	return netip.Addr{}
 }
 
 // nodeName is the name under which the machine registers now, or will.

@@ -114,16 +114,13 @@ func (r *rollout) hasLeft(ctx context.Context, s *survey, n *sighting) bool {
 	return false
 }
 
+// dispose leaves no machine that would join again at its next boot, and evict a successor of the same name.
 func (r *rollout) dispose(ctx context.Context, n *sighting) error {
+	const byHand = "wipe it before it boots again, or it will join the cluster"
 	if n.report == nil {
-		if r.want.Disposal == Reset && !n.blank && (n.object != nil || n.member != nil) {
-			r.warn("%s (%s) does not answer, so it was removed without a reset; wipe it before it is switched on again", n, n.Address)
+		if r.want.Disposal != ShutDown && !n.blank && (n.object != nil || n.member != nil) {
+			r.warn("%s (%s) does not answer, so it was removed with its config on it; %s", n, n.Address, byHand)
 		}
-		return nil
-	}
-	if r.want.Disposal == Keep {
-		r.warn("%s (%s) has left the cluster but still holds its secrets, and will join again when it reboots; "+
-			"wipe it with `talosctl reset --graceful=false`, or set metal.resetOnRemoval before removing machines", n, n.Address)
 		return nil
 	}
 	api := r.talos.Node(n.Address)
@@ -132,15 +129,22 @@ func (r *rollout) dispose(ctx context.Context, n *sighting) error {
 		_, _ = api.Shutdown(ctx, &machineapi.ShutdownRequest{Force: true})
 		return nil
 	}
+	// Talos itself stays on the disk, so the machine comes back in maintenance mode.
+	partitions := []*machineapi.ResetPartitionSpec{{Label: constants.StatePartitionLabel, Wipe: true}}
+	if r.want.Disposal == Reset {
+		partitions = append(partitions, &machineapi.ResetPartitionSpec{Label: constants.EphemeralPartitionLabel, Wipe: true})
+	}
 	return diagnose.Wait(ctx, r.goal(diagnose.TalosAPI, n.String()+" to be reset", &n.machine), func(ctx context.Context) error {
-		// Talos itself stays on the disk, so the machine comes back in maintenance mode.
-		_, err := api.Reset(ctx, &machineapi.ResetRequest{Reboot: true, SystemPartitionsToWipe: []*machineapi.ResetPartitionSpec{
-			{Label: constants.StatePartitionLabel, Wipe: true},
-			{Label: constants.EphemeralPartitionLabel, Wipe: true},
-		}})
-		if errors.Is(err, cluster.ErrMaintenance) {
+		_, err := api.Reset(ctx, &machineapi.ResetRequest{Reboot: true, SystemPartitionsToWipe: partitions})
+		switch {
+		case err == nil, errors.Is(err, cluster.ErrMaintenance):
 			return nil
+		case r.want.Disposal == KeepData && !transient(err):
+			// Talos in a container has no partitions, and could otherwise never be removed.
+			r.warn("%s (%s) refused to erase its config (%s); %s", n, n.Address, status.Convert(err).Message(), byHand)
+			return nil
+		default:
+			return finalIfRefused(err)
 		}
-		return finalIfRefused(err)
 	})
 }

@@ -3,6 +3,7 @@ package lifecycle
 import (
 	"fmt"
 	"math"
+	"strings"
 
 	"github.com/blang/semver"
 
@@ -14,13 +15,27 @@ import (
 // differs after a failed rollout or a change made by hand.
 
 func (r *rollout) checkLiveState(s *survey) error {
+	var refusals []error
 	for _, rec := range r.records[:len(r.want.Nodes)] {
 		if rec.report != nil && rec.report.Config.ControlPlane() != rec.controlPlane() {
 			return fmt.Errorf("the machine at %s is to become the %s %s, but it runs in the other role; "+
 				"remove it from the program with metal.resetOnRemoval set, deploy, and then add it again", rec.Address, rec.Role, rec)
 		}
+		refusals = append(refusals, rec.checkDisk(), rec.checkFrozen())
 	}
-	return r.checkKubernetesStep(s)
+	return joinFew(append(refusals, r.checkKubernetesStep(s)))
+}
+
+// checkFrozen holds where Guard knows nothing: in a new stack, under --target, or after a change by hand.
+func (m *machine) checkFrozen() error {
+	if m.report == nil {
+		return nil
+	}
+	if paths := liveconfig.FrozenChanges(m.report.Config, m.today); len(paths) > 0 {
+		return fmt.Errorf("%s runs with another %s than the program, and changing that would break the cluster; "+
+			"give the program the node's values, which `talosctl get machineconfig --nodes %s -o yaml` shows", m, strings.Join(paths, ", "), m.Address)
+	}
+	return nil
 }
 
 func (r *rollout) checkKubernetesStep(s *survey) error {

@@ -65,6 +65,6 @@ const (
 	ShutDown Disposal = "shutDown"
 	// Reset wipes a metal machine back to maintenance mode.
 	Reset Disposal = "reset"
-	// Keep leaves a metal machine's disk and power alone.
-	Keep Disposal = "keep"
+	// KeepData takes a metal machine's config away, and leaves the rest of its disk alone.
+	KeepData Disposal = "keep"
 )

@@ -36,6 +36,9 @@ func Rollout(ctx context.Context, want RolloutRequest, previous []cluster.Node, 
 	}
 	defer r.talos.Close()
 	defer r.kube.Close()
+	if err := r.tryBackupDirectory(); err != nil {
+		return err
+	}
 
 	var last planner.Step
 	for repeats := 0; ; {
@@ -169,8 +172,7 @@ func (r *rollout) awaitStep(ctx context.Context) (s *survey, step planner.Step, 
 				return s.troubles(step)
 			})
 			if err != nil && !quorum && ctx.Err() == nil {
-				err = fmt.Errorf("%w\netcd has no quorum. Bring a majority of the control planes back; if they are gone for good, "+
-					"wipe or replace the rest and set recovery.snapshot", err)
+				err = fmt.Errorf("%s\n%w", r.saveSurvivors(ctx), err)
 			}
 		case s.inDoubt(step):
 			if subjects := names(s.machines(step)); subjects != doubted {
@@ -210,6 +212,9 @@ func (r *rollout) take(ctx context.Context, s *survey, step planner.Step) error 
 		work = r.evict
 	case planner.Remove:
 		work, limit = r.remove, max(limit, r.want.WorkerBatchSize)
+		if err := r.checkVolumes(ctx, s); err != nil {
+			return err
+		}
 	case planner.Configure:
 		work, limit = r.configure, max(limit, r.want.WorkerBatchSize)
 	case planner.Upgrade:
@@ -231,21 +236,3 @@ var errLost = errors.New("no control plane has etcd data, so the cluster's state
 	"If a control plane that has the data is only switched off, start it. Otherwise set recovery.snapshot to an etcd snapshot " +
 	"to restore the cluster, or recovery.startEmpty to begin with an empty one. Recovery runs when its settings change: " +
 	"if they are still there from an earlier time, change them, or deploy once without them")
-
-// backUp saves a snapshot before a step that puts a control plane or the stored data at risk.
-func (r *rollout) backUp(ctx context.Context, s *survey, step planner.Step) error {
-	if r.want.BackupDirectory == "" || s.voter == nil || !risky(step) {
-		return nil
-	}
-	subject := s.nodes[step.Nodes[0].Address]
-	path := snapshotPath(r.want.BackupDirectory, step.Action, subject.String())
-	source := s.voter
-	goal := r.goal(diagnose.Etcd, "a snapshot of etcd from "+source.String(), &source.machine)
-	err := diagnose.Wait(ctx, goal, func(ctx context.Context) error {
-		return saveSnapshot(ctx, r.talos.Node(source.Address), path, r.timeout)
-	})
-	if err != nil {
-		return fmt.Errorf("backup.directory: %s was left alone, since no snapshot could be saved first: %w", subject, err)
-	}
-	return nil
-}

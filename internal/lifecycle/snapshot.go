@@ -7,48 +7,41 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/siderolabs/talos/pkg/machinery/api/common"
 	machineapi "github.com/siderolabs/talos/pkg/machinery/api/machine"
+	"go.etcd.io/bbolt"
 
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/cluster"
-	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/liveconfig"
-	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/planner"
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/probe"
 )
 
 const uploadChunk = 64 << 10
 
-// risky leaves out the components that store nothing, and the removal of a node that has left etcd.
-func risky(step planner.Step) bool {
-	subject := step.Nodes[0]
-	switch step.Action {
-	case planner.Join, planner.Configure, planner.Upgrade:
-		return subject.ControlPlane
-	case planner.Evict, planner.Remove:
-		return subject.Membership != planner.NoMember
-	default:
-		return step.Component == liveconfig.APIServer
+// LocalPath reads a leading ~ as a shell would. Requests keep the ~, since another user may deploy the stack next.
+func LocalPath(path string) string {
+	home, err := os.UserHomeDir()
+	if rest, found := strings.CutPrefix(path, "~"); found && err == nil {
+		return filepath.Join(home, rest)
 	}
+	return path
 }
 
-// snapshotPath sorts by time, and says what the snapshot came before.
-func snapshotPath(directory string, action planner.Action, node string) string {
-	stamp := time.Now().UTC().Format("20060102T150405.000Z")
-	return filepath.Join(directory, fmt.Sprintf("etcd-%s-before-%s-%s.snapshot", stamp, action, url.PathEscape(node)))
+func createPartial(directory string) (*os.File, error) {
+	if err := os.MkdirAll(directory, 0o700); err != nil {
+		return nil, err
+	}
+	return os.CreateTemp(directory, ".partial-*")
 }
 
 // saveSnapshot writes an etcd snapshot that only its owner can read. The path appears only once the
 // snapshot is whole and on disk.
 func saveSnapshot(ctx context.Context, api cluster.Machine, path string, timeout time.Duration) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return cluster.Permanent(err)
-	}
-	file, err := os.CreateTemp(filepath.Dir(path), ".partial-*")
+	file, err := createPartial(filepath.Dir(path))
 	if err != nil {
 		return cluster.Permanent(err)
 	}
@@ -92,6 +85,26 @@ func checkSnapshot(path string) error {
 		return fmt.Errorf("%s is not a whole etcd snapshot: its checksum does not match; use a file from backup.directory or `talosctl etcd snapshot`", path)
 	}
 	return nil
+}
+
+// isDatabase reports whether the file is a whole copy of a member's own db, which has no checksum.
+func isDatabase(path string) bool {
+	info, err := os.Stat(path)
+	// etcd itself tells the two kinds apart by this.
+	if err != nil || info.Size() == 0 || info.Size()%512 != 0 {
+		return false
+	}
+	db, err := bbolt.Open(path, 0, &bbolt.Options{ReadOnly: true, Timeout: time.Second})
+	if err != nil {
+		return false
+	}
+	defer db.Close()
+	var needed int64
+	err = db.View(func(tx *bbolt.Tx) error {
+		needed = tx.Size()
+		return nil
+	})
+	return err == nil && needed <= info.Size()
 }
 
 func uploadSnapshot(ctx context.Context, api cluster.Machine, path string, timeout time.Duration) error {

@@ -155,7 +155,7 @@ func (r *rollout) assess(s *survey, n *sighting) {
 	p := &n.planned
 	*p = planner.Node{
 		Address: n.Address, ControlPlane: n.controlPlane(), Pool: n.Pool, Intent: n.intent,
-		Registered: n.object != nil, Empty: n.blank, HoldsVIP: n.holdsVIP, Namesake: r.hasNamesake(n),
+		Registered: n.object != nil, Empty: n.blank, HoldsVIP: n.holdsVIP, Namesake: r.namesakeOf(n),
 	}
 	if n.member != nil {
 		if p.Membership = planner.Voter; n.member.Learner {
@@ -163,6 +163,10 @@ func (r *rollout) assess(s *survey, n *sighting) {
 		}
 	}
 	p.Health, n.why = r.grade(&n.machine, n.object, s.view)
+	if n.intent == planner.Departing && !n.controlPlane() && n.silent() && n.object != nil && n.object.Ready() {
+		// Only its Talos API is out of reach, so it leaves in its turn.
+		p.Health = planner.Serving
+	}
 	if p.Unadopted = n.object != nil && n.object.HasTaint(cluster.UninitializedTaint); p.Unadopted && n.why == nil {
 		n.why = errUnadopted
 	}
@@ -188,7 +192,7 @@ func (r *rollout) assess(s *survey, n *sighting) {
 	p.Overdue = r.overdue(n)
 	n.compareConfig()
 
-	unregistered := s.view.err == nil && n.report.Kubelet.Up && n.report.Kubelet.Signed && n.object == nil && !p.Namesake
+	unregistered := s.view.err == nil && n.report.Kubelet.Up && n.report.Kubelet.Signed && n.object == nil && !p.Namesake.IsValid()
 	forgotten := r.lasted(n.Address, "unregistered", unregistered) > stallPeriod && unregistered
 	p.Stalled = !n.revived && (forgotten || n.leftEtcd())
 }

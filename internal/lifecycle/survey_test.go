@@ -230,6 +230,17 @@ func TestSurvey(t *testing.T) {
 				s.view.nodes[i].Spec.Taints = unadopted
 			}
 		}, want: "remove w-9"},
+		"a Ready worker whose Talos API is silent leaves in its turn": {edit: func(s *scene) {
+			s.addLeavingWorker()
+			s.records[4].report, s.records[3].report.Kubelet.Up = nil, false
+		}, want: "wait: w-4"},
+		"a blank machine with two disks": {edit: func(s *scene) {
+			worker := s.records[3]
+			worker.report, worker.blank, worker.disks = nil, true, []probe.Disk{{Path: "/dev/sda", Size: "8 TB"}, {Path: "/dev/sdb", Size: "1 TB"}}
+		}, want: "may overwrite: [/dev/sda (8 TB) /dev/sdb (1 TB)]"},
+		"a pod range from an older program": {edit: func(s *scene) {
+			s.records[3].report.Config = s.parse(strings.Replace(s.records[3].Config, "cluster: {", "cluster: {network: {podSubnets: [10.1.0.0/16]}, ", 1))
+		}, want: "w-4 runs with another cluster.network.podSubnets"},
 		"a Node from a run that failed":   {edit: func(s *scene) { s.addNode("w-9", "10.0.0.9", true) }, want: "remove w-9"},
 		"somebody else's Node":            {edit: func(s *scene) { s.addNode("guest", "10.0.0.9", false) }, want: "done", warning: "the Node guest"},
 		"somebody else's member":          {edit: func(s *scene) { s.addMember(9, "10.0.0.9") }, want: "done", warning: "remove-member 9"},

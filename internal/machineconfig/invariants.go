@@ -11,6 +11,7 @@ import (
 	"github.com/siderolabs/talos/pkg/machinery/config/types/v1alpha1"
 
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
+	"github.com/hatalos/pulumi-hatalos/internal/problem"
 )
 
 // invariant is a part of the config that the package depends on, so that no patch may undo it.
@@ -100,6 +101,18 @@ func (c Cluster) undone(base, patched config.Provider, node Node) []fault {
 			"list the controller under cluster.externalCloudProvider.manifests, or on a cloud set addons.cloudController"})
 	}
 	return faults
+}
+
+// checkInstallDisk is apart from the invariants, since the machines of one pool may differ in it.
+func checkInstallDisk(patched config.Provider, m *plan.Machine) error {
+	if m == nil || !m.DiskNamed {
+		return nil
+	}
+	var problems problem.List
+	if install := patched.RawV1Alpha1().MachineConfig.MachineInstall; install == nil || install.InstallDisk != m.InstallDisk || install.InstallDiskSelector != nil {
+		problems.Addf(m.Path+".installDisk", "a patch of machine.install overrides it; name the disk in only one of the two")
+	}
+	return problems.Err()
 }
 
 // identity is the parts of a config that the secrets bundle decides.

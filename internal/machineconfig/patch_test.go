@@ -211,3 +211,14 @@ func TestWorkersWithoutKubePrismKeepTheVIPAndAreWarned(t *testing.T) {
 	require.Len(t, problems.Warnings, 1)
 	assert.Contains(t, problems.Warnings[0].String(), "workers[0]: a patch turns KubePrism off")
 }
+
+func TestAPatchMayNotContradictInstallDisk(t *testing.T) {
+	for _, install := range []string{"{disk: /dev/sdb}", "{diskSelector: {type: ssd}}"} {
+		req := withPatches("machine: {install: " + install + "}")
+		assert.Empty(t, trial(t, req))
+		req.ControlPlanes[0].Machines[1].InstallDisk = "/dev/sda"
+		problems := trial(t, req)
+		require.Len(t, problems, 1)
+		assert.Contains(t, problems[0].String(), "controlPlanes[0].machines[1].installDisk: a patch of machine.install overrides it")
+	}
+}

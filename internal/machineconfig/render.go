@@ -59,6 +59,9 @@ func (c Cluster) Render(node Node) (string, error) { return c.render(node, Clust
 func (c Cluster) render(node Node, patched func(Cluster, Node) (config.Provider, error)) (string, error) {
 	c = c.seenFrom(node)
 	cfg, err := patched(c, node)
+	if err == nil {
+		err = checkInstallDisk(cfg, node.Plan.Machine)
+	}
 	if err == nil && !c.AwaitsVIP(node) {
 		cfg, err = c.withLinks(cfg, node)
 	}

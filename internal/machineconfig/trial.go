@@ -16,8 +16,8 @@ import (
 
 const standInMAC = "02:00:00:00:00:01"
 
-// Trial renders the first node of each pool with stand-ins for the secrets and addresses, which a
-// first preview does not have. That finds the patches' faults before anything is created.
+// Trial renders the first node of each pool, and its first that names a disk, with stand-ins for the secrets and
+// addresses, which a first preview does not have. That finds the patches' faults before anything is created.
 // The configs are the same for the same plan, and about as large as the real ones.
 func Trial(problems *problem.List, cluster *plan.Cluster, contract plan.Contract) map[*plan.Pool]string {
 	address := netip.MustParseAddr("192.0.2.1")
@@ -32,11 +32,14 @@ func Trial(problems *problem.List, cluster *plan.Cluster, contract plan.Contract
 		trial.Endpoint.VIP = cmp.Or(cluster.Endpoint.VIP.V, address.Next())
 	}
 
-	configs := map[*plan.Pool]string{}
+	configs, diskTried := map[*plan.Pool]string{}, map[*plan.Pool]bool{}
 	for _, node := range cluster.Nodes {
-		if _, tried := configs[node.Pool]; tried {
+		_, tried := configs[node.Pool]
+		namesDisk := node.Machine != nil && node.Machine.DiskNamed
+		if tried && (!namesDisk || diskTried[node.Pool] || problems.Err() != nil) {
 			continue
 		}
+		diskTried[node.Pool] = namesDisk
 		facts := Node{Plan: node, Address: address}
 		if len(cluster.Regions) > 0 {
 			facts.Link.MAC = standInMAC
@@ -49,6 +52,9 @@ func Trial(problems *problem.List, cluster *plan.Cluster, contract plan.Contract
 		} else if err != nil && problems.Err() == nil {
 			// Otherwise the plan is incomplete, for a reason that is reported already.
 			problems.Addf(node.Pool.Path, "%v", err)
+		}
+		if tried {
+			continue
 		}
 		configs[node.Pool] = config
 		if NeedsFallback(cluster, node.Pool) && len(cluster.ControlPlanes()) > 1 && lacksKubePrism(config) {

@@ -121,6 +121,8 @@ type Machine struct {
 	Path        string
 	Address     leaf.Value[netip.Addr]
 	InstallDisk string
+	// DiskNamed says that InstallDisk is the program's own word.
+	DiskNamed bool
 	// MAC or Link, if given, picks the link that carries the VIP.
 	MAC  string
 	Link string

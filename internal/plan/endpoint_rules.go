@@ -122,8 +122,12 @@ func parseAllowList(problems *problem.List, path string, typed leaf.List[string]
 		if address, err := netip.ParseAddr(strings.TrimSpace(entry.V)); err == nil && address.IsUnspecified() {
 			problems.Addf(problem.Index(path, i), "%s alone admits nobody; write %[1]s/0 to admit everyone", address)
 		}
-		if prefix, err := netip.ParsePrefix(strings.TrimSpace(entry.V)); err == nil && prefix.Bits() == 0 && prefix != prefix.Masked() {
-			problems.Addf(problem.Index(path, i), "%s would admit everyone; correct its length, or write %s if you mean that", entry, prefix.Masked())
+		if prefix, err := netip.ParsePrefix(strings.TrimSpace(entry.V)); err == nil && looksCutShort(prefix) {
+			admitted := "a large part of the internet"
+			if prefix.Bits() == 0 {
+				admitted = "everyone"
+			}
+			problems.Addf(problem.Index(path, i), "%s would admit %s; correct its length, or write the range's first address if you mean that", entry, admitted)
 		}
 	}
 	list := parseList(problems, path, typed, parseRange)
@@ -138,4 +142,13 @@ func parseAllowList(problems *problem.List, path string, typed leaf.List[string]
 		}
 	})
 	return list
+}
+
+// looksCutShort is true of a host's address with a length that has lost a digit, as /3 for /32 or /12 for /128.
+func looksCutShort(prefix netip.Prefix) bool {
+	shortest := 16
+	if prefix.Addr().Is4() {
+		shortest = 8
+	}
+	return prefix.Bits() < shortest && prefix != prefix.Masked()
 }

@@ -17,8 +17,8 @@ func buildLifecycle(problems *problem.List, req LifecycleRequest) Lifecycle {
 		CredentialsValidity:  parseDuration(problems, "credentialsValidity", req.CredentialsValidity, 365*24*time.Hour),
 		WorkerBatchSize:      cmp.Or(req.WorkerBatchSize, 1),
 		Trigger:              req.Trigger,
-		BackupDirectory:      strings.TrimSpace(req.BackupDirectory),
-		RestoreSnapshot:      strings.TrimSpace(req.RestoreSnapshot),
+		BackupDirectory:      parseLocalPath(problems, "backup.directory", req.BackupDirectory),
+		RestoreSnapshot:      parseLocalPath(problems, "recovery.snapshot", req.RestoreSnapshot),
 		StartEmpty:           req.StartEmpty,
 	}
 	if l.WorkerBatchSize < 1 {
@@ -27,7 +27,23 @@ func buildLifecycle(problems *problem.List, req LifecycleRequest) Lifecycle {
 	if l.RestoreSnapshot != "" && l.StartEmpty {
 		problems.Addf("recovery", "snapshot and startEmpty contradict each other; keep one")
 	}
+	if strings.HasSuffix(strings.TrimSpace(req.CredentialsValidity), "M") && l.CredentialsValidity < 24*time.Hour {
+		problems.Addf("credentialsValidity", "%q could mean months or minutes; write days, like 180d, or a small m for minutes", req.CredentialsValidity)
+	}
 	return l
+}
+
+func parseLocalPath(problems *problem.List, path, typed string) string {
+	text := strings.TrimSpace(typed)
+	rest, home := strings.CutPrefix(text, "~")
+	switch {
+	case strings.Contains(text, "://"):
+		// A URL may hold a password, so it is not quoted.
+		problems.Addf(path, "it is a URL; give a path on the machine that runs Pulumi, and copy the files with a tool of your own")
+	case home && rest != "" && !strings.ContainsAny(rest[:1], `/\`):
+		problems.Addf(path, "%q starts with another user's home; write the whole path, or start it with ~/", text)
+	}
+	return text
 }
 
 // parseDuration reads Go's form, such as 1h30m, and whole days, such as 90d.

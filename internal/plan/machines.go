@@ -12,7 +12,7 @@ import (
 	"github.com/hatalos/pulumi-hatalos/internal/problem"
 )
 
-// DefaultInstallDisk is Talos's own default.
+// DefaultInstallDisk stands in a config until the machine has been asked for its disks.
 const DefaultInstallDisk = "/dev/sda"
 
 var (
@@ -55,6 +55,7 @@ func parseMachine(problems *problem.List, path string, req MachineRequest) *Mach
 	m := &Machine{
 		Path:        path,
 		InstallDisk: cmp.Or(strings.TrimSpace(req.InstallDisk), DefaultInstallDisk),
+		DiskNamed:   strings.TrimSpace(req.InstallDisk) != "",
 		Link:        strings.TrimSpace(req.Link),
 	}
 	if leaf.Given(req.Address) {

@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -91,11 +92,16 @@ func (c *Cluster) addCloudNodes(problems *problem.List, pool *Pool, req PoolRequ
 	retired := c.retiredNumbers(problems, pool, req.Retired)
 	for number, added := 1, 0; added < req.Count; number++ {
 		if retired[number] {
+			delete(retired, number)
 			continue
 		}
 		key := fmt.Sprintf("%s-%d", pool.Name, number)
 		c.addNode(problems, Node{Pool: pool, Number: number, Key: key, Hostname: c.Name + "-" + key})
 		added++
+	}
+	if len(retired) > 0 && req.Count > 0 {
+		problems.Addf(pool.Path+".retired", "%s-%d comes after the pool's last node, so retiring it does nothing; correct the name, or remove it",
+			pool.Name, slices.Min(slices.Collect(maps.Keys(retired))))
 	}
 }
 

@@ -118,9 +118,9 @@ func CheckVersionStep(problems *problem.List, from, to Versions) {
 		}
 	}
 	switch {
-	case to.Kubernetes.LT(from.Kubernetes):
-		problems.Addf("kubernetesVersion", "Kubernetes %s to %s is a downgrade, which Kubernetes does not support; keep %s or later",
-			from.Kubernetes, to.Kubernetes, from.Kubernetes)
+	case to.Kubernetes.Minor < from.Kubernetes.Minor:
+		problems.Addf("kubernetesVersion", "Kubernetes %s to %s is a downgrade, which Kubernetes does not support; keep 1.%d or later",
+			from.Kubernetes, to.Kubernetes, from.Kubernetes.Minor)
 	case to.Kubernetes.Minor > from.Kubernetes.Minor+1:
 		problems.Addf("kubernetesVersion", "Kubernetes %s to %s skips a minor version; go to 1.%d first",
 			from.Kubernetes, to.Kubernetes, from.Kubernetes.Minor+1)

@@ -44,7 +44,8 @@ func TestVersionSteps(t *testing.T) {
 		{"1.10.0 1.33.4", "1.12.6 1.33.4", "talosVersion: Talos 1.10.0 to 1.12.6 skips a minor version; go to 1.11 first"},
 		{"1.12.6 1.33.4", "1.10.0 1.33.4", "skips a minor version; go to 1.11 first"},
 		{"1.12.6 1.32.0", "1.12.6 1.34.3", "kubernetesVersion: Kubernetes 1.32.0 to 1.34.3 skips a minor version; go to 1.33 first"},
-		{"1.12.6 1.34.3", "1.12.6 1.34.1", "kubernetesVersion: Kubernetes 1.34.3 to 1.34.1 is a downgrade"},
+		{"1.12.6 1.34.30", "1.12.6 1.34.3", ""},
+		{"1.12.6 1.34.3", "1.12.6 1.33.9", "kubernetesVersion: Kubernetes 1.34.3 to 1.33.9 is a downgrade"},
 		{"1.11.5 1.29.0", "1.12.6 1.30.0", "Talos 1.12.6 does not run the cluster's Kubernetes 1.29.0; upgrade Kubernetes to 1.30 first"},
 	} {
 		var problems problem.List

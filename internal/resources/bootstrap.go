@@ -41,7 +41,7 @@ func checkBootstrap(change *bootstrapChange, problems *problem.List) {
 	if path == "" || !recoveryRequested(change) {
 		return
 	}
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+	if info, err := os.Stat(lifecycle.LocalPath(path)); err != nil || !info.Mode().IsRegular() {
 		problems.Addf("recovery.snapshot", "%q is not a file; give the path of an etcd snapshot, absolute or from the project's folder", path)
 	}
 }
@@ -56,7 +56,7 @@ func applyBootstrap(ctx context.Context, change *bootstrapChange) (NoOutputs, er
 	started, err := lifecycle.Bootstrap(ctx, change.New.BootstrapRequest, change.Reporter)
 	if err == nil && !started && recoveryRequested(change) {
 		change.Warn("recovery: a control plane has etcd data, so nothing was restored or emptied; " +
-			"to recover, remove recovery and deploy, wipe every control plane, then add it again")
+			"to recover, remove recovery and deploy, save its data with `talosctl etcd snapshot`, wipe every control plane, then add it again")
 	}
 	return finishStep(change.Reporter, "the cluster is bootstrapped", err)
 }

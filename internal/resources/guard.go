@@ -79,7 +79,7 @@ type GuardedNode struct {
 type GuardMemory struct {
 	Contract plan.Contract `json:"contract"`
 	Revision int           `json:"revision"`
-	// EarlierVersions were asked for before the current ones, and may still be what the nodes run.
+	// EarlierVersions were asked for before the current minor versions, and may still be what the nodes run.
 	EarlierVersions plan.Versions `json:"earlierVersions"`
 	// BootKubernetes lasts from a minor upgrade to the next edit, so that a rerun still has it.
 	BootKubernetes string `json:"bootKubernetes,omitempty"`
@@ -119,7 +119,7 @@ func remember(old, next *GuardInputs) GuardMemory {
 	if next.Versions.Kubernetes.Minor > old.Versions.Kubernetes.Minor {
 		memory.BootKubernetes = old.Versions.Kubernetes.String()
 	}
-	if !next.Versions.Talos.EQ(old.Versions.Talos) || !next.Versions.Kubernetes.EQ(old.Versions.Kubernetes) {
+	if next.Versions.Talos.Minor != old.Versions.Talos.Minor || next.Versions.Kubernetes.Minor != old.Versions.Kubernetes.Minor {
 		memory.EarlierVersions = old.Versions
 	}
 	return memory

@@ -139,6 +139,8 @@ func TestNewMachinesBootTheKubernetesThatAnUpgradeLeaves(t *testing.T) {
 func TestOnlyAnUnfinishedUpgradeCanBeTakenBack(t *testing.T) {
 	_, err := deploy(t, program(), program(kubernetes("1.34.3")), program())
 	require.NoError(t, err, "Guard cannot tell")
+	_, err = deploy(t, program(), program(kubernetes("1.34.30")), program(kubernetes("1.34.40")), program())
+	require.NoError(t, err, "nor after two mistyped versions")
 
 	rolled := func(version string) RolloutInputs {
 		return RolloutInputs{RolloutRequest: lifecycle.RolloutRequest{TalosVersion: "1.11.5", KubernetesVersion: version}}

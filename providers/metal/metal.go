@@ -11,8 +11,8 @@ import (
 
 // Args are the settings for machines that wait in Talos's maintenance mode at known addresses.
 type Args struct {
-	// ResetOnRemoval wipes a machine back to maintenance mode once it is removed from its pool.
-	// Without it the machine leaves the cluster and keeps its disk. Destroying the stack never wipes one.
+	// ResetOnRemoval wipes a machine's data too once it is removed from its pool.
+	// Without it the machine loses only its config, and keeps its data. Destroying the stack never wipes one.
 	ResetOnRemoval bool `pulumi:"resetOnRemoval"`
 }
 

@@ -44,10 +44,10 @@ func undoneScaleIn(t *testing.T, c *cluster) {
 func scaleIn(t *testing.T, c *cluster) {
 	c.placePod(t, "app", "cp1")
 	c.setControlPlanes(t, "cp3", "cp4", "cp5")
-	assert.Contains(t, c.stack.Preview(t).Output, "cp1, cp2: leave (drain, leave etcd, delete the Node, keep the machine as it is)")
+	assert.Contains(t, c.stack.Preview(t).Output, "cp1, cp2: leave (drain, leave etcd, delete the Node, erase the machine's config and keep its data)")
 	require.Equal(t, "cp1", c.vipHolder(t))
 	c.killUpAt(t, 1, kind(machine.EtcdLeft))
-	result := c.up(t)
+	c.up(t)
 
 	c.requireMembers(t, []string{"cp3", "cp4", "cp5"}, "w1")
 	assert.ElementsMatch(t, []string{"cp1", "cp2"}, c.events(t, kind(machine.EtcdLeft)).nodes())
@@ -56,11 +56,20 @@ func scaleIn(t *testing.T, c *cluster) {
 	})
 	assert.Equal(t, machine.VIPAcquired, handover[0].Kind, "the VIP moves before its holder leaves etcd")
 	assert.Empty(t, c.pods(t), "the pod was evicted")
-	assert.Empty(t, c.events(t, kind(machine.Bootstrapped, machine.Reset, machine.PowerOff, machine.Reboot)))
-	assert.Contains(t, result.Warnings(), "metal.resetOnRemoval")
+	assert.Empty(t, c.events(t, kind(machine.Bootstrapped, machine.PowerOff)))
+	c.awaitMaintenance(t, "cp1", "cp2")
 	c.writer.RequireProgress(t)
 	for _, name := range []string{"cp1", "cp2"} {
 		require.NoError(t, c.machines[name].PowerOff())
+	}
+}
+
+// awaitMaintenance shows that the machines have no config with which to join again.
+func (c *cluster) awaitMaintenance(t *testing.T, names ...string) {
+	t.Helper()
+	for _, name := range names {
+		back := func(e event) bool { return e.Node == name && e.Kind == machine.Maintenance }
+		require.Eventually(t, func() bool { return len(c.events(t, back)) > 0 }, patience, time.Second, "%s returns to maintenance mode", name)
 	}
 }
 

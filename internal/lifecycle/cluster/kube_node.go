@@ -73,6 +73,9 @@ func (n KubeNode) ReadyCondition() KubeCondition {
 // Ready reports whether the node can run pods.
 func (n KubeNode) Ready() bool { return n.ReadyCondition().Status == "True" }
 
+// Lost reports whether Kubernetes has stopped hearing from the kubelet.
+func (n KubeNode) Lost() bool { return n.ReadyCondition().Status == "Unknown" }
+
 // HasTaint reports whether the node has a taint with the key.
 func (n KubeNode) HasTaint(key string) bool {
 	return slices.ContainsFunc(n.Spec.Taints, func(t KubeTaint) bool { return t.Key == key })

@@ -32,11 +32,11 @@ func TestNext(t *testing.T) {
 		node          int
 	}{
 		"a namesake leaves before its successor joins": {4, func(_ *State, n []Node) {
-			n[1].Intent, n[1].Namesake, n[3].Namesake = Departing, true, true
+			n[1].Intent, n[1].Namesake, n[3].Namesake = Departing, n[3].Address, n[1].Address
 			blank(&n[3])
 		}, Remove, 1},
 		"the only member cannot make way for its namesake": {2, func(_ *State, n []Node) {
-			n[0].Intent, n[0].Namesake, n[1].Namesake = Departing, true, true
+			n[0].Intent, n[0].Namesake, n[1].Namesake = Departing, n[1].Address, n[0].Address
 			blank(&n[1])
 		}, Clash, 0},
 		"otherwise the new member joins first": {4, func(_ *State, n []Node) {

@@ -35,25 +35,13 @@ func evictDeadMember(s State) *Step {
 	})))
 }
 
-// removeNamesakeMember is the one leave before a join: Talos would evict the old member by its name.
-func removeNamesakeMember(s State) *Step {
-	old := first(1, s.where(func(n Node) bool { return n.Intent == Departing && n.Namesake && n.Membership == Voter }))
-	if len(old) == 0 {
-		return nil
-	}
-	if len(s.otherVoters(old[0])) == 0 {
-		return do(Clash, old)
-	}
-	return s.leave(old[0])
-}
-
 func joinControlPlane(s State) *Step {
-	outside := s.where(func(n Node) bool { return n.wantedControlPlane() && n.Membership != Voter })
+	outside := s.where(func(n Node) bool { return n.wantedControlPlane() && n.Membership != Voter && !s.nameIsTaken(n) })
 	if len(outside) == 0 {
 		return nil
 	}
 	blockers := s.where(func(n Node) bool {
-		joining := n.wantedControlPlane() && n.Membership != Voter && n.Presence != Blank
+		joining := n.wantedControlPlane() && n.Membership != Voter && n.Presence != Blank && !s.nameIsTaken(n)
 		return joining || n.Membership == Voter && n.Health == Down
 	})
 	if len(blockers) > 0 {

@@ -20,8 +20,8 @@ var rules = []rule{
 	repairWorkers,
 	revive,
 	configureControlPlaneLive,
-	removeNamesakeMember,
 	joinControlPlane,
+	replaceControlPlane,
 	redirectWorkers,
 	removeControlPlane,
 	// The config comes first since an upgrade may need it, as for a registry mirror.

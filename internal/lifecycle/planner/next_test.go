@@ -76,6 +76,18 @@ func checkOrder(t *rapid.T, w *world, step Step) {
 	if step.Action == Remove {
 		require.Equal(t, Departing, subject.Intent)
 	}
+	for _, n := range step.Nodes {
+		namesake := w.namesakeOf(n)
+		if namesake != nil && step.Action == Join {
+			require.True(t, n.ControlPlane && namesake.Membership == NoMember, "two nodes have one name")
+		}
+		if namesake != nil && step.Action == Remove && n.Health > Down {
+			require.False(t, namesake.off, "a node left before its successor answered")
+			require.Zero(t, w.count(func(m *machine) bool {
+				return m.Intent == Wanted && m.ControlPlane == n.ControlPlane && m.blank && w.namesakeOf(m.Node) == nil
+			}), "a second node left before the first one's successor joined")
+		}
+	}
 	if subject.ControlPlane && subject.Health >= Serving && step.Action != Remove {
 		require.Equal(t, w.voters(), w.serving(), "a second control plane was put at risk")
 	}

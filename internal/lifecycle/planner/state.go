@@ -36,8 +36,8 @@ type Node struct {
 	Unadopted bool
 	// HoldsVIP says that the endpoint is this node alone, whether or not its API server works.
 	HoldsVIP bool
-	// Namesake marks a wanted and a departing node that share a name, and so cannot both be in the cluster.
-	Namesake bool
+	// Namesake, if valid, links a wanted and a departing node that share a name, and so cannot both be in the cluster.
+	Namesake netip.Addr
 
 	// Config is what it takes to apply today's config, apart from the components in Behind.
 	Config Change

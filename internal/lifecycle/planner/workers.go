@@ -7,7 +7,7 @@ const widestLiveBatch = 32
 
 // joinWorkers has no gate: a control plane's health may depend on pods that need a worker.
 func joinWorkers(s State) *Step {
-	return do(Join, s.where(func(n Node) bool { return n.wantedWorker() && n.Presence == Blank && !n.Namesake }))
+	return do(Join, s.where(func(n Node) bool { return n.wantedWorker() && n.Presence == Blank && !n.Namesake.IsValid() }))
 }
 
 func repairWorkers(s State) *Step {
@@ -27,14 +27,18 @@ func removeWorkers(s State) *Step {
 	if !s.Kubernetes {
 		return s.waitFor(nil)
 	}
-	namesakes := s.where(func(n Node) bool { return n.Intent == Departing && n.Namesake })
-	if len(namesakes) > 0 {
-		return do(Remove, first(s.WorkerBatchSize, namesakes))
+	if step := s.awaitSuccessors(); step != nil {
+		return step
 	}
 	mayHavePods := slices.ContainsFunc(departing, func(n Node) bool { return !n.Unadopted })
-	unready := s.where(func(n Node) bool { return n.wantedWorker() && (n.Health < Healthy || n.Unadopted && mayHavePods) })
+	unready := s.where(func(n Node) bool {
+		return n.wantedWorker() && !n.Namesake.IsValid() && (n.Health < Healthy || n.Unadopted && mayHavePods)
+	})
 	if len(unready) > 0 {
 		return s.waitFor(unready)
+	}
+	if namesakes := s.where(func(n Node) bool { return n.Intent == Departing && n.Namesake.IsValid() }); len(namesakes) > 0 {
+		departing = namesakes
 	}
 	return do(Remove, first(s.WorkerBatchSize, departing))
 }

@@ -89,8 +89,29 @@ func drawWorld(t *rapid.T) *world {
 			add(false, existing, Wanted)
 		}
 	}
+	w.drawNamesakes(t)
 	w.machines = rapid.Permutation(w.machines).Draw(t, "order")
 	return w
+}
+
+// drawNamesakes gives some new machines the name of one that departs.
+func (w *world) drawNamesakes(t *rapid.T) {
+	for _, old := range w.machines {
+		i := slices.IndexFunc(w.machines, func(m *machine) bool {
+			return m.Intent == Wanted && m.blank && m.Membership == NoMember && m.ControlPlane == old.ControlPlane && !m.Namesake.IsValid()
+		})
+		if old.Intent == Departing && i >= 0 && (w.voters() > 1 || !old.ControlPlane) && oneIn(t, 2, "namesake") {
+			old.Namesake, w.machines[i].Namesake = w.machines[i].Address, old.Address
+		}
+	}
+}
+
+// namesakeOf is nil once the other machine has been removed.
+func (w *world) namesakeOf(n Node) *machine {
+	if w.count(func(m *machine) bool { return m.Address == n.Namesake }) == 0 {
+		return nil
+	}
+	return w.find(Node{Address: n.Namesake})
 }
 
 func oneIn(t *rapid.T, n int, label string) bool { return rapid.IntRange(1, n).Draw(t, label) == n }
@@ -128,6 +149,9 @@ func (w *world) view() State {
 	s := State{Quorum: w.quorum(), Kubernetes: w.serving() > 0, WorkerBatchSize: w.batchSize}
 	for _, m := range w.machines {
 		n := m.Node
+		if w.namesakeOf(n) == nil {
+			n.Namesake = netip.Addr{}
+		}
 		switch {
 		case m.up():
 			n.Presence, n.Empty = Present, !m.hasData

@@ -27,7 +27,7 @@ import (
 
 // servedKinds are the resources that the node knows. Diagnostics are always empty.
 var servedKinds = []meta.ResourceWithRD{
-	&block.Disk{}, &block.SystemDisk{}, &block.VolumeStatus{},
+	&block.DiscoveredVolume{}, &block.Disk{}, &block.SystemDisk{}, &block.VolumeStatus{},
 	&cluster.Identity{}, &cluster.Info{}, &cluster.Member{},
 	&config.MachineConfig{}, &config.MachineType{},
 	&etcd.Member{}, &etcd.Spec{},

@@ -1,0 +1,54 @@
+package probe
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/cosi-project/runtime/pkg/safe"
+	"github.com/siderolabs/talos/pkg/machinery/resources/block"
+
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/cluster"
+)
+
+// Disk is a disk on which Talos could be installed.
+type Disk struct{ Path, Size, Model string }
+
+func (d Disk) String() string {
+	return fmt.Sprintf("%s (%s)", d.Path, strings.TrimSpace(d.Size+" "+d.Model))
+}
+
+// InstallCandidates returns the disk from which Talos runs, or else all that could take it. It works in maintenance mode too.
+func InstallCandidates(ctx context.Context, m cluster.Machine) ([]Disk, error) {
+	system, err := safe.StateGetByID[*block.SystemDisk](ctx, m.COSI, block.SystemDiskID)
+	if err == nil {
+		return []Disk{{Path: system.TypedSpec().DevPath}}, nil
+	}
+	if err := unlessNotFound(err); err != nil {
+		return nil, err
+	}
+	disks, err := safe.StateListAll[*block.Disk](ctx, m.COSI)
+	if err != nil {
+		return nil, err
+	}
+	volumes, err := safe.StateListAll[*block.DiscoveredVolume](ctx, m.COSI)
+	if err != nil {
+		return nil, err
+	}
+	return candidates(slices.Collect(disks.All()), slices.Collect(volumes.All())), nil
+}
+
+func candidates(disks []*block.Disk, volumes []*block.DiscoveredVolume) []Disk {
+	var found []Disk
+	for _, disk := range disks {
+		spec := disk.TypedSpec()
+		bootStick := slices.ContainsFunc(volumes, func(volume *block.DiscoveredVolume) bool {
+			return volume.Metadata().ID() == disk.Metadata().ID() && volume.TypedSpec().Name == "iso9660"
+		})
+		if spec.Size > 0 && !spec.Readonly && !spec.CDROM && !bootStick && !strings.HasPrefix(spec.BusPath, "/virtual") {
+			found = append(found, Disk{Path: spec.DevPath, Size: spec.PrettySize, Model: spec.Model})
+		}
+	}
+	return found
+}
