@@ -23,8 +23,8 @@ DIST_DIR = dist
 SDK_DIR = sdk
 
 FILES = git ls-files --cached --others --exclude-standard
-# Modules that only pin a tool's version have no code to check.
-GO_MODULES = $(shell for mod in $$($(FILES) '*go.mod'); do dir=$$(dirname $$mod); \
+# Modules that only pin a tool's version have no code to check. Talos's has none but that of a module inside it.
+GO_MODULES = $(shell for mod in $$($(FILES) '*go.mod' ':!tests/lab/tools/talos/go.mod'); do dir=$$(dirname $$mod); \
 	[ -z "$$($(FILES) "$$dir/*.go")" ] || echo $$dir; done)
 # The lab's wrappers around providers get only the linters that need no types. The others would analyse the providers too.
 UNTYPED_MODULES = $(filter tests/lab/tools/%,$(GO_MODULES))

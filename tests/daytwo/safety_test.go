@@ -39,11 +39,11 @@ func TestSafety(t *testing.T) {
 }
 
 func mistypedAddress(t *testing.T, c *cluster) {
-	for _, pool := range []string{"controlPlanes", "workers"} {
+	for pool, address := range map[string]string{"controlPlanes": c.subnet + ".200", "workers": c.subnet + ".201"} {
 		undo := c.undoable(t)
 		c.stack.SetInput(t, "timeouts.node", "20s")
-		c.stack.SetInput(t, pool+".0.machines.0.address", "%s.200", c.subnet)
-		assert.Contains(t, c.upFails(t), c.subnet+".200")
+		c.stack.SetInput(t, pool+".0.machines.0.address", "%s", address)
+		assert.Contains(t, c.upFails(t), address)
 		undo()
 	}
 	c.requireMembers(t, []string{"cp1", "cp2", "cp3"}, "w1")
