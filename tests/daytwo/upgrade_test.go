@@ -75,8 +75,11 @@ func upgrade(t *testing.T, c *cluster) {
 	starts := c.events(t, upgraded(""))
 	assert.True(t, starts[0].Time.After(upgrades[5].Time), "Talos goes first")
 	var order []string
-	for _, e := range starts {
-		order = append(order, e.Component+" on "+strings.TrimRight(e.Node, "0123456789"))
+	for i, e := range starts {
+		// Talos restarts an API server again with its scheduler.
+		if !slices.ContainsFunc(starts[:i], func(earlier event) bool { return earlier.Node == e.Node && earlier.Component == e.Component }) {
+			order = append(order, e.Component+" on "+strings.TrimRight(e.Node, "0123456789"))
+		}
 	}
 	assert.Equal(t, []string{
 		"kube-apiserver on cp", "kube-controller-manager on cp", "kube-scheduler on cp", "kubelet on cp", "kubelet on w",
@@ -85,7 +88,7 @@ func upgrade(t *testing.T, c *cluster) {
 	for _, e := range c.events(t, func(e event) bool { return e.Component == "kube-apiserver" && e.Detail == newKubernetes }) {
 		turns = append(turns, e.Kind)
 	}
-	assert.Equal(t, slices.Repeat([]machine.EventKind{machine.ComponentStarted, machine.ComponentReady}, 3), turns,
+	assert.Equal(t, slices.Repeat([]machine.EventKind{machine.ComponentStarted, machine.ComponentReady}, 2*3), turns,
 		"each API server serves before the next restarts")
 
 	for name, version := range c.nodeFields(t, ".status.nodeInfo.kubeletVersion") {
