@@ -21,7 +21,6 @@ const (
 	dnsPatience = 45 * time.Second
 	// lossNoticed is how long Kubernetes may take to give up on a machine that has died.
 	lossNoticed = 75 * time.Second
-	dnsPods     = "/api/v1/namespaces/kube-system/pods?labelSelector=k8s-app%3Dkube-dns"
 )
 
 // drain evicts a node's pods. It fails rather than override a disruption budget.
@@ -135,14 +134,13 @@ func (d *drain) evictPod(ctx context.Context, pod kubePod) error {
 			return cmp.Or(err, errors.New("no other pod serves cluster DNS yet"))
 		}
 	}
-	about := cluster.KubeMetadata{Namespace: pod.Metadata.Namespace, Name: pod.Metadata.Name}
-	return d.kube.Create(ctx, fmt.Sprintf("/api/v1/namespaces/%s/pods/%s/eviction", about.Namespace, about.Name),
-		map[string]any{"apiVersion": "policy/v1", "kind": "Eviction", "metadata": about}, nil)
+	return d.requestEviction(ctx, pod)
 }
 
-func (p kubePod) servesDNS() bool {
-	return p.Metadata.Namespace == "kube-system" && p.Metadata.Labels["k8s-app"] == "kube-dns" &&
-		p.Metadata.DeletionTimestamp == "" && p.Status.Ready()
+func (r *rollout) requestEviction(ctx context.Context, pod kubePod) error {
+	about := cluster.KubeMetadata{Namespace: pod.Metadata.Namespace, Name: pod.Metadata.Name}
+	return r.kube.Create(ctx, fmt.Sprintf("/api/v1/namespaces/%s/pods/%s/eviction", about.Namespace, about.Name),
+		map[string]any{"apiVersion": "policy/v1", "kind": "Eviction", "metadata": about}, nil)
 }
 
 // evictable leaves out the pods that belong to the node, and those that have ended.

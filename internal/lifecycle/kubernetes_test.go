@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -38,7 +39,8 @@ func (a *podAPI) handler() http.Handler {
 			app := map[bool]string{true: "kube-dns"}[strings.HasPrefix(name, "dns-")]
 			if !strings.Contains(strings.Join(a.evicted, " "), name) {
 				items = append(items, fmt.Sprintf(`{"metadata": {"name": %[1]q, "uid": %[1]q, "namespace": "kube-system", "labels": {"k8s-app": %[2]q}},
-					"status": {"conditions": [{"type": "Ready", "status": "True"}]}}`, name, app))
+					"spec": {"nodeName": %[3]q}, "status": {"conditions": [{"type": "Ready", "status": "True"}]}}`,
+					name, app, map[bool]string{true: "w-4", false: "cp-1"}[slices.Contains(a.onNode, name)]))
 			}
 		}
 		fmt.Fprintf(w, `{"items": [%s]}`, strings.Join(items, ","))
@@ -84,6 +86,18 @@ func TestADrainSparesTheLastDNSPod(t *testing.T) {
 	d = newDrain(t, api)
 	d.dnsPatience = 0
 	require.ErrorContains(t, d.evictPods(t.Context()), "it has not ended yet", "but not for ever")
+}
+
+func TestClusterDNSIsLeftOnTwoNodes(t *testing.T) {
+	for evictions, api := range []*podAPI{
+		{onNode: []string{"dns-1"}, elsewhere: []string{"dns-2"}},
+		{onNode: []string{"dns-1", "dns-2"}},
+	} {
+		s := newScene(t)
+		s.serve(api.handler())
+		require.NoError(t, s.spreadDNS(t.Context(), s.survey()))
+		assert.Len(t, api.evicted, evictions)
+	}
 }
 
 func TestALaterRunRestartsKubeProxyIfThisOneCouldNot(t *testing.T) {

@@ -75,6 +75,9 @@ func (r *rollout) finish(ctx context.Context, s *survey) error {
 			return err
 		}
 	}
+	if err := r.spreadDNS(ctx, s); err != nil {
+		r.warn("the pods of cluster DNS may all be on one node, and none could be moved: %v", err)
+	}
 	return r.syncManifests(ctx, s)
 }
 

@@ -32,6 +32,9 @@ type kubePod struct {
 			Kind string `json:"kind"`
 		} `json:"ownerReferences"`
 	} `json:"metadata"`
+	Spec struct {
+		NodeName string `json:"nodeName"`
+	} `json:"spec"`
 	Status probe.PodStatus `json:"status"`
 }
 

@@ -59,6 +59,7 @@ func create(t *testing.T) *cluster {
 
 	c.web = traffic.StartWeb(t, c.clients, c.rack.Operator)
 	c.clients.AwaitPods(t)
+	assert.Len(t, slices.Compact(c.field(t, "pods -n kube-system -l k8s-app=kube-dns", ".spec.nodeName")), 2, "cluster DNS is on two nodes")
 	c.ledger, c.nodes = traffic.StartLedger(t, c.clients), traffic.WatchNodes(t, c.clients)
 	c.ledger.RequireProgress(t)
 	return c

@@ -98,12 +98,13 @@ func (w *Web) Ask(t lab.T) (answer string) {
 	t.Helper()
 	lab.Eventually(t, patience, "the Service to answer", func() error {
 		ready, err := w.clients.Kubectl("get", "deployment", "web", "-o", "jsonpath={.status.readyReplicas}")
-		if err != nil || ready != "2" {
-			pods, _ := w.clients.Kubectl("get", "pods", "--all-namespaces", "-o", "wide")
-			return fmt.Errorf("%q replicas are ready (%w):\n%s", ready, err, pods)
+		if err == nil && ready == "2" {
+			if answer, err = w.clients.Kubectl("get", "--raw", "/api/v1/namespaces/default/services/web:80/proxy/relay"); err == nil {
+				return nil
+			}
 		}
-		answer, err = w.clients.Kubectl("get", "--raw", "/api/v1/namespaces/default/services/web:80/proxy/relay")
-		return err
+		state, _ := w.clients.Kubectl("get", "nodes,pods,endpoints", "--all-namespaces", "-o", "wide")
+		return fmt.Errorf("%q replicas are ready (%w):\n%s", ready, err, state)
 	})
 	return answer
 }
