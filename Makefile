@@ -114,7 +114,7 @@ demo: ## Build a cluster on an L2 VIP in the lab, and kill a control plane
 	@cd tests && go run ./cmd/demo
 
 demo-talos: ## Build that cluster on real Talos, and have a pod answer; needs root
-	@echo "Compiling the demo. The first run also builds Talos and containerd, which takes about 20 minutes of processor time."
+	@echo "Compiling the demo. The first run also builds Talos and containerd, which takes about 10 minutes on two cores."
 	@cd tests && go run ./cmd/demo-talos
 
 demo-openstack: ## The first demo on OpenStack with Octavia

@@ -178,7 +178,7 @@ func disturbances(state []apitype.ResourceV3, preview Events) []string {
 		case slices.Equal(ops, []apitype.OpType{apitype.OpUpdate}) && !slices.Contains(touchesNodes, kind):
 		case slices.Equal(ops, []apitype.OpType{apitype.OpUpdate}) && announced.MatchString(strings.TrimSpace(said[string(resource.URN)])):
 		default:
-			found = append(found, fmt.Sprintf("%v %s %s %s", ops, kind, name, said[string(resource.URN)]))
+			found = append(found, strings.TrimSpace(fmt.Sprintf("%v %s %s %s", ops, kind, name, said[string(resource.URN)])))
 		}
 	}
 	return found
