@@ -15,9 +15,6 @@ import (
 
 const callPause = 200 * time.Millisecond
 
-// client looks the Service up and connects anew for each call, so that every call tries cluster DNS and kube-proxy.
-var client = &http.Client{Timeout: 700 * time.Millisecond, Transport: &http.Transport{DisableKeepAlives: true}}
-
 func main() {
 	service := flag.String("service", "", "the `URL` of the pod's Service")
 	witness := flag.String("witness", "", "call the Service all the time, and send each outcome to this UDP `address`")
@@ -41,7 +38,11 @@ func main() {
 	log.Fatal(http.ListenAndServe(":8080", nil))
 }
 
+// call looks the Service up and connects anew, so that every call tries cluster DNS and kube-proxy. Calls that shared
+// a resolver would also share a lookup, and all fail for the 5 s that it waits for one lost datagram.
 func call(url string) (string, error) {
+	dialer := &net.Dialer{Resolver: &net.Resolver{}}
+	client := &http.Client{Timeout: 700 * time.Millisecond, Transport: &http.Transport{DisableKeepAlives: true, DialContext: dialer.DialContext}}
 	response, err := client.Get(url)
 	if err != nil {
 		return "", err
