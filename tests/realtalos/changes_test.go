@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 
@@ -84,9 +85,13 @@ func upgradeKubernetes(t *testing.T, c *cluster) {
 		assert.Contains(t, c.clients.MustKubectl(t, "--server", "https://"+c.machines[name].Address.String()+":6443", "get", "--raw", "/version"), version)
 	}
 	assert.Equal(t, []string{version}, slices.Compact(c.field(t, "nodes", ".status.nodeInfo.kubeletVersion")))
+	deployed := time.Now()
 	c.clients.MustKubectl(t, "--request-timeout=0", "rollout", "status", "-n", "kube-system", "daemonset/kube-proxy")
 	assert.Equal(t, []string{"registry.k8s.io/kube-proxy:" + version},
 		slices.Compact(c.field(t, "pods -n kube-system -l k8s-app=kube-proxy", ".spec.containers[0].image")))
+	// kube-proxy restarts after the deployment has returned.
+	c.web.Ask(t)
+	assert.Less(t, c.web.OutageSince(deployed).Length, longestOutage)
 }
 
 func destroy(t *testing.T, c *cluster) {

@@ -88,6 +88,8 @@ func (t *tree) shell() {
 // netfilter adds nft, and iptables on top of it.
 func (t *tree) netfilter() {
 	t.program(t.parts.of(debian, "usr/sbin/nft"), "usr/bin/nft")
+	// Without these names nft lists protocols by number, and a kube-proxy that restarts deletes every Service's rule as stale.
+	t.text("etc/protocols", "icmp 1 ICMP\ntcp 6 TCP\nudp 17 UDP\nipv6-icmp 58 IPv6-ICMP\nsctp 132 SCTP\n")
 	t.program(t.parts.of(debian, "usr/sbin/xtables-nft-multi"), "usr/bin/xtables-nft-multi")
 	t.note(os.CopyFS(t.path(libraries+"/xtables"), os.DirFS(t.parts.of(debian, libraries, "xtables"))))
 	t.copy("/"+libraries+"/libm.so.6", "usr/lib/libm.so.6") // For the extensions, which ldd does not see.

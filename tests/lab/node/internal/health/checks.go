@@ -101,7 +101,10 @@ func (c *cluster) membersAgree(ctx context.Context) error {
 
 func (c *cluster) membersAreControlPlanes(ctx context.Context) error {
 	hosts, err := c.peerHosts(ctx)
-	return errors.Join(err, same("etcd member addresses", c.controlPlanes, hosts))
+	if err == nil && slices.ContainsFunc(hosts, func(host string) bool { return !slices.Contains(c.controlPlanes, host) }) {
+		return fmt.Errorf("etcd member addresses %q are not all those of the control planes %q", hosts, c.controlPlanes)
+	}
+	return err
 }
 
 func (c *cluster) apidReady(ctx context.Context) error {
