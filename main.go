@@ -10,6 +10,7 @@ import (
 	"runtime/debug"
 
 	"github.com/hatalos/pulumi-hatalos/components"
+	"github.com/hatalos/pulumi-hatalos/internal/bindings/kubernetes"
 	"github.com/hatalos/pulumi-hatalos/internal/plugin"
 	"github.com/hatalos/pulumi-hatalos/internal/release"
 	"github.com/hatalos/pulumi-hatalos/internal/resources"
@@ -34,6 +35,7 @@ func hatalos() plugin.Package {
 			plugin.NewComponent(components.CertificateAuthorityToken, components.NewCertificateAuthority),
 		},
 		Resources: resources.All(),
+		Cleanup:   kubernetes.RemoveCopies,
 	}
 }
 

@@ -62,8 +62,7 @@ func (b *builder) installAddons() error {
 		return err
 	}
 	// What a program puts into the cluster then comes after the add-ons, and goes before them.
-	b.component.Kubeconfig = secretString(pulumix.Apply2(b.component.Kubeconfig, typed[pulumi.URN](b.done[0].URN()),
-		func(kubeconfig string, _ pulumi.URN) string { return kubeconfig }))
+	b.component.Kubeconfig = b.onceDone(b.component.Kubeconfig)
 	return nil
 }
 
@@ -126,8 +125,11 @@ func (b *builder) watchBalancers(cloud providers.CloudAddons) error {
 }
 
 // clusterID follows the secrets, so a cluster that is restored from a snapshot knows its load balancers again.
+// It stays when their authorities are rotated.
 func (b *builder) clusterID() pulumi.StringOutput {
-	id := pulumix.Apply(b.secrets, func(bundle *secrets.Bundle) string { return b.plan.Name + "-" + pki.Fingerprint(bundle)[:8] })
+	id := pulumix.Apply2(b.secrets, b.guard.FirstFingerprint, func(bundle *secrets.Bundle, first string) string {
+		return b.plan.Name + "-" + cmp.Or(first, pki.Fingerprint(bundle)[:resources.ShortFingerprint])
+	})
 	return pulumi.Unsecret(pulumix.Cast[pulumi.StringOutput](id)).(pulumi.StringOutput)
 }
 

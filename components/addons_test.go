@@ -20,7 +20,7 @@ func TestAddonsOrder(t *testing.T) {
 	require.NoError(t, err)
 
 	for _, first := range []string{"Release prod.cilium", "Deployment prod.kubelet-serving-cert-approver"} {
-		assert.True(t, g.WaitsFor(first, "Credentials prod.credentials"), first)
+		assert.True(t, g.WaitsFor(first, "EndpointCheck prod.endpoint-check"), first)
 		assert.True(t, g.WaitsFor("Readiness prod.nodes-ready", first), first)
 	}
 	for _, later := range []string{"Release prod.metrics-server", "Release prod.local-path-provisioner", "Release prod.traefik"} {

@@ -34,8 +34,10 @@ type HATalosClusterArgs struct {
 	// ConfigPatches are Talos config patches for every node, as YAML or JSON text. They apply in order, before a pool's own.
 	ConfigPatches pulumi.StringArrayInput `pulumi:"configPatches" schema:"secret"`
 	// Secrets is the text of an existing secrets.yaml. Without it, new secrets are made and kept in the stack.
+	// After a rotation of the authorities, give the bundle that the nodes now hold.
 	Secrets pulumi.StringInput `pulumi:"secrets" schema:"secret"`
-	// Extensions are Talos system extensions, such as siderolabs/iscsi-tools.
+	// Extensions are Talos system extensions, such as siderolabs/iscsi-tools. Without any, a metal machine keeps
+	// those that it booted with.
 	Extensions []string `pulumi:"extensions"`
 	// ImageFactoryURL is the Image Factory that serves images and installers. It defaults to https://factory.talos.dev.
 	ImageFactoryURL string `pulumi:"imageFactoryUrl"`
@@ -132,8 +134,8 @@ type TimeoutsArgs struct {
 type RolloutPolicyArgs struct {
 	// WorkerBatchSize is how many workers are drained and restarted together. It defaults to 1.
 	WorkerBatchSize int `pulumi:"workerBatchSize"`
-	// Trigger is any text. Changing it makes a deployment visit every node and repair what has drifted,
-	// such as a metal machine that was wiped.
+	// Trigger is any text. Changing it makes a deployment visit every node, and install a metal machine that was
+	// wiped. Other drift takes a refresh.
 	Trigger string `pulumi:"trigger"`
 }
 

@@ -24,7 +24,9 @@ type clusterSpec struct {
 	// suppliedSecrets is the text of the user's own bundle, if there is one.
 	suppliedSecrets leaf.Value[string]
 	protect         bool
-	resetOnRemoval  bool
+	metal           MetalArgs
+	// diskPicked marks the metal pools whose patches choose the install disk.
+	diskPicked map[*plan.Pool]bool
 	// digest and patchProblems are for Guard.
 	digest        string
 	patchProblems map[plan.Contract][]problem.Problem
@@ -42,7 +44,7 @@ func checkCluster(in *providers.Inputs, name string, args HATalosClusterArgs) *c
 		backend:         backend,
 		suppliedSecrets: in.Text("secrets", args.Secrets),
 		protect:         args.DeletionProtection,
-		resetOnRemoval:  orZero(args.Metal).ResetOnRemoval,
+		metal:           orZero(args.Metal),
 	}
 	if backend != nil {
 		spec.frozen = backend.CheckCluster(in, spec.plan)
@@ -78,12 +80,22 @@ func (s *clusterSpec) tryConfigs(in *providers.Inputs) {
 		if found.Err() == nil {
 			in.Warnings = append(in.Warnings, found.Warnings...)
 			s.checkUserData(in, configs)
+			s.findPickedDisks(contract)
 			s.digest = digest(s.plan, configs)
 			return
 		}
 		s.patchProblems[contract] = found.Problems
 	}
 	in.Problems = slices.Concat(in.Problems, s.patchProblems[newest])
+}
+
+func (s *clusterSpec) findPickedDisks(contract plan.Contract) {
+	s.diskPicked = map[*plan.Pool]bool{}
+	for _, node := range s.plan.Nodes {
+		if _, tried := s.diskPicked[node.Pool]; !tried && node.Machine != nil {
+			s.diskPicked[node.Pool] = machineconfig.PatchesPickDisk(s.plan, contract, node)
+		}
+	}
 }
 
 func (s *clusterSpec) checkUserData(in *providers.Inputs, configs map[*plan.Pool]string) {

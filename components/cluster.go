@@ -60,12 +60,16 @@ func NewHATalosCluster(ctx *pulumi.Context, name string, args *HATalosClusterArg
 		b.reserveAddresses,
 		b.renderConfigs,
 		b.bootMachines,
+		b.serveEndpoint,
+		b.issueCredentials,
 		b.bootstrap,
 		b.publishEndpoint,
 		b.rollOut,
+		b.enrollMachines,
 		b.checkEndpoint,
-		b.issueCredentials,
+		b.releaseCredentials,
 		b.installAddons,
+		b.watchKeys,
 	} {
 		if err := step(); err != nil {
 			return nil, err
@@ -83,6 +87,7 @@ type builder struct {
 
 	secrets   pulumix.Output[*talossecrets.Bundle]
 	guard     *guard
+	facts     pulumi.Map
 	schematic pulumi.StringOutput
 	site      providers.Site
 	pair      *endpointPair

@@ -2,6 +2,7 @@ package components_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -99,10 +100,14 @@ func TestTheStepsAndTheirOrder(t *testing.T) {
 
 	// These names are a stored format.
 	steps := []string{
-		"Secrets prod.secrets", "Guard prod.guard", "Schematic prod.schematic", "Bootstrap prod.bootstrap",
-		"Rollout prod.rollout", "EndpointCheck prod.endpoint-check", "Credentials prod.credentials",
+		"Secrets prod.secrets", "Guard prod.guard", "Credentials prod.credentials", "Bootstrap prod.bootstrap",
+		"Rollout prod.rollout", "EndpointCheck prod.endpoint-check", "KeyCheck prod.key-check",
 	}
-	assert.ElementsMatch(t, append(steps, "HATalosCluster prod", "ApiEndpointPair prod.endpoint"), g.Keys())
+	assert.ElementsMatch(t, append(steps, "Schematic prod.schematic", "KeyCheck prod.first-key-check", "HATalosCluster prod", "ApiEndpointPair prod.endpoint"), g.Keys())
+	assert.True(t, g.WaitsFor("Bootstrap prod.bootstrap", "KeyCheck prod.first-key-check"))
+	for _, credential := range []pulumi.Output{cluster.Kubeconfig, cluster.Talosconfig} {
+		assert.True(t, slices.ContainsFunc(await(t, credential).Dependencies, func(r pulumi.Resource) bool { return r.PulumiResourceName() == "prod.endpoint-check" }))
+	}
 	for i := 1; i < len(steps); i++ {
 		assert.True(t, g.WaitsFor(steps[i], steps[i-1]), steps[i])
 	}
@@ -238,4 +243,14 @@ func TestTheFirstControlPlaneByNameIsBootstrapped(t *testing.T) {
 		given = given.SecretValue().Element
 	}
 	assert.Equal(t, "10.5.0.11", given.ArrayValue()[0].ObjectValue()["address"].StringValue())
+}
+
+func TestAPatchMayPickTheDiskThatStandsIn(t *testing.T) {
+	g, args := &engine{t: t}, metalArgs()
+	args.Workers[0].ConfigPatches = pulumi.ToStringArray([]string{"machine: {install: {disk: /dev/sda}}"})
+	_, err := fromGo(g, args)
+	require.NoError(t, err)
+	nodes := g.Get("Rollout prod.rollout").Inputs["nodes"].ArrayValue()
+	assert.NotContains(t, nodes[0].ObjectValue(), resource.PropertyKey("diskNamed"))
+	assert.Contains(t, nodes[3].ObjectValue(), resource.PropertyKey("diskNamed"))
 }

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
-	"github.com/pulumi/pulumi/sdk/v3/go/pulumix"
 
 	"github.com/hatalos/pulumi-hatalos/internal/leaf"
 	"github.com/hatalos/pulumi-hatalos/internal/pki"
@@ -21,38 +20,55 @@ type guard struct {
 
 	Contract pulumi.StringOutput `pulumi:"contract"`
 	Revision pulumi.IntOutput    `pulumi:"revision"`
+	Stack    pulumi.StringOutput `pulumi:"stack"`
 
-	BootKubernetes pulumi.StringOutput `pulumi:"bootKubernetes"`
+	BootKubernetes   pulumi.StringOutput `pulumi:"bootKubernetes"`
+	FirstFingerprint pulumi.StringOutput `pulumi:"firstFingerprint"`
 }
 
 // guardChanges registers Guard, and makes every later resource wait for its consent.
 func (b *builder) guardChanges() error {
-	frozen := pulumi.Map{}
-	for _, setting := range slices.Concat(frozenSettings(b.plan), b.frozen) {
-		frozen[setting.Path] = properties(resources.FrozenSetting{Why: setting.Why, Secret: setting.Value.Secret},
-			pulumi.Map{"value": providers.StringOutput(setting.Value)})
+	b.facts = b.gatherFacts()
+	metal := !b.plan.Platform.CreatesMachines
+	inputs := properties(resources.GuardInputs{Metal: metal, PatchProblems: b.patchProblems}, b.facts)
+	// The digest is secret because a short password in a patch could be guessed from it.
+	inputs["digest"] = providers.StringOutput(leaf.Value[string]{V: b.digest, Unknown: b.plan.Unknown(), Secret: true})
+	if metal && leaf.Given(b.suppliedSecrets) {
+		inputs["authorities"] = b.authorities()
 	}
-	fingerprint := pulumix.Cast[pulumi.StringOutput](pulumix.Apply(b.secrets, pki.Fingerprint))
-	inputs := properties(resources.GuardInputs{
-		Versions:      plan.Versions{Talos: b.plan.Talos, Kubernetes: b.plan.Kubernetes},
-		Endpoint:      resources.GuardedEndpoint{Kind: b.plan.Endpoint.Kind, Public: b.plan.Endpoint.Public},
-		Protected:     b.protect,
-		PatchProblems: b.patchProblems,
-	}, pulumi.Map{
-		"frozen":  frozen,
-		"nodes":   guardedNodes(b.plan),
-		"secrets": properties(resources.SecretsIdentity{Supplied: leaf.Given(b.suppliedSecrets)}, pulumi.Map{"fingerprint": fingerprint}),
-		// The digest is secret because a short password in a patch could be guessed from it.
-		"digest": providers.StringOutput(leaf.Value[string]{V: b.digest, Unknown: b.plan.Unknown(), Secret: true}),
-	})
+	if snapshot := b.plan.Lifecycle.RestoreSnapshot; snapshot != "" {
+		inputs["restore"] = properties(resources.Restore{Snapshot: snapshot}, pulumi.Map{"tokenId": b.ofSecrets(pki.TokenID)})
+	}
 
 	if err := plugin.AdviseIfMissing(b.scope.Ctx, b.component); err != nil {
 		return err
 	}
 	b.guard = &guard{}
 	err := b.scope.Ctx.RegisterResource(resources.Guard.Token, b.scope.Child("guard"), inputs, b.guard, b.scope.Protected(plugin.StepOptions()...)...)
-	b.scope.After = []pulumi.Resource{b.guard}
-	return err
+	if b.scope.After = []pulumi.Resource{b.guard}; err != nil {
+		return err
+	}
+	// This one serves a cluster that never got as far as the other.
+	return b.checkKeys("first-key-check")
+}
+
+func (b *builder) gatherFacts() pulumi.Map {
+	frozen := pulumi.Map{}
+	for _, setting := range slices.Concat(frozenSettings(b.plan), b.frozen) {
+		frozen[setting.Path] = properties(resources.FrozenSetting{Why: setting.Why, Secret: setting.Value.Secret, OnceBuilt: setting.OnceBuilt},
+			pulumi.Map{"value": providers.StringOutput(setting.Value)})
+	}
+	supplied := leaf.Given(b.suppliedSecrets)
+	return properties(resources.Facts{
+		Versions:  plan.Versions{Talos: b.plan.Talos, Kubernetes: b.plan.Kubernetes},
+		Endpoint:  resources.GuardedEndpoint{Kind: b.plan.Endpoint.Kind, Public: b.plan.Endpoint.Public},
+		Protected: b.protect,
+	}, pulumi.Map{
+		"frozen": frozen,
+		"nodes":  guardedNodes(b.plan),
+		"secrets": properties(resources.SecretsIdentity{Supplied: supplied, Generated: !supplied},
+			pulumi.Map{"fingerprint": b.ofSecrets(pki.Fingerprint), "lineage": b.ofSecrets(pki.Lineage)}),
+	})
 }
 
 func frozenSettings(c *plan.Cluster) []providers.Frozen {

@@ -12,6 +12,8 @@ import (
 	"github.com/hatalos/pulumi-hatalos/internal/chart"
 	"github.com/hatalos/pulumi-hatalos/internal/ingress"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
+	"github.com/hatalos/pulumi-hatalos/internal/plugin"
+	"github.com/hatalos/pulumi-hatalos/internal/resources"
 	"github.com/hatalos/pulumi-hatalos/providers"
 )
 
@@ -19,6 +21,12 @@ func (b *ingressBuilder) prepareNamespace() (err error) {
 	handle := b.plan.Cluster
 	if b.installer, err = newInstaller(b.scope, providers.StringOutput(handle.Kubeconfig), guardOf(b.scope.Ctx, handle)); err != nil {
 		return err
+	}
+	if b.installer.cluster == nil {
+		err := b.scope.Ctx.RegisterResource(resources.Sweep.Token, b.scope.Child("sweep"), nil, &plainStep{}, b.scope.Options(plugin.StepOptions()...)...)
+		if err != nil {
+			return err
+		}
 	}
 	owner := path.Join(b.scope.Ctx.Project(), b.scope.Ctx.Stack(), b.scope.Name)
 	namespace, err := b.installer.object("namespace", ingress.Namespace(owner))

@@ -16,29 +16,34 @@ import (
 	"github.com/hatalos/pulumi-hatalos/providers"
 )
 
-func (b *builder) bootstrap() error {
-	// Bootstrap takes the first by name, which holds when pools are reordered after an interrupted run.
-	byName := slices.SortedFunc(slices.Values(b.controlPlanes()), func(x, y *node) int { return strings.Compare(x.Key, y.Key) })
+// controlPlanesByName keeps the one to bootstrap first, when pools are reordered after an interrupted run.
+func (b *builder) controlPlanesByName() []*node {
+	return slices.SortedFunc(slices.Values(b.controlPlanes()), func(x, y *node) int { return strings.Compare(x.Key, y.Key) })
+}
+
+func (b *builder) serveEndpoint() error {
 	var members []providers.Member
-	for _, n := range byName {
+	for _, n := range b.controlPlanesByName() {
 		members = append(members, providers.Member{
-			Key: n.Key, Address: n.slot.Address.ToStringOutput(), MachineID: n.machine.ID,
+			Key: n.Key, Address: n.slot.Address.ToStringOutput(), MachineID: n.machine.ID, After: n.machine.Resources,
 			PublicAddress: n.slot.PublicAddress, PublicIPv6Address: n.slot.PublicIPv6Address,
 		})
 	}
 	serving, err := b.pair.serve(members)
-	if err != nil {
-		return err
-	}
-	b.done = slices.Concat(serving, machinesOf(b.controlPlanes()))
+	b.done = slices.Concat(b.done, serving, machinesOf(b.controlPlanes()))
+	return err
+}
 
+func (b *builder) bootstrap() error {
 	settings := b.plan.Lifecycle
 	return b.step(resources.Bootstrap.Token, "bootstrap", properties(resources.BootstrapInputs{
 		BootstrapRequest: lifecycle.BootstrapRequest{Snapshot: settings.RestoreSnapshot, Timeout: cluster.Duration(settings.BootstrapTimeout)},
 		StartEmpty:       settings.StartEmpty,
 	}, pulumi.Map{
 		"access":        b.access(),
-		"controlPlanes": b.nodeInputs(byName, true),
+		"controlPlanes": b.nodeInputs(b.controlPlanesByName(), true),
+		"stack":         b.guard.Stack,
+		"revision":      b.guard.Revision,
 	}), &plainStep{})
 }
 
@@ -53,12 +58,16 @@ func (b *builder) rollOut() error {
 	switch {
 	case b.plan.Platform.CreatesMachines:
 		disposal = lifecycle.ShutDown
-	case b.resetOnRemoval:
+	case b.metal.ResetOnRemoval:
 		disposal = lifecycle.Reset
 	}
 	installer := lifecycle.Installer{
 		Repository:    machineconfig.InstallerRepository(b.plan),
 		KeepSchematic: len(b.plan.Extensions) == 0 && b.hasOwnImage(),
+	}
+	recovery := settings.RestoreSnapshot
+	if settings.StartEmpty {
+		recovery = "startEmpty"
 	}
 	return b.step(resources.Rollout.Token, "rollout", properties(lifecycle.RolloutRequest{
 		TalosVersion:           b.plan.Talos.String(),
@@ -69,11 +78,15 @@ func (b *builder) rollOut() error {
 		BackupDirectory:        settings.BackupDirectory,
 		NodeTimeout:            cluster.Duration(settings.NodeTimeout),
 		DrainTimeout:           cluster.Duration(settings.DrainTimeout),
+		Trigger:                settings.Trigger,
+		Recovery:               recovery,
 	}, pulumi.Map{
 		"access":    b.access(),
 		"nodes":     b.nodeInputs(b.nodes, true),
 		"installer": properties(installer, pulumi.Map{"schematic": b.schematic}),
+		"stack":     b.guard.Stack,
 		"revision":  b.guard.Revision,
+		"facts":     b.facts,
 	}), &plainStep{})
 }
 
@@ -100,6 +113,7 @@ func (b *builder) checkEndpoint() error {
 		properties(endpointcheck.Request{Timeout: cluster.Duration(b.plan.Lifecycle.EndpointCheckTimeout)}, outputs), &plainStep{})
 }
 
+// issueCredentials waits for no node, so that a failed deployment leaves fresh ones in the state.
 func (b *builder) issueCredentials() error {
 	var credentials struct {
 		pulumi.CustomResourceState
@@ -115,14 +129,20 @@ func (b *builder) issueCredentials() error {
 	if len(b.pair.memberURLs) > 0 {
 		outputs["controlPlaneUrls"] = b.pair.memberURLs
 	}
+	serving := b.done
+	b.done = nil
 	err := b.step(resources.Credentials.Token, "credentials", properties(resources.CredentialsInputs{
 		ClusterName: b.plan.Name,
 		Validity:    cluster.Duration(b.plan.Lifecycle.CredentialsValidity),
 	}, outputs), &credentials)
-	if err != nil {
-		return err
-	}
-	b.component.Kubeconfig, b.component.Talosconfig = secretString(typed[string](credentials.Kubeconfig)), secretString(typed[string](credentials.Talosconfig))
+	b.done = append(b.done, serving...)
+	b.component.Kubeconfig, b.component.Talosconfig = credentials.Kubeconfig, credentials.Talosconfig
+	return err
+}
+
+// releaseCredentials makes whatever uses them wait until the cluster works.
+func (b *builder) releaseCredentials() error {
+	b.component.Kubeconfig, b.component.Talosconfig = b.onceDone(b.component.Kubeconfig), b.onceDone(b.component.Talosconfig)
 	return nil
 }
 
@@ -156,7 +176,7 @@ func (b *builder) nodeInputs(nodes []*node, withConfig bool) pulumi.Array {
 		}
 		if withConfig {
 			known.Labels, known.Taints, outputs["config"] = n.Pool.Labels, n.Pool.Taints, n.config
-			known.DiskNamed = n.Machine != nil && n.Machine.DiskNamed
+			known.DiskNamed = n.Machine != nil && n.Machine.DiskNamed || b.diskPicked[n.Pool]
 			if m := n.Machine; m != nil && m.MAC == "" && m.Link == "" && n.Pool.Role == plan.ControlPlane && b.plan.Endpoint.Kind == plan.VIP {
 				outputs["floatingVip"] = providers.StringOutput(b.plan.Endpoint.VIP)
 			}

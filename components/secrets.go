@@ -25,6 +25,8 @@ func (b *builder) obtainSecrets() error {
 		// It has no inputs, since lowering its one input, talosVersion, would replace every key.
 		generated, err := machine.NewSecrets(b.scope.Ctx, b.scope.Child("secrets"), nil, b.scope.Protected(
 			pulumi.IgnoreChanges([]string{"talosVersion"}),
+			// Only so does the engine ask Guard before it replaces them.
+			pulumi.DeleteBeforeReplace(true),
 			pulumi.AdditionalSecretOutputs([]string{"machineSecrets", "clientConfiguration"}),
 		)...)
 		if err != nil {
@@ -68,6 +70,10 @@ func bundleOf(s machine.MachineSecrets) (*secrets.Bundle, error) {
 		return nil, fmt.Errorf("reading the Talos plugin's secrets: %w", err)
 	}
 	return bundle, nil
+}
+
+func (b *builder) ofSecrets(derive func(*secrets.Bundle) string) pulumi.StringOutput {
+	return pulumix.Cast[pulumi.StringOutput](pulumix.Apply(b.secrets, derive))
 }
 
 // authorities returns the CAs as the secret input of a custom resource.

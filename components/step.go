@@ -34,6 +34,11 @@ func (b *builder) step(token, name string, inputs pulumi.Map, resource pulumi.Cu
 	return b.scope.Ctx.RegisterResource(token, b.scope.Child(name), inputs, resource, b.scope.Options(opts...)...)
 }
 
+// onceDone returns a secret that resolves after the last step, and depends on it.
+func (b *builder) onceDone(secret pulumi.StringOutput) pulumi.StringOutput {
+	return secretString(pulumix.Apply2(secret, typed[pulumi.URN](b.done[0].URN()), func(text string, _ pulumi.URN) string { return text }))
+}
+
 // plainStep is a custom resource whose outputs nothing uses.
 type plainStep struct{ pulumi.CustomResourceState }
 

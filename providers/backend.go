@@ -29,6 +29,8 @@ type Frozen struct {
 	Value leaf.Value[string]
 	// Why finishes the sentence "It cannot change, because ...".
 	Why string
+	// OnceBuilt lets it be corrected until the cluster has come up. The backend must keep its resources from changing.
+	OnceBuilt bool
 }
 
 // ImageSource says where a platform that uploads images gets one.
@@ -75,6 +77,8 @@ type Slot struct {
 type Machine struct {
 	// ID changes when the machine is made anew, which makes Rollout visit it.
 	ID pulumi.StringOutput
+	// Server is the resource that holds the node's disk. It is nil where the platform makes none.
+	Server pulumi.Resource
 	// Resources must exist before the node is called: the server, its firewall rules, its routes.
 	Resources []pulumi.Resource
 	Shape     []Trait
@@ -116,6 +120,8 @@ type RegionIDs struct {
 	Subnets                   pulumi.StringArray
 	ControlPlaneSecurityGroup pulumi.StringInput
 	WorkerSecurityGroup       pulumi.StringInput
+	// IngressSecurityGroup is on the nodes that run the ingress add-on. It is nil where none does.
+	IngressSecurityGroup pulumi.StringInput
 	// VIP and NATAddress are set only in a listed region.
 	VIP, NATAddress pulumi.StringInput
 }

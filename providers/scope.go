@@ -1,14 +1,9 @@
 package providers
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
-	"fmt"
 	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
-
-	"github.com/hatalos/pulumi-hatalos/internal/leaf"
 )
 
 // Scope is the component under which a backend registers resources.
@@ -51,14 +46,4 @@ func (s Scope) Protected(more ...pulumi.ResourceOption) []pulumi.ResourceOption 
 		more = append(more, pulumi.Protect(true))
 	}
 	return s.Options(more...)
-}
-
-// EntryKey returns the part of a child's name that stands for a list's entry, such as an allowed range.
-// It follows the value and not its place, and does not spell out a secret.
-func EntryKey[T any](list leaf.List[T], i int) string {
-	if list[i].Unknown {
-		return fmt.Sprintf("unknown%d", i)
-	}
-	sum := sha256.Sum256(fmt.Append(nil, list[i].V))
-	return hex.EncodeToString(sum[:5])
 }

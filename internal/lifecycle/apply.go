@@ -8,6 +8,7 @@ import (
 	machineapi "github.com/siderolabs/talos/pkg/machinery/api/machine"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/cluster"
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/diagnose"
@@ -31,7 +32,13 @@ func (f *fleet) sendConfig(ctx context.Context, m *machine, request *machineapi.
 	if m.blank {
 		api = f.talos.Maintenance(m.Address)
 	}
-	reply, err := api.ApplyConfiguration(ctx, request)
+	seal := liveconfig.Seal{Stack: f.author.Stack, Revision: f.author.Revision}
+	if m.report != nil {
+		seal.Running = installed(m.report)
+	}
+	sealed := proto.CloneOf(request)
+	sealed.Data = []byte(seal.On(string(request.GetData())))
+	reply, err := api.ApplyConfiguration(ctx, sealed)
 	if err != nil {
 		// Maintenance mode gives no code to a config that it cannot parse.
 		if code := status.Code(err); transient(err) || code != codes.InvalidArgument && (!m.blank || code != codes.Unknown) {

@@ -24,7 +24,8 @@ func Bootstrap(ctx context.Context, request BootstrapRequest, reporter cluster.R
 		return false, errors.New("there is no control plane to bootstrap")
 	}
 	snapshot := LocalPath(request.Snapshot)
-	if snapshot != "" && !isDatabase(snapshot) {
+	raw := snapshot != "" && isDatabase(snapshot)
+	if snapshot != "" && !raw {
 		if err := checkSnapshot(snapshot); err != nil {
 			return false, fmt.Errorf("recovery.snapshot: %w", err)
 		}
@@ -34,7 +35,8 @@ func Bootstrap(ctx context.Context, request BootstrapRequest, reporter cluster.R
 		return false, err
 	}
 	defer f.talos.Close()
-	b := bootstrap{fleet: f, snapshot: snapshot}
+	f.author = request.Author
+	b := bootstrap{fleet: f, snapshot: snapshot, raw: raw}
 	for _, node := range request.ControlPlanes {
 		b.machines = append(b.machines, &machine{Node: node})
 	}
@@ -60,6 +62,8 @@ type bootstrap struct {
 	*fleet
 	machines []*machine
 	snapshot string
+	// raw says that the snapshot is a copy of a member's own db.
+	raw bool
 }
 
 // prepare returns a control plane with etcd data, or nil once all are empty and hold today's config.
@@ -162,7 +166,7 @@ func (b bootstrap) start(ctx context.Context, m *machine) (started bool, err err
 		}
 	}
 	err = diagnose.Wait(ctx, b.goal(diagnose.Clock, m.String()+" to bootstrap etcd", m), func(ctx context.Context) error {
-		request := &machineapi.BootstrapRequest{RecoverEtcd: restore, RecoverSkipHashCheck: restore && isDatabase(b.snapshot)}
+		request := &machineapi.BootstrapRequest{RecoverEtcd: restore, RecoverSkipHashCheck: b.raw}
 		_, err := api.Bootstrap(ctx, request, cluster.CallTimeout(b.timeout))
 		if status.Code(err) == codes.AlreadyExists {
 			return nil

@@ -20,14 +20,8 @@ const (
 // Describe says how the nodes will change, one line for each group with the same change. It is empty
 // when none will. It names config paths and never their values, and dials nothing.
 func Describe(old, want RolloutRequest) string {
-	var changes []string
-	groups := map[string][]string{}
-	add := func(node cluster.Node, change string) {
-		if groups[change] == nil {
-			changes = append(changes, change)
-		}
-		groups[change] = append(groups[change], (&machine{Node: node}).String())
-	}
+	var all groups
+	add := func(node cluster.Node, change string) { all.add((&machine{Node: node}).String(), change) }
 
 	unmatched, known := slices.Clone(old.Nodes), comparisons{}
 	for _, node := range want.Nodes {
@@ -47,11 +41,78 @@ func Describe(old, want RolloutRequest) string {
 		add(node, describeLeave(node.Role, want.Disposal))
 	}
 
-	lines := make([]string, len(changes))
-	for i, change := range changes {
-		lines[i] = listFew(groups[change], describedNodes) + ": " + change
+	lines := all.lines()
+	switch {
+	case followsUnfinished(old, want):
+		lines = append(lines, "an earlier deployment did not finish: the nodes that it changed, added or removed are brought in line too, "+
+			"which can reboot, reinstall or remove them")
+	case recovering(old, want):
+		lines = append(lines, "recovery: wiped machines are installed again, and the Nodes of machines that are gone are removed")
+	case triggered(old, want):
+		lines = append(lines, "rollout.trigger: every node is visited; a wiped one is installed again, and one that has left etcd reboots to join")
 	}
 	return strings.Join(lines, "\n")
+}
+
+// groups holds nodes by what is said of them, in the order in which it was first said.
+type groups struct {
+	texts []string
+	nodes map[string][]string
+}
+
+func (g *groups) add(node, text string) {
+	if g.nodes == nil {
+		g.nodes = map[string][]string{}
+	}
+	if g.nodes[text] == nil {
+		g.texts = append(g.texts, text)
+	}
+	g.nodes[text] = append(g.nodes[text], node)
+}
+
+func (g *groups) lines() (lines []string) {
+	for _, text := range g.texts {
+		lines = append(lines, listFew(g.nodes[text], describedNodes)+": "+text)
+	}
+	return lines
+}
+
+// DescribeDrift says how nodes have drifted, and what a rollout of want does about it.
+func DescribeDrift(drift []Drift, want RolloutRequest) string {
+	var all groups
+	for _, d := range drift {
+		for _, text := range d.describe(want) {
+			all.add(d.Name, text)
+		}
+	}
+	return strings.Join(all.lines(), "\n")
+}
+
+func (d Drift) describe(want RolloutRequest) (texts []string) {
+	say := func(holds bool, format string, args ...any) {
+		if holds {
+			texts = append(texts, fmt.Sprintf(format, args...))
+		}
+	}
+	how := "live"
+	if liveconfig.NeedsReboot(d.Paths) {
+		how = "drain and reboot"
+	}
+	frozen := slices.DeleteFunc(slices.Clone(d.Paths), func(path string) bool { return !liveconfig.Frozen(path) })
+	say(len(frozen) > 0, "has its own %s, which is never overwritten; the program must agree with it", listFew(frozen, describedPaths))
+	say(len(frozen) == 0 && len(d.Paths) > 0, "differs in %s; set that as the program has it (%s)", listFew(d.Paths, describedPaths), how)
+
+	otherSchematic := d.Talos != "" && d.Schematic != want.Installer.Schematic && !want.keepsSchematic()
+	say(otherSchematic, "runs other extensions; install the program's (drain and reboot)")
+	say(d.Talos != "" && d.Talos != want.TalosVersion, "runs Talos %s; install %s (drain and reboot)", d.Talos, want.TalosVersion)
+
+	listed := slices.ContainsFunc(want.Nodes, func(node cluster.Node) bool { return node.Address == d.Address })
+	say(d.Unlisted && !listed, "is not in the program; %s", describeLeave(d.Role, want.Disposal))
+	say(d.Blank && listed, "is in maintenance mode; install it again")
+	say(d.LeftEtcd && listed, "has left etcd; reboot it to join again")
+	say(d.Untidy && listed, "its Node is missing or was edited; correct that")
+	say(d.Trouble != "" && listed, "is not healthy (%s); a rollout would wait for it", d.Trouble)
+	return texts
 }
 
 func roleName(role plan.Role) string {

@@ -17,7 +17,6 @@ import (
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/diagnose"
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/liveconfig"
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/probe"
-	"github.com/hatalos/pulumi-hatalos/internal/machineconfig"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 )
 
@@ -30,6 +29,7 @@ const (
 
 // fleet is what Bootstrap and Rollout share: the way to the wanted nodes, and to the user.
 type fleet struct {
+	author   Author
 	access   cluster.Access
 	nodes    []cluster.Node
 	timeout  time.Duration
@@ -37,6 +37,8 @@ type fleet struct {
 	reporter cluster.Reporter
 	warned   sync.Map
 	looks    *rate.Limiter
+	// dropsExtensions says that the program has stopped naming extensions, so machines do not keep those that they run.
+	dropsExtensions bool
 	// vipMoved is when a node was last seen to have lost a VIP.
 	vipMoved atomic.Pointer[time.Time]
 }
@@ -79,9 +81,10 @@ type machine struct {
 	// today is the wanted config, with the VIP on link. It is set once a wanted machine has answered.
 	today *liveconfig.Config
 	link  string
-	// diskOpen says that the program leaves the install disk to the machine, and disks has a blank one's candidates.
-	diskOpen bool
-	disks    []probe.Disk
+	// disks has the candidates of a blank machine for which the program names none.
+	disks []probe.Disk
+	// known is the same machine in the last rollout, if it was there.
+	known *cluster.Node
 }
 
 func (m *machine) controlPlane() bool { return m.Role == plan.ControlPlane }
@@ -98,11 +101,7 @@ func (f *fleet) look(ctx context.Context, m *machine) {
 		api = f.talos.Maintenance(m.Address)
 	}
 	if m.Config != "" && (m.report != nil || m.blank) {
-		err := m.prepareConfig(ctx, api)
-		if err == nil && f.access.Metal && m.diskOpen {
-			err = m.findDisk(ctx, api)
-		}
-		if err != nil {
+		if err := f.prepareConfig(ctx, m, api); err != nil {
 			m.report, m.blank, m.trouble = nil, false, err
 		}
 	}
@@ -111,27 +110,6 @@ func (f *fleet) look(ctx context.Context, m *machine) {
 	if held && !m.holdsVIP {
 		f.vipMoved.Store(new(m.looked))
 	}
-}
-
-func (m *machine) prepareConfig(ctx context.Context, api cluster.Machine) (err error) {
-	text, link := m.Config, ""
-	if m.FloatingVIP.IsValid() {
-		if link, err = probe.Link(ctx, api, m.Address); err != nil {
-			return err
-		}
-	}
-	if m.today != nil && link == m.link {
-		return nil
-	}
-	if link != "" {
-		if text, err = machineconfig.WithVIP(text, m.FloatingVIP, link); err != nil {
-			return err
-		}
-	}
-	if m.today, err = liveconfig.Parse(text); err == nil {
-		m.link, m.diskOpen = link, !m.DiskNamed && !m.today.PicksDisk()
-	}
-	return err
 }
 
 func (f *fleet) lookAtAll(ctx context.Context, machines []*machine) {

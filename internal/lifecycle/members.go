@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	machineapi "github.com/siderolabs/talos/pkg/machinery/api/machine"
 	"github.com/siderolabs/talos/pkg/machinery/constants"
@@ -118,7 +119,7 @@ func (r *rollout) hasLeft(ctx context.Context, s *survey, n *sighting) bool {
 func (r *rollout) dispose(ctx context.Context, n *sighting) error {
 	const byHand = "wipe it before it boots again, or it will join the cluster"
 	if n.report == nil {
-		if r.want.Disposal != ShutDown && !n.blank && (n.object != nil || n.member != nil) {
+		if n.keptConfig = r.want.Disposal != ShutDown && !n.blank; n.keptConfig && (n.object != nil || n.member != nil) {
 			r.warn("%s (%s) does not answer, so it was removed with its config on it; %s", n, n.Address, byHand)
 		}
 		return nil
@@ -141,10 +142,23 @@ func (r *rollout) dispose(ctx context.Context, n *sighting) error {
 			return nil
 		case r.want.Disposal == KeepData && !transient(err):
 			// Talos in a container has no partitions, and could otherwise never be removed.
+			n.keptConfig = true
 			r.warn("%s (%s) refused to erase its config (%s); %s", n, n.Address, status.Convert(err).Message(), byHand)
 			return nil
 		default:
 			return finalIfRefused(err)
 		}
 	})
+}
+
+// unerased returns the machines, of this run and earlier ones, whose names must not be given to others.
+func (r *rollout) unerased() []Unerased {
+	all := slices.DeleteFunc(slices.Clone(r.past.Unerased), func(u Unerased) bool { return r.recordAt(u.Address) != nil })
+	wanted := r.wantedByName()
+	for _, rec := range r.records {
+		if rec.keptConfig && wanted[rec.Name] == nil {
+			all = append(all, Unerased{Name: rec.Name, Address: rec.Address})
+		}
+	}
+	return all
 }

@@ -21,7 +21,7 @@ func (r *rollout) checkLiveState(s *survey) error {
 			return fmt.Errorf("the machine at %s is to become the %s %s, but it runs in the other role; "+
 				"remove it from the program with metal.resetOnRemoval set, deploy, and then add it again", rec.Address, rec.Role, rec)
 		}
-		refusals = append(refusals, rec.checkDisk(), rec.checkFrozen())
+		refusals = append(refusals, rec.checkDisk(), rec.checkFrozen(), s.checkNamesake(s.nodes[rec.Address]))
 	}
 	return joinFew(append(refusals, r.checkKubernetesStep(s)))
 }
@@ -33,9 +33,25 @@ func (m *machine) checkFrozen() error {
 	}
 	if paths := liveconfig.FrozenChanges(m.report.Config, m.today); len(paths) > 0 {
 		return fmt.Errorf("%s runs with another %s than the program, and changing that would break the cluster; "+
-			"give the program the node's values, which `talosctl get machineconfig --nodes %s -o yaml` shows", m, strings.Join(paths, ", "), m.Address)
+			"give the program the node's values, which `talosctl get machineconfig --nodes %s -o yaml` shows; "+
+			"after a rotation, pass the new bundle as secrets", m, strings.Join(paths, ", "), m.Address)
+	}
+	if live, next := m.report.Config.Contract(), m.today.Contract(); live != next {
+		return fmt.Errorf("%s has a config in the format of Talos %s, and the stack has taken it for %s; "+
+			"run `pulumi up --refresh`, which reads the format from the nodes", m, live, next)
 	}
 	return nil
+}
+
+// checkNamesake keeps a name from a new machine while the old one cannot be erased. If that returned, the two would
+// share a Node, and Talos would evict the live etcd member by its name.
+func (s *survey) checkNamesake(n *sighting) error {
+	old := s.nodes[n.planned.Namesake]
+	if !n.blank || old == nil || !old.silent() || old.object == nil && old.member == nil {
+		return nil
+	}
+	return fmt.Errorf("hostname: the %s at %s does not answer, so its config cannot be erased, and it would take the new machine's place "+
+		"if it returned; start it, or give the machine at %s another hostname", old, old.Address, n.Address)
 }
 
 func (r *rollout) checkKubernetesStep(s *survey) error {
@@ -76,7 +92,7 @@ func (r *rollout) checkUpgrades(s *survey) error {
 		case max(running.Minor, r.talosVersion.Minor)-min(running.Minor, r.talosVersion.Minor) > 1:
 			refusals = append(refusals, fmt.Errorf("talosVersion: %s runs Talos %s, so %s skips a minor version; go one minor version at a time, "+
 				"or replace the machine with one from a newer image", n, running, r.talosVersion))
-		case r.want.Installer.KeepSchematic && n.report.Schematic == "" && n.report.HasExtensions:
+		case r.keepsSchematics() && n.report.Schematic == "" && n.report.HasExtensions:
 			refusals = append(refusals, fmt.Errorf("extensions: %s has extensions that did not come from an Image Factory, and an upgrade would "+
 				"drop them; list the wanted ones in extensions", n))
 		}

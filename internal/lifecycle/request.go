@@ -5,11 +5,23 @@
 package lifecycle
 
 import (
+	"net/netip"
+
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/cluster"
+	"github.com/hatalos/pulumi-hatalos/internal/machineconfig"
 )
+
+// Author is the deployment that sends a config.
+type Author struct {
+	// Stack tells this stack from another with the same secrets.
+	Stack string `json:"stack,omitempty"`
+	// Revision is Guard's count of edits, so that undoing one runs the rollout too.
+	Revision int `json:"revision"`
+}
 
 // BootstrapRequest asks for etcd to be started, once.
 type BootstrapRequest struct {
+	Author
 	// Access is the way to the cluster, with its authorities.
 	Access cluster.Access `json:"access"`
 	// ControlPlanes are the nodes that run etcd. The first is the one to bootstrap.
@@ -22,6 +34,7 @@ type BootstrapRequest struct {
 
 // RolloutRequest is the cluster that the program asks for.
 type RolloutRequest struct {
+	Author
 	// Access is the way to the cluster, with its authorities.
 	Access cluster.Access `json:"access"`
 	// Nodes are the machines that belong in the cluster, with their configs.
@@ -45,6 +58,36 @@ type RolloutRequest struct {
 	NodeTimeout cluster.Duration `json:"nodeTimeout"`
 	// DrainTimeout bounds each drain.
 	DrainTimeout cluster.Duration `json:"drainTimeout"`
+	// Trigger is the program's. A new one asks for wiped machines to be installed again.
+	Trigger string `json:"trigger,omitempty"`
+	// Recovery stands for the program's settings of that name. New ones also ask for lost machines' Nodes to be removed.
+	Recovery string `json:"recovery,omitempty"`
+}
+
+// keepsSchematic reports whether the program leaves the schematic to each node.
+func (r RolloutRequest) keepsSchematic() bool {
+	return r.Installer.KeepSchematic || r.Access.Metal && r.Installer.Schematic == machineconfig.EmptySchematic
+}
+
+// Past is what a stack knows of its nodes.
+type Past struct {
+	// Last is the last rollout that finished. It is nil before the first.
+	Last *RolloutRequest
+	Findings
+}
+
+// Findings are what the nodes have shown, and no program says.
+type Findings struct {
+	// Drift is what the last refresh found.
+	Drift []Drift `json:"drift,omitempty" schema:"secret"`
+	// Unerased are the machines that were removed with their configs on them.
+	Unerased []Unerased `json:"unerased,omitempty" schema:"secret"`
+}
+
+// Unerased is a machine that will come back under its name if it boots.
+type Unerased struct {
+	Name    string     `json:"name"`
+	Address netip.Addr `json:"address"`
 }
 
 // Installer names the image that upgrades a node: <Repository>/<schematic>:v<version>.

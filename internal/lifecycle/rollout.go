@@ -14,6 +14,7 @@ import (
 
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/cluster"
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/diagnose"
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/liveconfig"
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/planner"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 )
@@ -27,15 +28,18 @@ const (
 )
 
 // Rollout brings a bootstrapped cluster to the wanted members, configs and versions, and returns once
-// it is healthy. previous has the nodes of the last rollout that succeeded; it only tells which of the
-// nodes that are no longer wanted are ours to remove.
-func Rollout(ctx context.Context, want RolloutRequest, previous []cluster.Node, reporter cluster.Reporter) error {
-	r, err := newRollout(want, previous, reporter)
+// it is healthy. It stops with a [DriftError] rather than do what the step from the past to want does not imply.
+func Rollout(ctx context.Context, want RolloutRequest, past Past, reporter cluster.Reporter) (Findings, error) {
+	r, err := newRollout(want, past, reporter)
 	if err != nil {
-		return err
+		return Findings{}, err
 	}
-	defer r.talos.Close()
-	defer r.kube.Close()
+	defer r.close()
+	err = r.run(ctx)
+	return Findings{Unerased: r.unerased()}, err
+}
+
+func (r *rollout) run(ctx context.Context) error {
 	if err := r.tryBackupDirectory(); err != nil {
 		return err
 	}
@@ -85,6 +89,7 @@ func (r *rollout) finish(ctx context.Context, s *survey) error {
 type rollout struct {
 	*fleet
 	want         RolloutRequest
+	past         Past
 	talosVersion semver.Version
 	kube         *cluster.Kubernetes
 	// records has the wanted nodes first, then all others that have been seen.
@@ -93,6 +98,8 @@ type rollout struct {
 	since sync.Map
 	// vipQueueClears is when the VIP's election will have forgotten the nodes that left it.
 	vipQueueClears time.Time
+	// observing says that this is a refresh, which reports even what an unfinished rollout left.
+	observing bool
 	// evicting keeps two drains from each relying on a DNS pod that the other evicts.
 	evicting sync.Mutex
 }
@@ -106,14 +113,18 @@ type record struct {
 	// stale asks the next survey to look again.
 	stale            bool
 	revived, removed bool
+	// keptConfig says that it was removed without being erased.
+	keptConfig bool
+	// before is its config in the last rollout, once that was needed.
+	before *liveconfig.Config
 }
 
-func newRollout(want RolloutRequest, previous []cluster.Node, reporter cluster.Reporter) (*rollout, error) {
+func newRollout(want RolloutRequest, past Past, reporter cluster.Reporter) (*rollout, error) {
 	version, err := semver.ParseTolerant(want.TalosVersion)
 	if err != nil {
 		return nil, fmt.Errorf("talosVersion: %w", err)
 	}
-	r := &rollout{want: want, talosVersion: version}
+	r := &rollout{want: want, past: past, talosVersion: version}
 	urls := want.Access.KubernetesURLs()
 	for _, node := range want.Nodes {
 		r.records = append(r.records, &record{machine: machine{Node: node}})
@@ -122,17 +133,29 @@ func newRollout(want RolloutRequest, previous []cluster.Node, reporter cluster.R
 			urls = append(urls, "https://"+netip.AddrPortFrom(node.Address, plan.KubernetesPort).String())
 		}
 	}
-	for _, node := range previous {
-		if r.recordAt(node.Address) == nil {
+	last := r.last()
+	for _, node := range last.Nodes {
+		rec := r.recordAt(node.Address)
+		if rec == nil {
 			node.Config = ""
-			r.records = append(r.records, &record{machine: machine{Node: node}, intent: planner.Departing})
+			rec = &record{machine: machine{Node: node}, intent: planner.Departing}
+			r.records = append(r.records, rec)
+		}
+		if rec.MachineID == node.MachineID {
+			rec.known = &node
 		}
 	}
 	if r.fleet, err = newFleet(want.Access, want.Nodes, want.NodeTimeout, reporter); err != nil {
 		return nil, err
 	}
+	r.author, r.dropsExtensions = want.Author, want.Access.Metal && want.keepsSchematic() && !last.keepsSchematic()
 	r.kube, err = cluster.NewKubernetes(want.Access.Authorities, urls...)
 	return r, err
+}
+
+func (r *rollout) close() {
+	r.talos.Close()
+	r.kube.Close()
 }
 
 func (r *rollout) recordAt(addresses ...netip.Addr) *record {
@@ -227,6 +250,8 @@ func (r *rollout) take(ctx context.Context, s *survey, step planner.Step) error 
 		}
 	case planner.Advance:
 		work = func(ctx context.Context, s *survey, n *sighting) error { return r.advance(ctx, s, n, step.Component) }
+	case planner.Stop:
+		return r.driftError(s, step)
 	case planner.Clash:
 		return fmt.Errorf("%s is the only etcd member, and a new machine has its hostname; give the new machine another", names(s.machines(step)))
 	default:

@@ -94,17 +94,56 @@ func isDatabase(path string) bool {
 	if err != nil || info.Size() == 0 || info.Size()%512 != 0 {
 		return false
 	}
+	db, err := openDatabase(path)
+	return err == nil && db.Close() == nil
+}
+
+// openDatabase refuses a file that was cut short, since reading past its end would crash.
+func openDatabase(path string) (*bbolt.DB, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
 	db, err := bbolt.Open(path, 0, &bbolt.Options{ReadOnly: true, Timeout: time.Second})
+	if err != nil {
+		return nil, err
+	}
+	err = db.View(func(tx *bbolt.Tx) error {
+		if tx.Size() > info.Size() {
+			return io.ErrUnexpectedEOF
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return db, nil
+}
+
+// IsOfAnotherCluster reports whether a snapshot has bootstrap tokens, and none with this id. Talos stores the one from
+// the secrets under its id. A file that cannot be read is left to the restore to refuse.
+func IsOfAnotherCluster(path, tokenID string) bool {
+	db, err := openDatabase(LocalPath(path))
 	if err != nil {
 		return false
 	}
 	defer db.Close()
-	var needed int64
+	const prefix = "/registry/secrets/kube-system/bootstrap-token-"
+	var some, ours bool
 	err = db.View(func(tx *bbolt.Tx) error {
-		needed = tx.Size()
-		return nil
+		revisions := tx.Bucket([]byte("key"))
+		if revisions == nil {
+			return nil
+		}
+		return revisions.ForEach(func(_, entry []byte) error {
+			// An entry begins with its key, after a tag and a length.
+			if _, id, found := bytes.Cut(entry[:min(len(entry), 2*len(prefix))], []byte(prefix)); found {
+				some, ours = true, ours || bytes.HasPrefix(id, []byte(tokenID))
+			}
+			return nil
+		})
 	})
-	return err == nil && needed <= info.Size()
+	return err == nil && some && !ours
 }
 
 func uploadSnapshot(ctx context.Context, api cluster.Machine, path string, timeout time.Duration) error {

@@ -54,6 +54,8 @@ type sighting struct {
 	leftovers []string
 	// held has the images that it keeps until their turn in the Kubernetes upgrade.
 	held images
+	// drift is how it differs from the last rollout, where this one would undo that.
+	drift Drift
 }
 
 func newSurvey() *survey {
@@ -66,9 +68,7 @@ func (r *rollout) survey(ctx context.Context) (*survey, error) {
 	if err := s.findVoter(r.records); err != nil {
 		return nil, cluster.Permanent(err)
 	}
-	if s.view.err = errors.New("etcd has no quorum"); s.voter != nil {
-		s.view = r.viewKubernetes(ctx, r.records, r.kube.Nodes)
-	}
+	r.readKubernetes(ctx, s)
 
 	known := len(r.records)
 	r.discover(s)
@@ -79,8 +79,19 @@ func (r *rollout) survey(ctx context.Context) (*survey, error) {
 	return s, cluster.Permanent(r.conclude(s))
 }
 
+func (r *rollout) readKubernetes(ctx context.Context, s *survey) {
+	if s.view.err = errors.New("etcd has no quorum"); s.voter != nil {
+		s.view = r.viewKubernetes(ctx, r.records, r.kube.Nodes)
+	}
+}
+
 // conclude turns what was read into the planner's state, or refuses it.
 func (r *rollout) conclude(s *survey) error {
+	r.assessAll(s)
+	return r.checkLiveState(s)
+}
+
+func (r *rollout) assessAll(s *survey) {
 	r.forgetAliases()
 	for _, rec := range r.records {
 		s.nodes[rec.Address] = &sighting{record: rec, surveyed: rec.report}
@@ -94,6 +105,8 @@ func (r *rollout) conclude(s *survey) error {
 			continue
 		}
 		r.assess(s, n)
+		n.drift = r.driftOf(s, n)
+		n.planned.Unannounced = !r.announced(n.drift)
 		s.state.Nodes = append(s.state.Nodes, n.planned)
 		if n.planned.Membership == planner.Voter && rec.report != nil {
 			for _, component := range liveconfig.UpgradeOrder {
@@ -101,7 +114,6 @@ func (r *rollout) conclude(s *survey) error {
 			}
 		}
 	}
-	return r.checkLiveState(s)
 }
 
 // refresh looks again at every control plane that answers, and at the others when they are due.

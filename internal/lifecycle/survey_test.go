@@ -3,6 +3,7 @@ package lifecycle
 import (
 	"fmt"
 	"net/netip"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -35,12 +36,11 @@ type scene struct {
 
 func newScene(t *testing.T) *scene {
 	want := request(1)
-	want.Access.Authorities = pkitest.Authorities(t)
+	want.Access.Authorities, want.Installer.Schematic, want.Author = pkitest.Authorities(t), machineconfig.EmptySchematic, Author{"ours", 5}
 	s := &scene{t: t}
 	var err error
-	s.rollout, err = newRollout(want, nil, &s.warnings)
+	s.rollout, err = newRollout(want, Past{Last: &want}, &s.warnings)
 	require.NoError(t, err)
-	s.want.Installer.Schematic = machineconfig.EmptySchematic
 
 	started := time.Now().Add(-time.Hour).UTC()
 	for i, rec := range s.records {
@@ -86,7 +86,7 @@ func (s *scene) addNode(name, address string, labelled bool) {
 // addLeavingWorker adds a healthy w-9, which the program no longer has.
 func (s *scene) addLeavingWorker() {
 	leaving, report := &record{machine: s.records[3].machine, intent: planner.Departing}, *s.records[3].report
-	leaving.Name, leaving.Address, leaving.MachineID = "w-9", netip.MustParseAddr("10.0.0.9"), "id-9"
+	leaving.Name, leaving.Address, leaving.MachineID, leaving.known = "w-9", netip.MustParseAddr("10.0.0.9"), "id-9", nil
 	report.Name, report.BootID, leaving.report = leaving.Name, "other", &report
 	s.records = append(s.records, leaving)
 	s.addNode(leaving.Name, leaving.Address.String(), true)
@@ -132,6 +132,9 @@ func (s *scene) next() string {
 		if err := s.checkUpgrades(found); err != nil {
 			return err.Error()
 		}
+	}
+	if step.Action == planner.Stop {
+		return s.driftError(found, step).Error()
 	}
 	if step.Action == planner.Wait {
 		return "wait: " + found.troubles(step).Error()
@@ -241,6 +244,14 @@ func TestSurvey(t *testing.T) {
 		"a pod range from an older program": {edit: func(s *scene) {
 			s.records[3].report.Config = s.parse(strings.Replace(s.records[3].Config, "cluster: {", "cluster: {network: {podSubnets: [10.1.0.0/16]}, ", 1))
 		}, want: "w-4 runs with another cluster.network.podSubnets"},
+		"a config in another format": {edit: func(s *scene) {
+			s.records[3].report.Config = s.parse(configText(plan.Worker, "1.33.4", "network: {hostname: w-4}"))
+		}, want: "w-4 has a config in the format of Talos v1.11"},
+		"a namesake that cannot be erased": {edit: func(s *scene) {
+			s.addLeavingWorker()
+			s.records[4].report, s.records[3].report, s.records[3].blank, s.records[3].Name = nil, nil, true, "w-9"
+			s.view.nodes = slices.Delete(s.view.nodes, 3, 4)
+		}, want: "give the machine at 10.0.0.4 another hostname"},
 		"a Node from a run that failed":   {edit: func(s *scene) { s.addNode("w-9", "10.0.0.9", true) }, want: "remove w-9"},
 		"somebody else's Node":            {edit: func(s *scene) { s.addNode("guest", "10.0.0.9", false) }, want: "done", warning: "the Node guest"},
 		"somebody else's member":          {edit: func(s *scene) { s.addMember(9, "10.0.0.9") }, want: "done", warning: "remove-member 9"},
@@ -288,6 +299,11 @@ func TestSurvey(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newScene(t)
+			// These cases are about what follows a preview that has named it all.
+			for _, rec := range s.records {
+				rec.known = nil
+			}
+			s.want.Revision += 2
 			test.edit(s)
 			assert.Contains(t, s.next(), test.want)
 			if test.warning == "" {

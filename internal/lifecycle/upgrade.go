@@ -27,8 +27,15 @@ func schematicOf(report *probe.Report) string {
 	return cmp.Or(report.Schematic, machineconfig.EmptySchematic)
 }
 
+// installed returns what a node runs, as at the end of an installer's name.
+func installed(report *probe.Report) string {
+	return schematicOf(report) + ":v" + report.Talos.String()
+}
+
+func (r *rollout) keepsSchematics() bool { return r.want.keepsSchematic() && !r.dropsExtensions }
+
 func (r *rollout) wantedSchematic(report *probe.Report) string {
-	if r.want.Installer.KeepSchematic {
+	if r.keepsSchematics() {
 		return schematicOf(report)
 	}
 	return r.want.Installer.Schematic

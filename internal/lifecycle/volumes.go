@@ -55,7 +55,7 @@ func (v kubeVolume) livesOn(node cluster.KubeNode) bool {
 // checkVolumes refuses, before the first node leaves, to destroy any machine that holds the data of a claim.
 func (r *rollout) checkVolumes(ctx context.Context, s *survey) error {
 	if r.want.Disposal == KeepData {
-		return nil
+		return s.checkLockedVolumes()
 	}
 	var volumes struct {
 		Items []kubeVolume `json:"items"`
@@ -69,7 +69,7 @@ func (r *rollout) checkVolumes(ctx context.Context, s *survey) error {
 	var refusals []error
 	for _, planned := range s.state.Nodes {
 		n := s.nodes[planned.Address]
-		if n.intent != planner.Departing || n.blank || n.object == nil || n.object.Metadata.Annotations[discardAnnotation] == "true" {
+		if !n.mustKeepData() {
 			continue
 		}
 		var held []string
@@ -81,6 +81,22 @@ func (r *rollout) checkVolumes(ctx context.Context, s *survey) error {
 		if len(held) > 0 {
 			refusals = append(refusals, fmt.Errorf("%s was not removed, since its disk holds the data of %s; move the data and delete the claims, "+
 				"or give it up with `kubectl annotate node %[1]s %[3]s=true`", n.object.Metadata.Name, listFew(held, namesShown), discardAnnotation))
+		}
+	}
+	return joinFew(refusals)
+}
+
+func (n *sighting) mustKeepData() bool {
+	return n.intent == planner.Departing && !n.blank && n.object != nil && n.object.Metadata.Annotations[discardAnnotation] != "true"
+}
+
+// checkLockedVolumes refuses to erase a config together with which the key to the machine's data would go.
+func (s *survey) checkLockedVolumes() error {
+	var refusals []error
+	for _, planned := range s.state.Nodes {
+		if n := s.nodes[planned.Address]; n.mustKeepData() && n.report != nil && n.report.Config.LocksToState() {
+			refusals = append(refusals, fmt.Errorf("%s was not removed, since erasing its config would leave its volumes with lockToState unreadable; "+
+				"copy the data off, and give it up with `kubectl annotate node %[1]s %s=true`", n.object.Metadata.Name, discardAnnotation))
 		}
 	}
 	return joinFew(refusals)

@@ -65,6 +65,9 @@ func (c Cluster) render(node Node, patched func(Cluster, Node) (config.Provider,
 	if err == nil && !c.AwaitsVIP(node) {
 		cfg, err = c.withLinks(cfg, node)
 	}
+	if err == nil && c.Plan.Platform.OpenMetadata {
+		cfg, err = c.shutMetadata(cfg)
+	}
 	if err != nil {
 		return "", err
 	}

@@ -16,22 +16,13 @@ import (
 
 const standInMAC = "02:00:00:00:00:01"
 
+var standInAddress = netip.MustParseAddr("192.0.2.1")
+
 // Trial renders the first node of each pool, and its first that names a disk, with stand-ins for the secrets and
 // addresses, which a first preview does not have. That finds the patches' faults before anything is created.
 // The configs are the same for the same plan, and about as large as the real ones.
 func Trial(problems *problem.List, cluster *plan.Cluster, contract plan.Contract) map[*plan.Pool]string {
-	address := netip.MustParseAddr("192.0.2.1")
-	trial := Cluster{
-		Plan:      cluster,
-		Contract:  contract,
-		Secrets:   StandInSecrets(),
-		Endpoint:  Endpoint{URL: "https://endpoint.invalid:6443", SANs: []string{"endpoint.invalid"}},
-		Schematic: EmptySchematic,
-	}
-	if cluster.Endpoint.Kind == plan.VIP {
-		trial.Endpoint.VIP = cmp.Or(cluster.Endpoint.VIP.V, address.Next())
-	}
-
+	trial := trialOf(cluster, contract)
 	configs, diskTried := map[*plan.Pool]string{}, map[*plan.Pool]bool{}
 	for _, node := range cluster.Nodes {
 		_, tried := configs[node.Pool]
@@ -40,7 +31,7 @@ func Trial(problems *problem.List, cluster *plan.Cluster, contract plan.Contract
 			continue
 		}
 		diskTried[node.Pool] = namesDisk
-		facts := Node{Plan: node, Address: address}
+		facts := Node{Plan: node, Address: standInAddress}
 		if len(cluster.Regions) > 0 {
 			facts.Link.MAC = standInMAC
 		}
@@ -85,4 +76,30 @@ func StandInSecrets() *secrets.Bundle {
 			K8sServiceAccount: &talosx509.PEMEncodedKey{Key: noise(2350)},
 		},
 	}
+}
+
+// PatchesPickDisk reports whether the patches of a metal node choose its install disk, be it the one that stands in.
+func PatchesPickDisk(cluster *plan.Cluster, contract plan.Contract, node plan.Node) bool {
+	machine := *node.Machine
+	machine.InstallDisk, node.Machine = "/dev/stand-in", &machine
+	cfg, err := trialOf(cluster, contract).patched(Node{Plan: node, Address: standInAddress})
+	if err != nil {
+		return false // Trial has reported it.
+	}
+	install := cfg.RawV1Alpha1().MachineConfig.MachineInstall
+	return install == nil || install.InstallDisk != machine.InstallDisk || install.InstallDiskSelector != nil
+}
+
+func trialOf(cluster *plan.Cluster, contract plan.Contract) Cluster {
+	trial := Cluster{
+		Plan:      cluster,
+		Contract:  contract,
+		Secrets:   StandInSecrets(),
+		Endpoint:  Endpoint{URL: "https://endpoint.invalid:6443", SANs: []string{"endpoint.invalid"}},
+		Schematic: EmptySchematic,
+	}
+	if cluster.Endpoint.Kind == plan.VIP {
+		trial.Endpoint.VIP = cmp.Or(cluster.Endpoint.VIP.V, standInAddress.Next())
+	}
+	return trial
 }

@@ -68,3 +68,17 @@ func Fingerprint(bundle *secrets.Bundle) string {
 	}
 	return hex.EncodeToString(hash.Sum(nil))
 }
+
+// Lineage identifies a cluster's secrets apart from the two authorities that `talosctl rotate-ca` replaces. It is
+// stored, like [Fingerprint].
+func Lineage(bundle *secrets.Bundle) string {
+	rotated, certs := *bundle, *bundle.Certs
+	certs.OS, certs.K8s, rotated.Certs = certs.Etcd, certs.Etcd, &certs
+	return Fingerprint(&rotated)
+}
+
+// TokenID returns the public part of the bootstrap token.
+func TokenID(bundle *secrets.Bundle) string {
+	id, _, _ := strings.Cut(bundle.Secrets.BootstrapToken, ".")
+	return id
+}

@@ -191,6 +191,8 @@ type Platform struct {
 	ReservedAddresses int
 	// UserDataLimit is the most that a compressed config may take, in bytes. Zero is no limit.
 	UserDataLimit int
+	// OpenMetadata says that the metadata service gives a machine's user data to whoever asks from it, pods too.
+	OpenMetadata bool
 	// OwnImage says that the user brought the image, so its extensions are unknown.
 	OwnImage bool
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"math"
 	"reflect"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -25,7 +26,7 @@ var (
 // Decode fills a component's args from a program's inputs. The SDK's own copy drops a misspelt key
 // without a word, and makes a whole input unknown when one entry is.
 //
-// It takes what YAML and stack config make of a value: a number for a string, "3" for 3, and one
+// It takes what YAML and stack config make of a value: a number for a string that names nothing, "3" for 3, and one
 // value for a list of one.
 func Decode[A any](inputs resource.PropertyMap, args *A) []problem.Problem {
 	var d decoder
@@ -104,6 +105,9 @@ func (d *decoder) plainValue(path string, value resource.PropertyValue, secret b
 // switches includes the words of YAML 1.1, which Pulumi passes on as strings.
 var switches = map[string]bool{"true": true, "yes": true, "on": true, "1": true, "false": false, "no": false, "off": false, "0": false}
 
+// spelledExactly matches the paths of labels, tags and names, where any text is valid and so no misreading would show.
+var spelledExactly = regexp.MustCompile(`(^|\.)((labels|tags)\..*|name|hostname|clusterName|className)$`)
+
 func (d *decoder) scalar(path string, value resource.PropertyValue, into reflect.Value) {
 	text, isScalar := textOf(value)
 	switch into.Kind() {
@@ -123,6 +127,9 @@ func (d *decoder) scalar(path string, value resource.PropertyValue, into reflect
 	default:
 		if !isScalar {
 			d.Addf(path, "it is a %s; write a string", typeName(value))
+		}
+		if value.IsNumber() && spelledExactly.MatchString(path) {
+			d.Addf(path, "it was read as the number %s, and YAML reads 1.10 as 1.1 and 010 as 8; put it in quotes", text)
 		}
 		into.SetString(text)
 	}

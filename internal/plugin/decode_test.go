@@ -46,7 +46,7 @@ func decode(inputs object) (clusterArgs, []string) {
 func TestDecodeTakesWhatYAMLAndConfigGive(t *testing.T) {
 	args, problems := decode(object{
 		"talosVersion": 1.12, "metal": object{}, "__internal": object{},
-		"workers": object{"count": " 3", "public": "No", "labels": object{"gpu": true, "rack": 7}, "size": 42, "configPatches": object{"debug": true}},
+		"workers": object{"count": " 3", "public": "No", "labels": object{"gpu": true, "rack": "7"}, "size": 42, "configPatches": object{"debug": true}},
 	})
 	require.Empty(t, problems)
 	assert.Equal(t, clusterArgs{TalosVersion: "1.12", Metal: &struct{}{}, Workers: []poolArgs{{
@@ -60,7 +60,7 @@ func TestDecodeNamesEveryProblem(t *testing.T) {
 		"talos_version": "1.12.6", "colour": "red", "metal": true,
 		"workers": []any{
 			object{"cuont": 3, "public": "maybe", "size": []any{"a"}},
-			object{"count": 2.5, "labels": object{"owner": secret}},
+			object{"count": 2.5, "labels": object{"owner": secret, "version": 1.10}},
 			object{"count": unknown, "size\u00a0": 1},
 			nil,
 		},
@@ -74,6 +74,7 @@ func TestDecodeNamesEveryProblem(t *testing.T) {
 		"workers[0].size: it is a list; write a string",
 		"workers[1].count: write a whole number, like 3",
 		"workers[1].labels.owner: it ends up in names and in plain state, so it cannot be a secret; pass a plain value",
+		"workers[1].labels.version: it was read as the number 1.1, and YAML reads 1.10 as 1.1 and 010 as 8; put it in quotes",
 		"workers[2].count: it decides which resources exist, so it cannot wait for another resource; write the value, or read it from config",
 		`workers[2].size\u00a0: there is no such input; did you mean size?`,
 		"workers[3]: it is empty, as a stray dash leaves it; fill it in, or remove it",

@@ -3,14 +3,17 @@ package plugin
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"sync/atomic"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/util/rpcutil/rpcerror"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/provider"
 	rpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
+	"google.golang.org/grpc/codes"
 	"google.golang.org/protobuf/types/known/emptypb"
 )
 
@@ -21,10 +24,19 @@ type Package struct {
 	Schema     string
 	Components []Component
 	Resources  []Custom
+	// Cleanup runs when the engine is done with the plugin, perhaps more than once. It is optional.
+	Cleanup func()
+}
+
+func (p Package) cleanUp() {
+	if p.Cleanup != nil {
+		p.Cleanup()
+	}
 }
 
 // Main serves the package until the engine ends the process.
 func (p Package) Main() error {
+	defer p.cleanUp()
 	return provider.Main(p.Name, func(host *provider.HostClient) (rpc.ResourceProviderServer, error) {
 		return p.Server(host), nil
 	})
@@ -40,7 +52,7 @@ type server struct {
 	rpc.UnimplementedResourceProviderServer
 	pkg  Package
 	host *provider.HostClient
-	// cancelled ends on Ctrl-C, which the engine sends as a call of its own.
+	// cancelled ends on Ctrl-C, which the engine sends as a call of its own. The same call ends every run.
 	cancelled context.Context
 	cancel    context.CancelFunc
 	// self is the engine's reference to the provider that this process is. Old engines do not tell.
@@ -74,6 +86,7 @@ func (s *server) Configure(_ context.Context, req *rpc.ConfigureRequest) (*rpc.C
 
 func (s *server) Cancel(context.Context, *emptypb.Empty) (*emptypb.Empty, error) {
 	s.cancel()
+	s.pkg.cleanUp()
 	return &emptypb.Empty{}, nil
 }
 
@@ -94,11 +107,17 @@ func (s *server) Diff(_ context.Context, req *rpc.DiffRequest) (*rpc.DiffRespons
 }
 
 func (s *server) Create(ctx context.Context, req *rpc.CreateRequest) (*rpc.CreateResponse, error) {
+	id := resource.URN(req.GetUrn()).Name()
 	response, err := s.Update(ctx, &rpc.UpdateRequest{Urn: req.GetUrn(), News: req.GetProperties(), Preview: req.GetPreview()})
+	if errors.As(err, &UnfinishedError{}) {
+		return nil, rpcerror.WithDetails(rpcerror.New(codes.Unknown, err.Error()), &rpc.ErrorResourceInitFailed{
+			Id: id, Inputs: req.GetProperties(), Properties: response.GetProperties(), Reasons: []string{err.Error()},
+		})
+	}
 	if err != nil {
 		return nil, err
 	}
-	return &rpc.CreateResponse{Id: resource.URN(req.GetUrn()).Name(), Properties: response.GetProperties()}, nil
+	return &rpc.CreateResponse{Id: id, Properties: response.GetProperties()}, nil
 }
 
 func (s *server) Update(ctx context.Context, req *rpc.UpdateRequest) (*rpc.UpdateResponse, error) {
@@ -112,9 +131,15 @@ func (s *server) Update(ctx context.Context, req *rpc.UpdateRequest) (*rpc.Updat
 	return custom.apply(ctx, req, s.reporter(ctx, req.GetUrn()))
 }
 
-// Read calls no node, so that a refresh works when the cluster is down or the operator is shut out.
-func (*server) Read(_ context.Context, req *rpc.ReadRequest) (*rpc.ReadResponse, error) {
-	return &rpc.ReadResponse{Id: req.GetId(), Properties: req.GetProperties(), Inputs: req.GetInputs()}, nil
+func (s *server) Read(ctx context.Context, req *rpc.ReadRequest) (*rpc.ReadResponse, error) {
+	response := &rpc.ReadResponse{Id: req.GetId(), Properties: req.GetProperties(), Inputs: req.GetInputs()}
+	custom, err := s.custom(req.GetUrn())
+	if err != nil {
+		// A step of another version of the package must not block a refresh.
+		return response, nil
+	}
+	response.Properties, err = custom.read(ctx, req, s.reporter(ctx, req.GetUrn()))
+	return response, err
 }
 
 func (s *server) Delete(ctx context.Context, req *rpc.DeleteRequest) (*emptypb.Empty, error) {

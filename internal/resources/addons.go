@@ -29,9 +29,7 @@ type ReadinessInputs struct {
 // LeftoverCheck does nothing until it is deleted.
 var LeftoverCheck = plugin.Resource[LeftoverCheckInputs, NoOutputs]{
 	Token: "hatalos:index:LeftoverCheck",
-	Apply: func(context.Context, *plugin.Change[LeftoverCheckInputs, NoOutputs]) (NoOutputs, error) {
-		return NoOutputs{}, nil
-	},
+	Apply: doNothing[LeftoverCheckInputs],
 	Delete: func(ctx context.Context, old LeftoverCheckInputs, reporter plugin.Reporter) error {
 		return leftovers.Check(ctx, old.Request, reporter.Warn)
 	},

@@ -8,5 +8,8 @@ import "github.com/hatalos/pulumi-hatalos/internal/plugin"
 
 // All returns every custom resource.
 func All() []plugin.Custom {
-	return []plugin.Custom{Guard, Bootstrap, Rollout, EndpointCheck, Credentials, Readiness, LeftoverCheck, AuthorityKeys, ServerCertificate}
+	return []plugin.Custom{
+		Guard, Bootstrap, Rollout, EndpointCheck, Credentials, Readiness, LeftoverCheck, AuthorityKeys, ServerCertificate,
+		Roster, KeyCheck, Salt, Sweep,
+	}
 }

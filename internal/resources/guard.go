@@ -1,42 +1,41 @@
 package resources
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"maps"
-	"net/netip"
 	"slices"
 
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle"
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/cluster"
+	"github.com/hatalos/pulumi-hatalos/internal/pki"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 	"github.com/hatalos/pulumi-hatalos/internal/plugin"
 	"github.com/hatalos/pulumi-hatalos/internal/problem"
 )
 
-// Guard refuses, before anything else is touched, a change that would break a live cluster.
+// Guard refuses, before a cloud is touched, a change that would break a live cluster. It knows only what was asked
+// for, so all that can wait is left to [Rollout], which knows what was built.
 var Guard = plugin.Resource[GuardInputs, GuardOutputs]{
-	Token: "hatalos:index:Guard",
-	Check: checkGuard,
-	Apply: func(_ context.Context, change *guardChange) (GuardOutputs, error) {
-		memory := change.New.Memory
-		return GuardOutputs{Contract: memory.Contract, Revision: memory.Revision, BootKubernetes: memory.BootKubernetes}, nil
-	},
+	Token:  "hatalos:index:Guard",
+	Check:  checkGuard,
+	Refuse: keepSecrets,
+	Apply:  applyGuard,
+	Read:   readGuard,
 }
 
 type guardChange = plugin.Change[GuardInputs, GuardOutputs]
 
 // GuardInputs describe what a live cluster must keep, or may change only in steps.
 type GuardInputs struct {
-	// Frozen holds the settings that never change, by property path.
-	Frozen map[string]FrozenSetting `json:"frozen"`
-	// Versions are those that the program asks for.
-	Versions plan.Versions `json:"versions"`
-	// Secrets identifies the cluster's secrets without holding them.
-	Secrets SecretsIdentity `json:"secrets"`
-	// Endpoint holds the settings that may change only in some ways.
-	Endpoint GuardedEndpoint `json:"endpoint"`
-	// Nodes are the control planes, and the workers that have an address of the user's choice.
-	Nodes []GuardedNode `json:"nodes"`
-	// Protected is the cluster's deletionProtection.
-	Protected bool `json:"protected"`
+	Facts
+	// Metal says that nothing is built before the nodes are called.
+	Metal bool `json:"metal,omitempty"`
+	// Authorities are set where the machines may belong to the cluster already: on metal, with the user's secrets.
+	Authorities *pki.Authorities `json:"authorities,omitempty" schema:"secret"`
+	// Restore is set while the program has recovery.snapshot.
+	Restore *Restore `json:"restore,omitempty"`
 	// Digest changes with anything that the program asks of the nodes.
 	Digest string `json:"digest"`
 	// PatchProblems holds the faults that the patches have under some contracts but not all.
@@ -45,69 +44,63 @@ type GuardInputs struct {
 	Memory GuardMemory `json:"memory,omitzero"`
 }
 
-// FrozenSetting is one setting that never changes.
-type FrozenSetting struct {
-	// Value is nil while unknown.
-	Value  *string `json:"value"`
-	Secret bool    `json:"secret,omitempty"`
-	Why    string  `json:"why"`
-}
-
-// SecretsIdentity tells one secrets bundle from another.
-type SecretsIdentity struct {
-	// Fingerprint is empty while unknown.
-	Fingerprint string `json:"fingerprint"`
-	Supplied    bool   `json:"supplied"`
-}
-
-// GuardedEndpoint is the part of the endpoint that is not frozen, but not free either.
-type GuardedEndpoint struct {
-	Kind   plan.Kind `json:"kind"`
-	Public bool      `json:"public"`
-}
-
-// GuardedNode is a node whose identity must hold.
-type GuardedNode struct {
-	Name string    `json:"name"`
-	Role plan.Role `json:"role"`
-	// Path and Address are set for a metal machine. The address is invalid while unknown.
-	Path    string     `json:"path,omitempty"`
-	Address netip.Addr `json:"address,omitzero"`
+// Restore is a snapshot, and what it must have of the cluster's secrets.
+type Restore struct {
+	Snapshot string `json:"snapshot"`
+	// TokenID is empty while unknown.
+	TokenID string `json:"tokenId"`
 }
 
 // GuardMemory is what Guard carries from one deployment to the next.
 type GuardMemory struct {
-	Contract plan.Contract `json:"contract"`
-	Revision int           `json:"revision"`
+	Revision int `json:"revision"`
 	// EarlierVersions were asked for before the current minor versions, and may still be what the nodes run.
 	EarlierVersions plan.Versions `json:"earlierVersions"`
 	// BootKubernetes lasts from a minor upgrade to the next edit, so that a rerun still has it.
 	BootKubernetes string `json:"bootKubernetes,omitempty"`
 }
 
-// GuardOutputs tell the rest of the cluster what Guard remembers.
+// GuardOutputs tell the rest of the cluster what Guard remembers. What is nil is unknown.
 type GuardOutputs struct {
 	// Contract is the Talos config format, fixed when the cluster was created.
-	Contract plan.Contract `json:"contract"`
+	Contract *plan.Contract `json:"contract"`
+	// Stack tells this stack from another with the same secrets.
+	Stack *string `json:"stack"`
 	// Revision counts the edits that concern the nodes. Undoing an edit counts too, so that
 	// Rollout also runs to repair a change that failed halfway.
 	Revision int `json:"revision"`
 	// BootKubernetes is the version that an upgrade is leaving, for new machines to boot with. It is usually empty.
 	BootKubernetes string `json:"bootKubernetes"`
+	// FirstFingerprint is the start of the secrets' fingerprint before their first rotation. It is empty until then.
+	FirstFingerprint string `json:"firstFingerprint"`
 }
+
+// ShortFingerprint is how much of a fingerprint goes into names.
+const ShortFingerprint = 8
 
 func checkGuard(change *guardChange, problems *problem.List) {
 	old, next := change.Old, &change.New
-	next.Memory = GuardMemory{Contract: plan.ContractFor(next.Versions.Talos), Revision: 1, EarlierVersions: next.Versions}
-	if old != nil {
-		next.Memory = remember(old, next)
-		checkFrozen(problems, old, next)
-		checkVersions(problems, old, next)
-		checkSecrets(problems, old.Secrets, next.Secrets)
-		checkEndpoint(problems, old, next)
-		checkNodes(problems, old, next)
+	checkRestore(problems, old, next)
+	if old == nil {
+		next.Memory = GuardMemory{Revision: 1, EarlierVersions: next.Versions}
+		return
 	}
-	problems.Problems = append(problems.Problems, next.PatchProblems[next.Memory.Contract]...)
+	next.Memory = remember(old, next)
+	// The state of 0.1 has no lineage, and its Rollout no facts.
+	rolloutKnows := old.Secrets.Lineage != ""
+	if !rolloutKnows || !old.Metal || !next.Metal {
+		early := next.Facts
+		early.Frozen = maps.Clone(early.Frozen)
+		maps.DeleteFunc(early.Frozen, func(_ string, setting FrozenSetting) bool { return setting.OnceBuilt })
+		checkSettings(problems, &old.Facts, &early)
+		checkVersions(problems, old, next)
+	}
+	if !rolloutKnows {
+		checkNodes(problems, &old.Facts, &next.Facts)
+	}
+	if old.Protected && (!next.Protected || !rolloutKnows) {
+		checkProtection(problems, &old.Facts, &next.Facts)
+	}
 }
 
 func remember(old, next *GuardInputs) GuardMemory {
@@ -125,23 +118,6 @@ func remember(old, next *GuardInputs) GuardMemory {
 	return memory
 }
 
-func checkFrozen(problems *problem.List, old, next *GuardInputs) {
-	for _, path := range slices.Sorted(maps.Keys(next.Frozen)) {
-		was, is := old.Frozen[path], next.Frozen[path]
-		if was.Value == nil || is.Value == nil || *was.Value == *is.Value {
-			continue
-		}
-		fix := "set it back to " + *was.Value
-		switch {
-		case was.Secret:
-			fix = "set it back"
-		case *was.Value == "":
-			fix = "remove it again"
-		}
-		problems.Addf(path, "it cannot change, because %s; %s, or build a new cluster (if this one never came up: reset any metal machines, and run `pulumi destroy`)", is.Why, fix)
-	}
-}
-
 // checkVersions cannot tell whether the last rollout finished, so it admits a step from the earlier
 // versions too. Rollout knows, and has the last word.
 func checkVersions(problems *problem.List, old, next *GuardInputs) {
@@ -151,59 +127,79 @@ func checkVersions(problems *problem.List, old, next *GuardInputs) {
 	if fromEarlier.Err() != nil {
 		problems.Problems = append(problems.Problems, fromLatest.Problems...)
 	}
-	if contract := old.Memory.Contract; plan.ContractFor(next.Versions.Talos) < contract {
+}
+
+// checkRestore comes before any machine is made with secrets that cannot read the snapshot.
+func checkRestore(problems *problem.List, old, next *GuardInputs) {
+	const fix = "pass the secrets output of the cluster that it was taken from"
+	switch restore := next.Restore; {
+	case restore == nil || old != nil && old.Restore != nil && *old.Restore == *restore:
+	case old == nil && !next.Secrets.Supplied:
+		problems.Addf("secrets", "a new cluster makes new secrets, which cannot read recovery.snapshot; "+fix)
+	case restore.TokenID != "" && lifecycle.IsOfAnotherCluster(restore.Snapshot, restore.TokenID):
+		problems.Addf("secrets", "recovery.snapshot is of a cluster with other secrets, so these cannot read it; "+fix)
+	}
+}
+
+// keepSecrets is asked before the generated secrets are deleted to be replaced.
+func keepSecrets(change *guardChange, problems *problem.List) {
+	next := change.New.Secrets
+	if slices.Contains(change.Unknown, "secrets") && !next.Supplied && !next.Generated && !change.Old.Secrets.Supplied {
+		problems.Addf("secrets", "this would replace the cluster's secrets, and its nodes would trust nobody; leave them out of --replace")
+	}
+}
+
+func applyGuard(ctx context.Context, change *guardChange) (GuardOutputs, error) {
+	old, next, outputs := change.Old, change.New, change.State
+	outputs.Revision, outputs.BootKubernetes = next.Memory.Revision, next.Memory.BootKubernetes
+	if outputs.Stack == nil && !change.Preview {
+		outputs.Stack = new(rand.Text())
+	}
+	if old != nil && old.Secrets.Lineage == next.Secrets.Lineage && old.Secrets.Fingerprint != next.Secrets.Fingerprint {
+		outputs.FirstFingerprint = cmp.Or(outputs.FirstFingerprint, old.Secrets.Fingerprint[:min(ShortFingerprint, len(old.Secrets.Fingerprint))])
+	}
+	if outputs.Contract == nil {
+		outputs.Contract = new(plan.ContractFor(next.Versions.Talos))
+	}
+	meetsCluster := next.Metal && next.Secrets.Supplied && (old == nil || old.Metal && old.Secrets.Lineage != next.Secrets.Lineage)
+	if meetsCluster && change.Preview {
+		outputs.Contract = nil
+		return outputs, nil
+	}
+	if meetsCluster {
+		if err := outputs.askForContract(ctx, next); err != nil {
+			return outputs, err
+		}
+	}
+	contract := *outputs.Contract
+	problems := problem.List{Problems: next.PatchProblems[contract]}
+	if plan.ContractFor(next.Versions.Talos) < contract {
 		problems.Addf("talosVersion", "the cluster's configs have the %s format, which Talos %s cannot read; use %s or later", contract, next.Versions.Talos, contract)
 	}
+	return outputs, problems.Err()
 }
 
-func checkSecrets(problems *problem.List, old, next SecretsIdentity) {
-	switch {
-	case old.Supplied && !next.Supplied:
-		problems.Addf("secrets", "without it the cluster would get new secrets, and its nodes would trust nobody; put the bundle back")
-	case next.Fingerprint == "" || next.Fingerprint == old.Fingerprint:
-	case old.Supplied:
-		problems.Addf("secrets", "this is not the bundle that the cluster was built with, and its nodes would trust nobody; put that bundle back")
-	default:
-		problems.Addf("secrets", "these are not the secrets that were generated for the cluster, and its nodes would trust nobody; "+
-			"remove the input, or pass the cluster's own secrets output")
-	}
+// readGuard mends a contract that was guessed while no control plane answered.
+func readGuard(ctx context.Context, change *guardChange) (GuardOutputs, error) {
+	outputs := change.State
+	err := outputs.askForContract(ctx, change.New)
+	return outputs, err
 }
 
-func checkEndpoint(problems *problem.List, old, next *GuardInputs) {
-	if old.Endpoint.Public && !next.Endpoint.Public {
-		problems.Addf("endpoint.public", "turning it off would release the address in every kubeconfig and talosconfig; set it back, and narrow access instead")
+// askForContract takes the nodes' contract, if they answer and it renders otherwise than the one in hand.
+func (o *GuardOutputs) askForContract(ctx context.Context, in GuardInputs) error {
+	if in.Authorities == nil {
+		return nil
 	}
-}
-
-func checkNodes(problems *problem.List, old, next *GuardInputs) {
-	if slices.ContainsFunc(next.Nodes, func(node GuardedNode) bool { return node.Path != "" && !node.Address.IsValid() }) {
-		return // checked once the addresses are known
-	}
-	identity := func(node GuardedNode) string {
-		if node.Address.IsValid() {
-			return node.Address.String()
+	var controlPlanes []cluster.Node
+	for _, node := range in.Nodes {
+		if node.Role == plan.ControlPlane {
+			controlPlanes = append(controlPlanes, cluster.Node{Address: node.Address})
 		}
-		return node.Name
 	}
-	wanted := map[string]GuardedNode{}
-	for _, node := range next.Nodes {
-		wanted[identity(node)] = node
+	live, err := lifecycle.LiveContract(ctx, *in.Authorities, controlPlanes)
+	if live != 0 && (live == plan.NewestContractMinor) != (*o.Contract == plan.NewestContractMinor) {
+		o.Contract = &live
 	}
-
-	controlPlaneStays := false
-	for _, was := range old.Nodes {
-		is, stays := wanted[identity(was)]
-		switch {
-		case stays && is.Role != was.Role:
-			problems.Addf(is.Path, "%s is a %s, and a machine cannot change its role; remove it with metal.resetOnRemoval, then add it again", was.Name, was.Role)
-		case stays && is.Name != was.Name:
-			problems.Addf(is.Path+".hostname", "etcd and Kubernetes know this machine as %s; set hostname to that", was.Name)
-		case !stays && was.Role == plan.ControlPlane && old.Protected:
-			problems.Addf("deletionProtection", "it guards the control plane %s, which this change removes; turn it off in a deployment of its own first", was.Name)
-		}
-		controlPlaneStays = controlPlaneStays || stays && was.Role == plan.ControlPlane
-	}
-	if next.Endpoint.Kind == plan.DNS && !controlPlaneStays && len(old.Nodes) > 1 {
-		problems.Addf("controlPlanes", "replacing them all at once would leave endpoint.dnsName pointing at none; keep one, update the record, then replace the last")
-	}
+	return err
 }

@@ -2,31 +2,49 @@ package resources
 
 import (
 	"context"
+	"errors"
+	"slices"
+	"strings"
 
 	"github.com/blang/semver"
 
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle"
-	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/cluster"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 	"github.com/hatalos/pulumi-hatalos/internal/plugin"
 	"github.com/hatalos/pulumi-hatalos/internal/problem"
 )
 
-// Rollout changes live nodes. A failed update leaves its stored inputs alone, so they always
-// describe the last rollout that finished.
-var Rollout = plugin.Resource[RolloutInputs, NoOutputs]{
-	Token: "hatalos:index:Rollout",
-	Check: checkRollout,
-	Apply: applyRollout,
+// Rollout changes live nodes. A failed update leaves its stored inputs alone, so they describe the last rollout that
+// finished.
+var Rollout = plugin.Resource[RolloutInputs, RolloutOutputs]{
+	Token:  "hatalos:index:Rollout",
+	Check:  checkRollout,
+	Refuse: refuseRollout,
+	// The revision changes with a trigger or a recovery.
+	Incidental: []string{"facts", "stack", "trigger", "recovery"},
+	Outdated:   func(change *rolloutChange, differs bool) bool { return differs || change.State.needRollout() },
+	Apply:      applyRollout,
+	Read:       readRollout,
 }
 
-type rolloutChange = plugin.Change[RolloutInputs, NoOutputs]
+type rolloutChange = plugin.Change[RolloutInputs, RolloutOutputs]
 
 // RolloutInputs bring a cluster's nodes to the wanted configs, versions and membership.
 type RolloutInputs struct {
 	lifecycle.RolloutRequest
-	// Revision is Guard's count of edits, so that undoing one runs this step too.
-	Revision int `json:"revision"`
+	// Facts are Guard's. Here they are stored only once they have been built.
+	Facts *Facts `json:"facts,omitempty"`
+}
+
+// RolloutOutputs are what the nodes have shown.
+type RolloutOutputs struct {
+	lifecycle.Findings
+	// Unfinished says that the first rollout met a live cluster that differs from the program, and stopped.
+	Unfinished bool `json:"unfinished,omitempty"`
+}
+
+func (o RolloutOutputs) needRollout() bool {
+	return o.Unfinished || slices.ContainsFunc(o.Drift, lifecycle.Drift.NeedsRollout)
 }
 
 func (in RolloutInputs) versions() (versions plan.Versions, err error) {
@@ -37,31 +55,76 @@ func (in RolloutInputs) versions() (versions plan.Versions, err error) {
 }
 
 func checkRollout(change *rolloutChange, problems *problem.List) {
-	to, err := change.New.versions()
-	if err != nil {
+	if _, err := change.New.versions(); err != nil {
 		problems.Addf("talosVersion", "it and kubernetesVersion must be exact, like 1.12.6: %v", err)
-		return
 	}
-	if change.Old == nil {
-		return
-	}
-	if from, err := change.Old.versions(); err == nil {
-		plan.CheckVersionStep(problems, from, to)
+	// Otherwise the preview of the update says it.
+	if len(change.State.Drift) > 0 && !change.State.needRollout() {
+		change.Warn("at the last refresh:\n" + lifecycle.DescribeDrift(change.State.Drift, change.New.RolloutRequest))
 	}
 }
 
-func applyRollout(ctx context.Context, change *rolloutChange) (NoOutputs, error) {
+func refuseRollout(change *rolloutChange, problems *problem.List) {
+	old, next := change.Old, change.New
+	if old == nil || change.State.Unfinished {
+		return
+	}
+	from, fromErr := old.versions()
+	if to, toErr := next.versions(); fromErr == nil && toErr == nil {
+		plan.CheckVersionStep(problems, from, to)
+	}
+	for _, node := range next.Nodes {
+		for _, gone := range change.State.Unerased {
+			if node.Name == gone.Name && node.Address.IsValid() && node.Address != gone.Address {
+				problems.Addf("hostname", "an earlier %s was removed with its config on it, and would take the new machine's place if it returned; "+
+					"choose another name, or wipe the old machine and run `pulumi refresh` while it waits in maintenance mode", gone.Name)
+			}
+		}
+	}
+	if old.Facts == nil || next.Facts == nil {
+		return
+	}
+	checkSettings(problems, old.Facts, next.Facts)
+	checkNodes(problems, old.Facts, next.Facts)
+	if next.Facts.Protected {
+		checkProtection(problems, old.Facts, next.Facts)
+	}
+}
+
+func pastOf(change *rolloutChange) lifecycle.Past {
+	if change.Old == nil {
+		return lifecycle.Past{}
+	}
+	return lifecycle.Past{Last: &change.Old.RolloutRequest, Findings: change.State.Findings}
+}
+
+func applyRollout(ctx context.Context, change *rolloutChange) (RolloutOutputs, error) {
+	want, past := change.New.RolloutRequest, pastOf(change)
 	if change.Preview {
-		if change.Old != nil {
-			if description := lifecycle.Describe(change.Old.RolloutRequest, change.New.RolloutRequest); description != "" {
+		if past.Last != nil {
+			description := lifecycle.Describe(*past.Last, want)
+			if change.State.needRollout() {
+				description += "\n" + lifecycle.DescribeDrift(past.Drift, want)
+			}
+			if description = strings.TrimSpace(description); description != "" {
 				change.Info(description)
 			}
 		}
-		return NoOutputs{}, nil
+		return RolloutOutputs{}, nil
 	}
-	var previous []cluster.Node
-	if change.Old != nil {
-		previous = change.Old.Nodes
+	found, err := lifecycle.Rollout(ctx, want, past, change.Reporter)
+	if stop, stopped := errors.AsType[*lifecycle.DriftError](err); stopped && past.Last == nil {
+		// A refresh needs a resource to read.
+		return RolloutOutputs{Findings: lifecycle.Findings{Drift: stop.Drift}, Unfinished: true}, plugin.Unfinished(err)
 	}
-	return finishStep(change.Reporter, "every node is healthy", lifecycle.Rollout(ctx, change.New.RolloutRequest, previous, change.Reporter))
+	_, err = finishStep(change.Reporter, "every node is healthy", err)
+	return RolloutOutputs{Findings: found}, err
+}
+
+func readRollout(ctx context.Context, change *rolloutChange) (RolloutOutputs, error) {
+	found, err := lifecycle.Observe(ctx, pastOf(change), change.Reporter)
+	if len(found.Drift) > 0 {
+		change.Warn(lifecycle.DescribeDrift(found.Drift, change.New.RolloutRequest))
+	}
+	return RolloutOutputs{Findings: found, Unfinished: change.State.Unfinished}, err
 }

@@ -1,6 +1,10 @@
 package resources
 
-import "github.com/hatalos/pulumi-hatalos/internal/plugin"
+import (
+	"context"
+
+	"github.com/hatalos/pulumi-hatalos/internal/plugin"
+)
 
 // NoOutputs is the state of a resource that is only a step.
 type NoOutputs struct{}
@@ -11,4 +15,8 @@ func finishStep(reporter plugin.Reporter, outcome string, err error) (NoOutputs,
 		reporter.Status(outcome)
 	}
 	return NoOutputs{}, err
+}
+
+func doNothing[I any](context.Context, *plugin.Change[I, NoOutputs]) (NoOutputs, error) {
+	return NoOutputs{}, nil
 }

@@ -2,6 +2,7 @@ package aws
 
 import (
 	"net/netip"
+	"slices"
 	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -77,9 +78,9 @@ func (s *site) letOut(name string, to *aws.SecurityGroupEgressRuleArgs) error {
 	return err
 }
 
-func admit(scope providers.Scope, name string, args *aws.SecurityGroupIngressRuleArgs) (pulumi.Resource, error) {
+func admit(scope providers.Scope, name string, args *aws.SecurityGroupIngressRuleArgs, opts ...pulumi.ResourceOption) (pulumi.Resource, error) {
 	args.Tags = tagsFor(scope, scope.Label+"-"+name)
-	return aws.NewSecurityGroupIngressRule(scope.Ctx, scope.Child(name), args, scope.Options()...)
+	return aws.NewSecurityGroupIngressRule(scope.Ctx, scope.Child(name), args, scope.Options(opts...)...)
 }
 
 // tcpRule returns a rule for one port of a group, with its source left to the caller.
@@ -97,21 +98,22 @@ func tcpRule(group pulumi.StringInput, port int, description string) *aws.Securi
 func admitRanges(
 	scope providers.Scope, name string, group pulumi.StringInput, port int, ranges leaf.List[netip.Prefix],
 ) ([]pulumi.Resource, error) {
+	entries, err := providers.NameEntries(scope, name, ranges)
+	if err != nil {
+		return nil, err
+	}
 	var rules []pulumi.Resource
-	seen := map[string]bool{}
 	for i, source := range ranges {
-		key := providers.EntryKey(ranges, i)
-		if seen[key] {
+		if !source.Unknown && slices.Contains(ranges[:i].Known(), source.V) {
 			continue
 		}
-		seen[key] = true
 		args := tcpRule(group, port, "Allow-list")
 		if source.V.Addr().Is6() {
 			args.CIDRIPv6 = providers.StringOutput(source)
 		} else {
 			args.CIDRIPv4 = providers.StringOutput(source)
 		}
-		rule, err := admit(scope, name+"-"+key, args)
+		rule, err := admit(scope, entries[i].Name, args, entries[i].Aliases)
 		if err != nil {
 			return nil, err
 		}

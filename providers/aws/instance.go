@@ -147,6 +147,7 @@ func (s *site) Boot(node plan.Node, config pulumi.StringOutput) (providers.Machi
 	}
 	return providers.Machine{
 		ID:        instance.ID().ToStringOutput(),
+		Server:    instance,
 		Resources: append(slices.Clone(s.rules), instance),
 		Shape:     s.shape(node, instance),
 	}, nil

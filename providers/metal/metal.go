@@ -14,6 +14,8 @@ type Args struct {
 	// ResetOnRemoval wipes a machine's data too once it is removed from its pool.
 	// Without it the machine loses only its config, and keeps its data. Destroying the stack never wipes one.
 	ResetOnRemoval bool `pulumi:"resetOnRemoval"`
+	// DiscardSecretsOnDestroy lets a destroy delete the generated secrets while machines still run with them.
+	DiscardSecretsOnDestroy bool `pulumi:"discardSecretsOnDestroy"`
 }
 
 // New returns the backend.

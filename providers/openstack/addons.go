@@ -105,30 +105,30 @@ func (b *backend) controllerConf(cluster *plan.Cluster, auth pulumix.Output[clou
 		}))
 }
 
-// opening admits some ranges to ports of the nodes of one role.
+// opening admits some ranges to ports of the nodes in one group.
 type opening struct {
 	plan.Rule
-	from leaf.List[netip.Prefix]
+	from  leaf.List[netip.Prefix]
+	group pulumi.StringInput
 }
 
-func (b *backend) openingsIn(cluster *plan.Cluster, regionKey string) []opening {
+func (b *backend) openingsIn(cluster *plan.Cluster, region providers.RegionIDs) []opening {
 	var openings []opening
-	ingress := cluster.Addons.Ingress
-	if slices.ContainsFunc(ingress.Pools, func(pool *plan.Pool) bool { return !b.regional() || cluster.RegionOf(pool).Key == regionKey }) {
+	if region.IngressSecurityGroup != nil {
 		for _, port := range plan.IngressPorts {
 			openings = append(openings, opening{plan.Rule{
-				Name: "ingress-" + strconv.Itoa(port), Description: "Ingress", To: ingress.Pools[0].Role,
-				Protocol: plan.TCP, FirstPort: port, LastPort: port,
-			}, ingress.Clients})
+				Name: "ingress-" + strconv.Itoa(port), Description: "Ingress", Protocol: plan.TCP, FirstPort: port, LastPort: port,
+			}, cluster.Addons.Ingress.Clients, region.IngressSecurityGroup})
 		}
 	}
 	if b.balancesServices(cluster) {
+		groups := map[plan.Role]pulumi.StringInput{plan.ControlPlane: region.ControlPlaneSecurityGroup, plan.Worker: region.WorkerSecurityGroup}
 		// An amphora calls from an address of its own in the nodes' subnet.
 		for _, protocol := range []plan.Protocol{plan.TCP, plan.UDP} {
 			openings = append(openings, opening{plan.Rule{
-				Name: "node-ports-" + string(protocol), Description: "Load balancers of Services", To: cluster.WorkloadRole(),
+				Name: "node-ports-" + string(protocol), Description: "Load balancers of Services",
 				Protocol: protocol, FirstPort: firstNodePort, LastPort: lastNodePort,
-			}, cluster.Network.Nodes})
+			}, cluster.Network.Nodes, groups[cluster.WorkloadRole()]})
 		}
 	}
 	return openings
@@ -141,18 +141,14 @@ func (b *backend) openAddonPorts(scope providers.Scope, cluster *plan.Cluster, r
 		if region.Key != "" {
 			local = scope.Within(region.Key)
 		}
-		groups := map[plan.Role]pulumi.StringInput{plan.ControlPlane: region.ControlPlaneSecurityGroup, plan.Worker: region.WorkerSecurityGroup}
-		for _, o := range b.openingsIn(cluster, region.Key) {
-			for i, from := range o.from {
-				rule, err := newRule(local, local.Child(o.Name, "from", providers.EntryKey(o.from, i)), o.Rule, binding.SecGroupRuleArgs{
-					Region: region.Name.ToStringOutput().ToStringPtrOutput(), SecurityGroupID: groups[o.To],
-					Ethertype: pulumi.String(plan.FamilyOf(from.V.Addr())), RemoteIPPrefix: providers.StringOutput(from),
-				})
-				if err != nil {
-					return nil, err
-				}
-				rules = append(rules, rule)
+		for _, o := range b.openingsIn(cluster, region) {
+			made, err := newRangeRules(local, o.Name, o.Rule, o.from, binding.SecGroupRuleArgs{
+				Region: region.Name.ToStringOutput().ToStringPtrOutput(), SecurityGroupID: o.group,
+			})
+			if err != nil {
+				return nil, err
 			}
+			rules = append(rules, made...)
 		}
 	}
 	return rules, nil

@@ -81,3 +81,19 @@ func TestIngressRefusals(t *testing.T) {
 		assert.ErrorContains(t, newCloud(t).tryCluster(func(a *components.HATalosClusterArgs) { a.Addons = addons }), want)
 	}
 }
+
+func TestTheIngressIsOpenOnlyWhereItRuns(t *testing.T) {
+	c := cluster(t, func(a *components.HATalosClusterArgs) {
+		a.Addons = &components.AddonsArgs{Ingress: true}
+		a.Workers = append(a.Workers, components.PoolArgs{Name: "web", Count: 1, Size: pulumi.String("m1.medium"), Public: true})
+	})
+	var groups []any
+	for _, key := range c.Keys("SecGroupRule") {
+		if port := c.Inputs(key)["portRangeMin"]; port == 80.0 || port == 443.0 {
+			groups = append(groups, c.Inputs(key)["securityGroupId"])
+		}
+	}
+	assert.Equal(t, []any{"prod.ingress-id", "prod.ingress-id"}, groups)
+	assert.Contains(t, c.Inputs("Port prod.web-1-port")["securityGroupIds"], "prod.ingress-id")
+	assert.Equal(t, []any{"prod.worker-id"}, c.Inputs("Port prod.general-1-port")["securityGroupIds"])
+}

@@ -33,6 +33,7 @@ const (
 	pathAntiAffinity    = "openstack.antiAffinity"
 	pathVolumeType      = "openstack.volumeType"
 	pathFloatingIP      = "openstack.floatingIp"
+	pathOctaviaProvider = "endpoint.octaviaProvider"
 	pathBalancerFlavor  = "openstack.loadBalancerFlavorId"
 )
 
@@ -92,6 +93,7 @@ func (b *backend) Inspect(in *providers.Inputs) plan.Platform {
 		DefaultNodeRange:  netip.MustParsePrefix("10.0.0.0/22"),
 		ReservedAddresses: reservedAddresses,
 		UserDataLimit:     userDataLimit,
+		OpenMetadata:      true,
 		OwnImage:          leaf.Given(b.image),
 	}
 	if b.regional() {

@@ -183,7 +183,7 @@ func (b *backend) frozen(endpoint plan.Endpoint) []providers.Frozen {
 		providers.Frozen{Path: pathSubnet, Value: b.subnet.givenID(), Why: everything},
 		providers.Frozen{Path: pathIPv6Subnet, Value: b.ipv6Subnet.givenID(), Why: "every machine has an address from it"})
 	if endpoint.Kind == plan.Octavia {
-		frozen = append(frozen, providers.Frozen{Path: "endpoint.octaviaProvider", Value: leaf.Of(endpoint.OctaviaProvider), Why: balancerAnew})
+		frozen = append(frozen, providers.Frozen{Path: pathOctaviaProvider, Value: leaf.Of(endpoint.OctaviaProvider), Why: balancerAnew, OnceBuilt: true})
 	}
 	if endpoint.Public && b.external != nil {
 		frozen = append(frozen,

@@ -27,11 +27,12 @@ var handoverBoxes = []box{
 	{"balancer", "load balancer", `^LoadBalancer `},
 	{"pools", "listeners, pools, monitors, members", `^(Listener|Pool|Monitor|Member) `},
 	{"lent", "floating IP on the first node", "^" + firstAssociation},
+	{"credentials", "Credentials", `^Credentials `},
 	{"bootstrap", "Bootstrap", `^Bootstrap `},
 	{"moved", "floating IP on the load balancer", "^" + finalAssociation},
 	{"rollout", "Rollout", `^Rollout `},
+	{"roster", "Roster", `^Roster `},
 	{"check", "EndpointCheck", `^EndpointCheck `},
-	{"credentials", "Credentials", `^Credentials `},
 }
 
 func TestTheDiagramIsCurrent(t *testing.T) {

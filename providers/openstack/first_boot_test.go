@@ -44,6 +44,8 @@ func TestAServerAddedWithAnUpgradeBootsTheOldKubernetes(t *testing.T) {
 
 		final := wanted[i].ObjectValue()["config"].SecretValue().Element.StringValue()
 		require.Contains(t, final, "kubelet:v1.34.3")
-		assert.Equal(t, strings.ReplaceAll(final, ":v1.34.3", ":v1.33.4"), string(first), node)
+		// The pod that shuts the metadata service uses kube-proxy's image only for its nft.
+		old := strings.Replace(strings.ReplaceAll(final, ":v1.34.3", ":v1.33.4"), "kube-proxy:v1.33.4", "kube-proxy:v1.34.3", 1)
+		assert.Equal(t, old, string(first), node)
 	}
 }

@@ -103,32 +103,25 @@ func admitToIngress(scope providers.Scope, ingress *plan.ControlPlaneIngress, gr
 	if groups.Key != "" {
 		scope = scope.Within(groups.Key)
 	}
-	var rules []pulumi.Resource
-	admit := func(name string, rule plan.Rule, source binding.SecGroupRuleArgs) error {
-		source.Region, source.SecurityGroupID = providers.StringOutput(groups.Region), providers.StringOutput(groups.Groups[rule.To])
-		made, err := newRule(scope, scope.Child(name), rule, source)
-		rules = append(rules, made)
-		return err
+	target := func(rule plan.Rule) binding.SecGroupRuleArgs {
+		return binding.SecGroupRuleArgs{Region: providers.StringOutput(groups.Region), SecurityGroupID: providers.StringOutput(groups.Groups[rule.To])}
 	}
-	for i, from := range ingress.Allowed {
-		err := admit("https-from-"+providers.EntryKey(ingress.Allowed, i), ingress.ClientRule(), binding.SecGroupRuleArgs{
-			Ethertype: pulumi.String(plan.FamilyOf(from.V.Addr())), RemoteIPPrefix: providers.StringOutput(from),
-		})
-		if err != nil {
-			return nil, err
-		}
+	rules, err := newRangeRules(scope, "https", ingress.ClientRule(), ingress.Allowed, target(ingress.ClientRule()))
+	if err != nil {
+		return nil, err
 	}
 	if groups.Key != "" {
 		return rules, nil // In listed regions only public ports are filtered, and nodes call each other on local ones.
 	}
 	for _, family := range ingress.Cluster.Families {
 		for _, rule := range ingress.NodeRules() {
-			err := admit(rule.Name+"-"+strings.ToLower(string(family)), rule, binding.SecGroupRuleArgs{
-				Ethertype: pulumi.String(family), RemoteGroupID: providers.StringOutput(groups.Groups[rule.From]),
-			})
+			args := target(rule)
+			args.Ethertype, args.RemoteGroupID = pulumi.String(family), providers.StringOutput(groups.Groups[rule.From])
+			made, err := newRule(scope, scope.Child(rule.Name, strings.ToLower(string(family))), rule, args)
 			if err != nil {
 				return nil, err
 			}
+			rules = append(rules, made)
 		}
 	}
 	return rules, nil

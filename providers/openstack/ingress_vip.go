@@ -58,11 +58,15 @@ func (s *site) reserveIngressVIP() error {
 		return s.ingressVIP.V.String(), s.requireFreeVIP(fmt.Sprint(values[0]), name)
 	}).(pulumi.StringOutput)
 
-	port, err := binding.NewPort(s.scope.Ctx, s.scope.Child("ingress-vip", providers.EntryKey(leaf.List[netip.Addr]{s.ingressVIP}, 0)), binding.PortArgs{
+	entries, err := providers.NameEntries(s.scope, "ingress-vip", leaf.List[netip.Addr]{s.ingressVIP})
+	if err != nil {
+		return err
+	}
+	port, err := binding.NewPort(s.scope.Ctx, s.scope.Child(entries[0].Name), binding.PortArgs{
 		Region: s.regionInput(), Name: pulumi.String(name), Tags: tagList(s.scope.Tags),
 		NetworkID: s.id,
 		FixedIPs:  []binding.FixedIP{{SubnetID: s.subnetID, IPAddress: address}},
-	}, s.scope.Options(pulumi.DependsOn(s.routed))...)
+	}, s.scope.Options(pulumi.DependsOn(s.routed), entries[0].Aliases)...)
 	if err != nil {
 		return err
 	}

@@ -56,7 +56,11 @@ func (e *endpoint) newBalancer() error {
 		args.VIPAddress, options = optional(e.spec.VIP), e.scope.Protected(append(options, pulumi.DependsOn(e.beforePorts))...)
 	}
 	if e.site != nil {
-		options = append(options, pulumi.IgnoreChanges([]string{"flavorId"}))
+		// Another provider also brings another way to give the VIP. Only a new port may replace a cluster's balancer.
+		options = append(options, pulumi.IgnoreChanges([]string{"flavorId", "loadbalancerProvider", "vipPortId", "vipAddress"}))
+		if e.vip != nil {
+			options = append(options, pulumi.ReplacementTrigger(e.vip.id))
+		}
 	}
 	lb, err := write(b, binding.NewLoadBalancer, e.scope.Child("balancer"), args, options...)
 	if err != nil {
@@ -65,7 +69,7 @@ func (e *endpoint) newBalancer() error {
 	if e.vip == nil {
 		e.vip = &vipPort{id: lb.VIPPortID, address: lb.VIPAddress, maker: lb}
 	}
-	b.id, e.balancer = e.requireFlavor(lb), b
+	b.id, e.balancer = e.requireAsBuilt(lb), b
 	return nil
 }
 
@@ -124,7 +128,7 @@ func (b *balancer) addMembers(pool *binding.Pool, api api, members []providers.M
 		_, err := write(b, binding.NewMember, b.scope.Child(api.name, member.Key), binding.MemberArgs{
 			Region: b.regionInput(), Name: pulumi.String(member.Key), PoolID: pool.ID(),
 			SubnetID: b.subnetID, Address: member.Address, ProtocolPort: pulumi.Int(api.memberPort),
-		}, pulumi.DeleteBeforeReplace(true)) // A pool refuses a second member at one address.
+		}, pulumi.DependsOn(member.After), pulumi.DeleteBeforeReplace(true)) // A pool refuses a second member at one address.
 		if err != nil {
 			return err
 		}

@@ -8,6 +8,7 @@ import (
 
 	binding "github.com/hatalos/pulumi-hatalos/internal/bindings/openstack"
 	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/plan"
 	"github.com/hatalos/pulumi-hatalos/internal/problem"
 )
 
@@ -34,12 +35,16 @@ func (s *site) rebuildIfUnattached(port *binding.Port) pulumi.ResourceOption {
 	}))
 }
 
-// requireFlavor passes a load balancer's id on only if it has the flavor that the program names. Guard does not freeze
-// that, so that a flavor which never made a load balancer can be corrected.
-func (e *endpoint) requireFlavor(lb *binding.LoadBalancer) pulumi.StringOutput {
+// requireAsBuilt passes a load balancer's id on only if it has the flavor and the provider that the program names.
+// Guard does not freeze those, so that a choice which never made a load balancer can be corrected.
+func (e *endpoint) requireAsBuilt(lb *binding.LoadBalancer) pulumi.StringOutput {
 	const reason = "it cannot change, because " + balancerAnew + "; "
-	return pulumix.Cast[pulumi.StringOutput](pulumix.Apply2Err(lb.ID().ToStringOutput(), lb.FlavorID, func(id, built string) (string, error) {
+	return pulumix.Cast[pulumi.StringOutput](pulumix.Apply3Err(lb.ID().ToStringOutput(), lb.FlavorID, lb.Provider, func(id, built, provider string) (string, error) {
 		var problems problem.List
+		// A cloud may have other names for its amphora provider.
+		if (provider == plan.OVN) != (e.spec.OctaviaProvider == plan.OVN) {
+			problems.Addf(pathOctaviaProvider, reason+"set it back")
+		}
 		switch want := e.balancerFlavor; {
 		case want.Unknown || want.V == "" || want.V == built: // A cloud may give a flavor unasked.
 		case built == "":

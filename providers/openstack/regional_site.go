@@ -45,7 +45,8 @@ func (b *backend) newRegionalSite(scope providers.Scope, cluster *plan.Cluster, 
 		part.machines = part.newBareSite(scope, images)
 		err := part.carve()
 		if err == nil {
-			part.machines.firewall, err = newGroups(part.scope, part.regionInput())
+			ingressPools := slices.DeleteFunc(slices.Clone(cluster.Addons.Ingress.Pools), func(pool *plan.Pool) bool { return cluster.RegionOf(pool) != planned })
+			part.machines.firewall, err = newGroups(part.scope, part.regionInput(), ingressPools)
 		}
 		if err == nil && planned.ControlPlanes > 0 {
 			part.machines.serverGroup, err = part.newServerGroup(part.scope)
@@ -118,7 +119,7 @@ func (p *regionPart) newPublicPort(node plan.Node, withIPv4 bool) (*binding.Port
 	args := binding.PortArgs{
 		Region: p.regionInput(), Name: pulumi.String(node.Hostname + "-public"), Tags: tagList(m.scope.Tags, node.Pool.Tags),
 		NetworkID:        providers.StringOutput(p.external.id),
-		SecurityGroupIDs: pulumi.StringArray{m.firewall.groups[node.Pool.Role].ID()},
+		SecurityGroupIDs: m.firewall.groupsOf(node.Pool),
 	}
 	if !withIPv4 {
 		args.FixedIPs = []binding.FixedIP{{SubnetID: providers.StringOutput(p.externalIPv6)}}
@@ -144,6 +145,7 @@ func (s *regionalSite) IDs() providers.IDs {
 			Subnet: part.public[0], Subnets: slices.Concat(part.public, part.private),
 			ControlPlaneSecurityGroup: part.machines.firewall.groups[plan.ControlPlane].ID(),
 			WorkerSecurityGroup:       part.machines.firewall.groups[plan.Worker].ID(),
+			IngressSecurityGroup:      part.machines.firewall.ingressID(),
 			NATAddress:                natAddressOf(part.router),
 		}
 		if planned.ControlPlanes > 0 {

@@ -53,6 +53,7 @@ func (s *site) Boot(node plan.Node, config pulumi.StringOutput) (providers.Machi
 	s.servers[node.Key] = server
 	return providers.Machine{
 		ID:        server.ID().ToStringOutput(),
+		Server:    server,
 		Resources: slices.Concat([]pulumi.Resource{server}, s.firewall.nodeRules),
 		Shape:     shapeOf(node, server),
 	}, nil

@@ -75,7 +75,7 @@ func (s *site) Reserve(node plan.Node) (providers.Slot, error) {
 		Region: s.regionInput(), Name: pulumi.String(node.Hostname), Tags: tags,
 		NetworkID:        s.id,
 		FixedIPs:         fixedIPsOn(s.subnetIDs()),
-		SecurityGroupIDs: pulumi.StringArray{s.firewall.groups[node.Pool.Role].ID()},
+		SecurityGroupIDs: s.firewall.groupsOf(node.Pool),
 	}
 	if controlPlane && spec.Kind == plan.VIP {
 		args.AllowedAddressPairs = []binding.AddressPair{{IPAddress: s.endpoint.addresses.Internal}}
@@ -120,7 +120,7 @@ func (s *site) IDs() providers.IDs {
 	controlPlanes, workers := s.firewall.groups[plan.ControlPlane], s.firewall.groups[plan.Worker]
 	region := providers.RegionIDs{
 		Name: controlPlanes.Region, Network: s.id, Subnet: s.subnetID, Subnets: s.subnetIDs(),
-		ControlPlaneSecurityGroup: controlPlanes.ID(), WorkerSecurityGroup: workers.ID(),
+		ControlPlaneSecurityGroup: controlPlanes.ID(), WorkerSecurityGroup: workers.ID(), IngressSecurityGroup: s.firewall.ingressID(),
 	}
 	if s.external != nil {
 		region.ExternalNetwork = providers.StringOutput(s.external.id)

@@ -28,13 +28,14 @@ func (c *cluster) undoable(t *testing.T) (undo func()) {
 	return func() { c.stack.WriteFile(t, "Pulumi.yaml", string(text)) }
 }
 
+func (c *cluster) otherSecrets(t *testing.T) string {
+	t.Helper()
+	return c.clients.MustTalosctl(t, "gen", "secrets", "--output-file", "-")
+}
+
 func refusals(t *testing.T, c *cluster) {
 	undo := c.undoable(t)
-	otherSecrets := filepath.Join(t.TempDir(), "secrets.yaml")
-	c.clients.MustTalosctl(t, "gen", "secrets", "--output-file", otherSecrets)
-	bundle, err := os.ReadFile(otherSecrets)
-	require.NoError(t, err)
-	c.stack.SetSecret(t, "otherSecrets", string(bundle))
+	c.stack.SetSecret(t, "otherSecrets", c.otherSecrets(t))
 
 	// Refusals come all at once, so one preview shows several.
 	for _, edits := range [][]struct{ path, value, refusal string }{

@@ -36,6 +36,18 @@ func TestSafety(t *testing.T) {
 			chapter{"a local volume keeps its machine", localVolume},
 		)
 	})
+	t.Run("state", func(t *testing.T) {
+		t.Parallel()
+		c := newCluster(t, "10.55.0", []string{"cp1"}, []string{"w1", "w2"})
+		c.tell(t,
+			chapter{"drift stops a deployment until a preview has named it", drift},
+			chapter{"a machine keeps the schematic that it booted with", bootedSchematic},
+			chapter{"a dead worker keeps its name, and blocks no credentials", deadWorker},
+			chapter{"the secrets are neither replaced nor destroyed", keptSecrets},
+			chapter{"lost state changes no node", lostState},
+		)
+	})
+	t.Run("a first deployment is corrected", firstDeployment)
 }
 
 func mistypedAddress(t *testing.T, c *cluster) {
@@ -91,6 +103,12 @@ func lostQuorum(t *testing.T, c *cluster) {
 	c.setControlPlanes(t, members[0])
 	c.stack.SetInput(t, "backup", "null")
 	c.stack.SetInput(t, "timeouts.node", "5m")
+	undo := c.undoable(t)
+	c.stack.SetInput(t, "recovery", "{snapshot: %q}", saved[0])
+	c.stack.SupplySecrets(t, c.otherSecrets(t))
+	assert.Contains(t, c.stack.Fails(t, "preview").Errors(), "secrets: recovery.snapshot is of a cluster with other secrets")
+	undo()
+	c.stack.Pulumi(t, "config", "rm", "bundle")
 	c.stack.SetInput(t, "recovery", "{snapshot: %q}", writeFile(t, string(snapshot[:len(snapshot)-32])))
 	c.up(t)
 	c.requireMembers(t, members[:1], "w1")

@@ -142,5 +142,5 @@ func testGoExample(t *testing.T) {
 
 	s.RequireNoChanges(t)
 	s.RequireNoLeaks(t)
-	s.Destroy(t)
+	assert.Contains(t, s.Fails(t, "destroy", "--skip-preview").Errors(), "this stack has the only keys")
 }

@@ -1,7 +1,12 @@
 package octavia_test
 
 import (
+	"bytes"
+	"crypto/sha256"
+	"fmt"
+	"maps"
 	"net/netip"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -82,4 +87,18 @@ func (c *cloud) requireStrangerShutOut(t *testing.T, kubernetes, talos netip.Add
 		require.NoError(t, fromOperator.reaches(address, port))
 		require.NoError(t, dialer(c.fabric.Stranger.DialContext).isShutOut(address, port))
 	}
+}
+
+func (d *deployment) testSecretRange(t *testing.T) {
+	const ruleType = "openstack:networking/secGroupRule:SecGroupRule"
+	sum := sha256.Sum256([]byte(d.cloud.operatorRange().String()))
+	plain := fmt.Sprintf("talos-from-%x", sum[:5])
+	rule := d.id(t, ruleType, plain)
+
+	d.SetInput(t, "access.talosCidrs", "[{fn::secret: %q}]", d.cloud.operator)
+	for _, change := range cloudChanges(d.Up(t)) {
+		require.Contains(t, change, "update")
+	}
+	require.Contains(t, slices.Collect(maps.Values(d.ids(t, ruleType))), rule)
+	require.False(t, bytes.Contains(d.Export(t), []byte(plain)), "the state has the old name")
 }

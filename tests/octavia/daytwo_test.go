@@ -25,6 +25,10 @@ func testDayTwo(t *testing.T, c *cloud) {
 	clients := d.Cluster(t)
 	clients.MustKubectl(t, "create", "configmap", "precious")
 
+	step(t, "the only control plane is not made anew", func(t *testing.T) { d.testNoRebuild(t, clients) })
+
+	step(t, "a secret range keeps its rule, under a name that does not give it away", d.testSecretRange)
+
 	// change applies an edit, and checks what it did to the cloud's objects.
 	change := func(t *testing.T, controlPlanes []string, want ...string) {
 		result, stays := d.upWatchingFloatingIP(t, "--skip-preview")

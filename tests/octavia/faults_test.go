@@ -1,7 +1,6 @@
 package octavia_test
 
 import (
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -54,22 +53,8 @@ func (c *cloud) smallAfterFaults(t *testing.T, edit func(*deployment)) *deployme
 		assert.Equal(t, "ERROR", one(t, tc.LoadBalancer, d.id(t, balancerType, "balancer")).Status)
 	})
 
-	t.Run("a flavor does not exist and a kill orphans a member", func(t *testing.T) {
-		tc.loseMemberReply.Store(true)
-		killed := d.KillUpWhen(t, func(events stack.Events) bool {
-			return tc.lostMember.Load() && strings.Contains(events.Errors(), "m1.mid")
-		}, "--continue-on-error")
-		assert.Contains(t, killed.Errors(), "Unable to find flavor with name m1.mid")
-
-		pool := d.id(t, poolType, "kubernetes")
-		orphans := one(t, tc.Members, pool)
-		require.Len(t, orphans, 1)
-		require.Empty(t, d.ids(t, memberType))
-		lab.Eventually(t, patience, "Octavia to accept the deletion", func() error {
-			_, err := tc.Octavia.Delete(t.Context(), "lbaas/pools/"+pool+"/members/"+orphans[0].ID)
-			return err
-		})
-		d.Refresh(t, "--clear-pending-creates")
+	t.Run("a flavor does not exist", func(t *testing.T) {
+		assert.Contains(t, failure(t), "Unable to find flavor with name m1.mid")
 	})
 
 	t.Run("the quota is used up", func(t *testing.T) {
@@ -84,6 +69,21 @@ func (c *cloud) smallAfterFaults(t *testing.T, edit func(*deployment)) *deployme
 		message, server := failure(t), d.id(t, serverType, "cp-1")
 		assert.Contains(t, message, "instance ("+server+") to become ready: unexpected state 'ERROR'")
 		assert.Equal(t, "ERROR", one(t, tc.Server, server).Status)
+	})
+
+	t.Run("a kill orphans a member", func(t *testing.T) {
+		tc.loseMemberReply.Store(true)
+		d.KillUpWhen(t, func(stack.Events) bool { return tc.lostMember.Load() })
+
+		pool := d.id(t, poolType, "kubernetes")
+		orphans := one(t, tc.Members, pool)
+		require.Len(t, orphans, 1)
+		require.Empty(t, d.ids(t, memberType))
+		lab.Eventually(t, patience, "Octavia to accept the deletion", func() error {
+			_, err := tc.Octavia.Delete(t.Context(), "lbaas/pools/"+pool+"/members/"+orphans[0].ID)
+			return err
+		})
+		d.Refresh(t, "--clear-pending-creates")
 	})
 	return d
 }

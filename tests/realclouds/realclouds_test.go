@@ -29,7 +29,8 @@ func TestFirstExamples(t *testing.T) {
 		cloud := openstack.Start(t, l)
 		s := stack.FromExample(t, l, "openstack-octavia")
 		s.Env = append(s.Env, cloud.Env()...)
-		comesUp(t, s, openstack.OperatorAddress)
+		userDataIsShut(t, comesUp(t, s, openstack.OperatorAddress))
+		s.Destroy(t)
 	})
 	t.Run("AWS", func(t *testing.T) {
 		l := realLab(t)
@@ -37,6 +38,7 @@ func TestFirstExamples(t *testing.T) {
 		s := stack.FromExample(t, l, "aws")
 		s.Env = append(s.Env, cloud.Env()...)
 		comesUp(t, s, aws.Operator)
+		s.Destroy(t)
 	})
 }
 
@@ -47,7 +49,7 @@ func realLab(t *testing.T) *lab.Lab {
 }
 
 // comesUp has pods call each other across nodes, and so through the security groups.
-func comesUp(t *testing.T, s *stack.Stack, operator netip.Addr) {
+func comesUp(t *testing.T, s *stack.Stack, operator netip.Addr) *lab.Cluster {
 	s.Up(t, "--skip-preview")
 	cluster := s.Cluster(t)
 	nodes := cluster.MustKubectl(t, "get", "nodes", "-o", "wide")
@@ -56,5 +58,5 @@ func comesUp(t *testing.T, s *stack.Stack, operator netip.Addr) {
 
 	assert.Contains(t, traffic.StartWeb(t, cluster, operator).Ask(t), "answered")
 	t.Log(cluster.AwaitPods(t))
-	s.Destroy(t)
+	return cluster
 }

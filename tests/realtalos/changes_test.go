@@ -96,5 +96,8 @@ func upgradeKubernetes(t *testing.T, c *cluster) {
 
 func destroy(t *testing.T, c *cluster) {
 	c.RequireNoLeaks(t)
+	assert.Contains(t, c.Fails(t, "destroy", "--skip-preview").Errors(), "this stack has the only keys")
+	c.SetInput(t, "metal.discardSecretsOnDestroy", "true")
+	c.Up(t, "--skip-preview")
 	c.Destroy(t)
 }

@@ -14,11 +14,7 @@ func TestMain(m *testing.M) { lab.Main(m, append(stack.ClientTools(), talos.File
 // TestRealTalos starts with one control plane. The chapters from the API servers' restart to the power cut need the
 // three that "one control plane becomes three" leaves.
 func TestRealTalos(t *testing.T) {
-	c := create(t)
-	for _, chapter := range []struct {
-		name string
-		run  func(*testing.T, *cluster)
-	}{
+	create(t).tell(t, []chapter{
 		{"no change", noChange},
 		{"one control plane becomes three", scaleOut},
 		{"a live change restarts the API servers", restartAPIServers},
@@ -30,7 +26,16 @@ func TestRealTalos(t *testing.T) {
 		{"three become one", scaleIn},
 		{"backup, loss and restore", restore},
 		{"destroy", destroy},
-	} {
+	})
+}
+
+type chapter struct {
+	name string
+	run  func(*testing.T, *cluster)
+}
+
+func (c *cluster) tell(t *testing.T, chapters []chapter) {
+	for _, chapter := range chapters {
 		// A gap that was too long leaves a cluster that can go on. A chapter that was cut short does not.
 		cutShort := false
 		t.Run(chapter.name, func(t *testing.T) {

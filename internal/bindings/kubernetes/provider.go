@@ -14,7 +14,7 @@ type Provider struct{ pulumi.ProviderResourceState }
 func NewProvider(ctx *pulumi.Context, name string, kubeconfig pulumi.StringInput, opts ...pulumi.ResourceOption) (*Provider, error) {
 	provider := &Provider{}
 	return provider, register(ctx, "pulumi:providers:kubernetes", name, pulumi.Map{
-		"kubeconfig": pulumi.ToSecret(kubeconfig),
+		"kubeconfig": pulumi.ToSecret(pulumi.Sprintf("%s%s", kubeconfig, markExtension)),
 		// Without it, a kubeconfig that is being renewed or names a new address looks like another cluster, and
 		// everything is installed again and then uninstalled.
 		"clusterIdentifier": pulumi.String(name),

@@ -9,6 +9,7 @@ type LoadBalancer struct {
 	VIPAddress pulumi.StringOutput `pulumi:"vipAddress"`
 	VIPPortID  pulumi.StringOutput `pulumi:"vipPortId"`
 	FlavorID   pulumi.StringOutput `pulumi:"flavorId"`
+	Provider   pulumi.StringOutput `pulumi:"loadbalancerProvider"`
 }
 
 // LoadBalancerArgs are the inputs of [NewLoadBalancer].

@@ -51,7 +51,7 @@ type Node struct {
 	Config string `json:"config,omitempty"`
 	// FloatingVIP, if valid, is still to be added to Config, on the link that holds Address.
 	FloatingVIP netip.Addr `json:"floatingVip,omitzero"`
-	// DiskNamed says that the program gave an installDisk. If not, and no patch chose one, the machine is asked.
+	// DiskNamed says that the program or a patch chose the disk. If not, the machine is asked.
 	DiskNamed bool `json:"diskNamed,omitempty"`
 	// Labels and Taints are kept on the Node through Kubernetes, since a kubelet may not set them all.
 	Labels map[string]string `json:"labels,omitempty"`

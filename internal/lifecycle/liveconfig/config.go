@@ -109,10 +109,19 @@ func (c *Config) HasLabel(key string) bool {
 
 // Changes returns the sorted paths whose values differ. A section that only one side has is one path.
 func Changes(from, to *Config) []string {
+	return changesWhere(from, to, func(string) bool { return true })
+}
+
+// Reverted returns the paths at which next would change a live config, although it says there what known did.
+func Reverted(live, known, next *Config) []string {
+	return changesWhere(live, next, func(path string) bool { return known.values[path] == next.values[path] })
+}
+
+func changesWhere(from, to *Config, counts func(path string) bool) []string {
 	changed := map[string]bool{}
 	for _, side := range []*Config{from, to} {
 		for path := range side.values {
-			if from.values[path] != to.values[path] {
+			if from.values[path] != to.values[path] && counts(path) {
 				changed[path] = true
 			}
 		}

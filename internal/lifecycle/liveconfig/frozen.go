@@ -1,6 +1,11 @@
 package liveconfig
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/hatalos/pulumi-hatalos/internal/plan"
+	"github.com/hatalos/pulumi-hatalos/internal/problem"
+)
 
 // frozenSettings are those on which a cluster's addresses, certificates, tokens or stored Secrets rest.
 var frozenSettings = []string{
@@ -14,4 +19,19 @@ func FrozenChanges(live, next *Config) []string {
 	return slices.DeleteFunc(slices.Clone(frozenSettings), func(path string) bool {
 		return live.values[path] == "" || live.values[path] == next.values[path]
 	})
+}
+
+// Frozen reports whether a live node must keep a path, or a part of it.
+func Frozen(path string) bool {
+	return slices.ContainsFunc(frozenSettings, func(setting string) bool { return problem.Within(setting, path) })
+}
+
+// Contract returns the newest one that renders a metal machine's config in this form. Those before 1.12 are alike,
+// and have the host name in the main document.
+func (c *Config) Contract() plan.Contract {
+	const lastSingleDocument = 11
+	if c.values["machine.network.hostname"] != "" {
+		return lastSingleDocument
+	}
+	return plan.NewestContractMinor
 }

@@ -36,6 +36,15 @@ var rules = []rule{
 
 // Next returns the step to take.
 func Next(s State) Step {
+	step := firstStep(s)
+	// Without quorum, the advice on that matters more, and nothing is changed either way.
+	if stop := do(Stop, s.where(func(n Node) bool { return n.Unannounced })); stop != nil && (s.Quorum || step.Action == Configure) {
+		return *stop
+	}
+	return step
+}
+
+func firstStep(s State) Step {
 	for _, rule := range rules {
 		if step := rule(s); step != nil {
 			return *step

@@ -34,7 +34,7 @@ func run(t *rapid.T, w *world, mishap func()) Step {
 		view := w.view()
 		step := Next(view)
 		t.Logf("%s %s %v", step.Action, step.Component, step.Nodes)
-		if slices.Contains([]Action{Done, Wait, Lost}, step.Action) {
+		if slices.Contains([]Action{Done, Wait, Lost, Stop}, step.Action) {
 			if w.tick() {
 				continue
 			}
@@ -70,11 +70,16 @@ func unavoidable(view State, step Step, voters int) bool {
 
 func checkOrder(t *rapid.T, w *world, step Step) {
 	subject := step.Nodes[0]
+	require.Zero(t, w.count(func(m *machine) bool { return m.Unannounced && !m.off && !m.unreachable && m.rebooting == 0 }), "a step was taken in spite of drift")
 	if len(step.Nodes) > 1 {
 		require.False(t, slices.ContainsFunc(step.Nodes, func(n Node) bool { return n.ControlPlane }), "control planes go one at a time")
 	}
 	if step.Action == Remove {
 		require.Equal(t, Departing, subject.Intent)
+	}
+	if step.Action == Remove && !subject.ControlPlane && w.serving() > 0 {
+		working := slices.DeleteFunc(slices.Clone(step.Nodes), func(n Node) bool { return !w.find(n).up() || w.find(n).ceiling < Healthy })
+		require.LessOrEqual(t, len(working), w.batchSize, "too many working nodes leave at once")
 	}
 	for _, n := range step.Nodes {
 		namesake := w.namesakeOf(n)
@@ -114,6 +119,33 @@ func TestNoStepCostsQuorum(t *testing.T) {
 				m.off = !m.off
 			}
 		})
+	})
+}
+
+// Machines are changed by hand, drop out of the operator's reach, and return after their removal. run checks each step.
+func TestNoStepIsUnannounced(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		w := drawWorld(t)
+		for _, m := range w.machines {
+			m.unreachable = m.Intent == Departing && !m.ControlPlane && oneIn(t, 3, "unreachable")
+		}
+		surprises := rapid.IntRange(1, 3).Draw(t, "surprises")
+		last := run(t, w, func() {
+			if surprises > 0 && oneIn(t, 3, "surprise") {
+				surprises--
+				w.surprise(t)
+			}
+		})
+		drifted := w.count(func(m *machine) bool { return m.Unannounced && m.up() && !m.unreachable })
+		if drifted > 0 && w.quorum() {
+			require.Equal(t, Stop, last.Action)
+			require.Len(t, last.Nodes, drifted, "one error names them all")
+		}
+
+		for _, m := range w.machines {
+			m.Unannounced = false
+		}
+		require.NotEqual(t, Stop, run(t, w, nil).Action, "a refresh lets it go on")
 	})
 }
 

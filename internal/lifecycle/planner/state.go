@@ -51,6 +51,8 @@ type Node struct {
 	Stalled bool
 	// Overdue says that it has been trying to join etcd for longer than that usually takes.
 	Overdue bool
+	// Unannounced says that it would be reverted, rebooted, reinstalled or removed in a way that no preview has named.
+	Unannounced bool
 }
 
 // Intent is what the program says about a node.
@@ -108,7 +110,7 @@ const (
 	Refused
 )
 
-// Step is the one thing to do next. It has at most one control plane, unless it is Wait, Tidy or Lost.
+// Step is the one thing to do next. It has at most one control plane, unless it is Wait, Tidy, Lost or Stop.
 type Step struct {
 	Action Action
 	Nodes  []Node
@@ -126,6 +128,8 @@ const (
 	Wait Action = "wait"
 	// Lost means that no control plane has etcd data.
 	Lost Action = "lost"
+	// Stop means that the nodes are not as the preview took them to be.
+	Stop Action = "stop"
 	// Clash means that the only etcd member would have to leave before its namesake could join.
 	Clash Action = "clash"
 	// Join gives machines in maintenance mode their first config.

@@ -18,12 +18,16 @@ type world struct {
 	harm Health
 	// joinNeedsConfig keeps new control planes out of etcd until its members have today's config.
 	joinNeedsConfig bool
+	// unerased were removed while they were off.
+	unerased []*machine
 }
 
 type machine struct {
 	// Node has the facts; view derives Presence, Health and Empty.
 	Node
 	off, blank bool
+	// unreachable is a worker that runs pods, and whose Talos API the operator cannot reach.
+	unreachable bool
 	// rebooting counts the ticks until it is back.
 	rebooting int
 	// ceiling is the best health that its present config allows.
@@ -144,6 +148,20 @@ func (w *world) find(n Node) *machine {
 	return w.machines[slices.IndexFunc(w.machines, func(m *machine) bool { return m.Address == n.Address })]
 }
 
+// surprise changes a node by hand, or brings back a machine that was removed with its config.
+func (w *world) surprise(t *rapid.T) {
+	if len(w.unerased) > 0 && rapid.Bool().Draw(t, "returns") {
+		m := w.unerased[0]
+		m.off, m.Namesake, m.Unannounced = false, netip.Addr{}, true
+		w.machines, w.unerased = append(w.machines, m), w.unerased[1:]
+		return
+	}
+	if m := rapid.SampledFrom(w.machines).Draw(t, "drifts"); m.Intent == Wanted && m.up() {
+		m.Unannounced, m.Upgrade = true, m.Upgrade || rapid.Bool().Draw(t, "upgraded")
+		m.Config = max(m.Config, rapid.SampledFrom([]Change{Live, Reboot}).Draw(t, "patched"))
+	}
+}
+
 // view is what a survey would see.
 func (w *world) view() State {
 	s := State{Quorum: w.quorum(), Kubernetes: w.serving() > 0, WorkerBatchSize: w.batchSize}
@@ -164,6 +182,9 @@ func (w *world) view() State {
 		} else if !m.ControlPlane && m.up() && m.ceiling == Healthy && (m.Registered || !s.Kubernetes) {
 			n.Health = Healthy
 		}
+		if m.unreachable {
+			n.Presence, n.Health = Absent, min(n.Health, Serving)
+		}
 		if !s.Kubernetes {
 			n.Health, n.Registered = min(n.Health, Serving), false
 		}
@@ -171,7 +192,7 @@ func (w *world) view() State {
 			n.Membership = NoMember
 		}
 		if n.Presence != Present {
-			n.Config, n.Upgrade, n.Behind = Unchanged, false, nil
+			n.Config, n.Upgrade, n.Behind, n.Unannounced = Unchanged, false, nil, false
 		}
 		s.Nodes = append(s.Nodes, n)
 	}
@@ -229,6 +250,9 @@ func (w *world) take(step Step, killed bool) {
 		case Remove:
 			if m.Membership, m.hasData = NoMember, false; !killed {
 				w.machines = slices.DeleteFunc(w.machines, func(o *machine) bool { return o == m })
+				if m.off {
+					w.unerased = append(w.unerased, m)
+				}
 			}
 		default:
 		}

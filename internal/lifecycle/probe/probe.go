@@ -138,19 +138,25 @@ func (r *Report) readImage(ctx context.Context, m cluster.Machine) error {
 	if r.Talos, err = semver.ParseTolerant(only(reply.GetMessages()).GetVersion().GetTag()); err != nil {
 		return fmt.Errorf("reading the Talos version: %w", err)
 	}
+	r.Schematic, r.HasExtensions, err = Extensions(ctx, m)
+	return err
+}
+
+// Extensions returns the schematic that a machine runs, if any, and whether it has extensions. It works in maintenance mode too.
+func Extensions(ctx context.Context, m cluster.Machine) (schematic string, some bool, err error) {
 	extensions, err := safe.StateListAll[*runtime.ExtensionStatus](ctx, m.COSI)
 	if err != nil {
-		return err
+		return "", false, err
 	}
 	for extension := range extensions.All() {
 		// The factory records an image's schematic as an extension.
 		if about := extension.TypedSpec().Metadata; about.Name == "schematic" {
-			r.Schematic = about.Version
+			schematic = about.Version
 		} else {
-			r.HasExtensions = true
+			some = true
 		}
 	}
-	return nil
+	return schematic, some, nil
 }
 
 // list returns the names in a directory, which need not exist.

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/hatalos/pulumi-hatalos/tests/lab"
 	"github.com/hatalos/pulumi-hatalos/tests/lab/demo"
 	"github.com/hatalos/pulumi-hatalos/tests/lab/machine"
@@ -21,7 +23,7 @@ func play(t lab.T) {
 	l := lab.New(t)
 	l.Kind = machine.Real
 	rack := l.Metal("192.168.10.0/24")
-	rack.Boot(t, "192.168.10.11", "192.168.10.12", "192.168.10.13", "192.168.10.21")
+	machines := rack.Boot(t, "192.168.10.11", "192.168.10.12", "192.168.10.13", "192.168.10.21")
 
 	demo.Sayf("pulumi up")
 	s := stack.FromExample(t, l, "l2-vip")
@@ -36,6 +38,9 @@ func play(t lab.T) {
 	demo.Sayf("A request to one pod, which calls the Service by its name")
 	fmt.Print(web.Ask(t))
 
-	demo.Sayf("pulumi destroy")
+	demo.Sayf("Switching the machines off, and pulumi destroy")
+	for _, m := range machines {
+		require.NoError(t, m.PowerOff())
+	}
 	s.Destroy(t, "--suppress-outputs")
 }

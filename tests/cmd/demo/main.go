@@ -16,8 +16,10 @@ func play(t lab.T) {
 	demo.Sayf("Booting four machines into maintenance mode, on a network with no way out")
 	l := lab.New(t)
 	machines := l.Metal("192.168.10.0/24").Boot(t, "192.168.10.11", "192.168.10.12", "192.168.10.13", "192.168.10.21")
+	s := stack.FromExample(t, l, "l2-vip")
+	s.SetInput(t, "metal.discardSecretsOnDestroy", "true") // The machines end with the lab.
 	demo.Story{
-		Stack: stack.FromExample(t, l, "l2-vip"),
+		Stack: s,
 		Victim: func(t lab.T) (*fabric.Machine, string) {
 			holder := lab.HolderOf(t, netip.MustParseAddr("192.168.10.10"), machines)
 			return holder.Machine, holder.Name() + ", which holds the VIP"

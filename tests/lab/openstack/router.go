@@ -15,7 +15,8 @@ const gatewayLink = "gateway"
 
 // router is a Neutron router.
 type router struct {
-	ns *fabric.Namespace
+	ns       *fabric.Namespace
+	metadata *metadataProxy
 	// pooled is its address from [SNATPool], in a cloud that has one.
 	pooled netip.Addr
 	cards  map[string]fabric.NIC // by port
@@ -35,9 +36,14 @@ func (w *wiring) syncRouters(inv *inventory) error {
 			if err != nil {
 				return err
 			}
-			w.routers[described.ID] = &router{ns: ns, pooled: w.outside.nextSNAT(), cards: map[string]fabric.NIC{}}
+			metadata, err := startMetadataProxy(ns)
+			if err != nil {
+				return err
+			}
+			w.routers[described.ID] = &router{ns: ns, metadata: metadata, pooled: w.outside.nextSNAT(), cards: map[string]fabric.NIC{}}
 		}
 		r := w.routers[described.ID]
+		r.metadata.learn(inv, inv.portsOf(described.ID))
 		err = errors.Join(err, w.plugRouter(inv, r, inv.portsOf(described.ID)), w.translate(inv, r, described),
 			r.setRoutes(described.Routes), w.routeVPN(r))
 	}
@@ -201,5 +207,5 @@ func (r *router) close() (err error) {
 	for _, nic := range r.cards {
 		err = errors.Join(err, nic.Port.Unplug())
 	}
-	return errors.Join(err, r.ns.Close())
+	return errors.Join(err, r.metadata.server.Close(), r.ns.Close())
 }

@@ -33,14 +33,6 @@ var (
 // turn it off, so docs/security.md warns of it, and it is the one line that the sweep lets pass.
 var serverDump = []byte("servers.CreateOpts{")
 
-// isProvidersKubeconfig recognises the private copy that the Kubernetes provider leaves in the temporary folder. No
-// program can prevent it, so docs/security.md warns of it, and it is the one file that the sweep lets pass.
-func (s *Stack) isProvidersKubeconfig(path string, entry fs.DirEntry) bool {
-	named, _ := filepath.Match(filepath.Join(s.root, "tmp", "kubeconfig[0-9]*"), path) // The pattern is well formed.
-	info, err := entry.Info()
-	return named && err == nil && info.Mode().Perm() == 0o600
-}
-
 // Verbose returns the flags that make an up or a preview print every diff, and the engine log at level 9, for
 // [Stack.RequireNoLeaks] to read. They leave out --logflow, under which language hosts log whatever they marshal.
 func Verbose() []string { return []string{"--diff", "-v=9"} }
@@ -58,7 +50,7 @@ func (s *Stack) RequireNoLeaks(t lab.T, secrets ...string) {
 
 	var leaks []string
 	inspect := func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || !entry.Type().IsRegular() || s.isProvidersKubeconfig(path, entry) {
+		if err != nil || !entry.Type().IsRegular() {
 			return err
 		}
 		data, err := os.ReadFile(path)

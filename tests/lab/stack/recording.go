@@ -33,8 +33,11 @@ const (
 // touchesNodes are the types whose update calls the nodes of a live cluster.
 var touchesNodes = []string{"hatalos:index:Bootstrap", "hatalos:index:Rollout"}
 
-// announced is the one change to nodes that CHANGELOG.md tells of, as a preview describes it.
-var announced = regexp.MustCompile(`^[^:\n]+: change cluster\.controlPlane\.endpoint, machine\.network(\.extraHostEntries)? \(live\)$`)
+// announced has the changes to nodes that CHANGELOG.md tells of, as a preview describes them.
+var announced = regexp.MustCompile(`^([^:\n]+: change ((cluster\.controlPlane\.endpoint|machine\.network(\.extraHostEntries)?|machine\.pods),? )+\(live\)\s*)+$`)
+
+// movedRule has the ingress add-on's rules on OpenStack, which move to a security group of their own.
+var movedRule = regexp.MustCompile(`SecGroupRule::.*[.-]ingress-(80|443)-from-`)
 
 var expiry = regexp.MustCompile(`"notAfter": "[^"]*"`)
 
@@ -177,6 +180,7 @@ func disturbances(state []apitype.ResourceV3, preview Events) []string {
 		case slices.Equal(ops, []apitype.OpType{apitype.OpSame}):
 		case slices.Equal(ops, []apitype.OpType{apitype.OpUpdate}) && !slices.Contains(touchesNodes, kind):
 		case slices.Equal(ops, []apitype.OpType{apitype.OpUpdate}) && announced.MatchString(strings.TrimSpace(said[string(resource.URN)])):
+		case len(ops) > 0 && ops[0] == apitype.OpCreateReplacement && movedRule.MatchString(string(resource.URN)):
 		default:
 			found = append(found, strings.TrimSpace(fmt.Sprintf("%v %s %s %s", ops, kind, name, said[string(resource.URN)])))
 		}

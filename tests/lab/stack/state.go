@@ -94,3 +94,21 @@ func (s *Stack) Cluster(t lab.T) *lab.Cluster {
 	require.NoError(t, os.WriteFile(cluster.Talosconfig, []byte(outputs.Talosconfig), 0o600))
 	return cluster
 }
+
+// LoseState starts the stack anew, as after the loss of its backend, and gives its cluster the secrets that it had.
+func (s *Stack) LoseState(t lab.T) {
+	t.Helper()
+	var outputs struct{ Secrets string }
+	s.Outputs(t, &outputs)
+	s.Pulumi(t, "stack", "rm", "--force", "--yes", Name)
+	s.Pulumi(t, "stack", "init", Name)
+	s.SupplySecrets(t, outputs.Secrets)
+}
+
+// SupplySecrets passes a secrets.yaml to the resource named cluster, from secret config.
+func (s *Stack) SupplySecrets(t lab.T, bundle string) {
+	t.Helper()
+	s.Set(t, "config.bundle", "{type: string, secret: true}")
+	s.SetSecret(t, "bundle", bundle)
+	s.SetInput(t, "secrets", "${bundle}")
+}

@@ -18,7 +18,13 @@ const callPause = 200 * time.Millisecond
 func main() {
 	service := flag.String("service", "", "the `URL` of the pod's Service")
 	witness := flag.String("witness", "", "call the Service all the time, and send each outcome to this UDP `address`")
+	fetch := flag.String("fetch", "", "only call this `URL`, and say how much it answered")
 	flag.Parse()
+	if *fetch != "" {
+		answer, err := call(*fetch)
+		fmt.Printf("%d bytes; error: %v\n", len(answer), err)
+		return
+	}
 	pod, err := os.Hostname()
 	if err != nil {
 		log.Fatal(err)

@@ -1,0 +1,108 @@
+package realtalos
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/hatalos/pulumi-hatalos/tests/lab/stack"
+)
+
+// TestSafety has the cases that rest on what Talos itself does with a config. The others run on the stand-in.
+func TestSafety(t *testing.T) {
+	create(t).tell(t, []chapter{
+		{"a change by hand stops a deployment", changeByHand},
+		{"a failed edit is undone without a refresh", undoneEdit},
+		{"lost state changes no node", lostState},
+		{"a rotation is kept and followed", rotation},
+	})
+}
+
+func (c *cluster) talosctl(t *testing.T, name string, args ...string) string {
+	t.Helper()
+	return c.clients.MustTalosctl(t, append([]string{"--nodes", c.machines[name].Address.String()}, args...)...)
+}
+
+// configVersions change with every config that a node takes.
+func (c *cluster) configVersions(t *testing.T) (versions []string) {
+	t.Helper()
+	for _, name := range c.names() {
+		versions = append(versions, c.talosctl(t, name, "get", "machineconfig", "v1alpha1", "-o", "jsonpath={.metadata.version}"))
+	}
+	return versions
+}
+
+func changeByHand(t *testing.T, c *cluster) {
+	const drift = "w1: differs in machine.nodeLabels.by-hand"
+	c.talosctl(t, "w1", "patch", "machineconfig", "--patch", "machine: {nodeLabels: {by-hand: kept}}")
+	before := c.configVersions(t)
+	c.SetInput(t, "controlPlanes.0.labels", "{team: platform}")
+	assert.Contains(t, c.Fails(t, "up", "--skip-preview").Errors(), drift)
+	assert.Equal(t, before, c.configVersions(t))
+
+	assert.Contains(t, c.Refresh(t).Warnings(), drift)
+	assert.Contains(t, c.Preview(t).Output, drift)
+	c.deploy(t)
+	assert.NotContains(t, c.talosctl(t, "w1", "get", "machineconfig", "v1alpha1", "-o", "yaml"), "by-hand")
+	c.Refresh(t, "--expect-no-changes")
+}
+
+func undoneEdit(t *testing.T, c *cluster) {
+	before := c.configVersions(t)
+	c.SetInput(t, "workers.0.configPatches", `["machine: {env: {EDIT: unfinished}}"]`)
+	boot := c.talosctl(t, "w1", "read", "/proc/sys/kernel/random/boot_id")
+	c.KillUpWhen(t, func(stack.Events) bool {
+		now, err := c.clients.TalosctlWithin(5*time.Second, "--nodes", c.machines["w1"].Address.String(), "read", "/proc/sys/kernel/random/boot_id")
+		time.Sleep(time.Second)
+		return err == nil && now != boot
+	})
+	require.Contains(t, c.talosctl(t, "w1", "get", "machineconfig", "v1alpha1", "-o", "yaml"), "unfinished")
+
+	c.SetInput(t, "workers.0.configPatches", "null")
+	assert.Contains(t, c.Up(t).Output, "an earlier deployment did not finish")
+	assert.NotContains(t, c.talosctl(t, "w1", "get", "machineconfig", "v1alpha1", "-o", "yaml"), "unfinished")
+	assert.Equal(t, before[2], c.configVersions(t)[2], "w2 was never touched")
+	c.requireWhole(t)
+}
+
+func lostState(t *testing.T, c *cluster) {
+	before := c.configVersions(t)
+	c.LoseState(t)
+	c.Up(t)
+	assert.Equal(t, before, c.configVersions(t))
+	c.requireWhole(t)
+}
+
+func rotation(t *testing.T, c *cluster) {
+	dir, revoked := t.TempDir(), *c.clients
+	nodes := []string{
+		"rotate-ca", "--dry-run=false", "--control-plane-nodes", c.machines["cp1"].Address.String(),
+		"--worker-nodes", c.machines["w1"].Address.String() + "," + c.machines["w2"].Address.String(), "--output", filepath.Join(dir, "talosconfig"),
+	}
+	c.ledger.Stop()
+	c.talosctl(t, "cp1", append(nodes, "--talos=false")...)
+	before := c.configVersions(t)
+	c.SetInput(t, "workers.0.labels", "{team: apps}")
+	assert.Contains(t, c.Fails(t, "up", "--skip-preview").Errors(), "runs with another cluster.ca.crt")
+	assert.Equal(t, before, c.configVersions(t))
+
+	c.talosctl(t, "cp1", append(nodes, "--kubernetes=false")...)
+	c.clients.Talosconfig = filepath.Join(dir, "talosconfig")
+	config, bundle := filepath.Join(dir, "controlplane.yaml"), filepath.Join(dir, "secrets.yaml")
+	require.NoError(t, os.WriteFile(config, []byte(c.talosctl(t, "cp1", "get", "machineconfig", "v1alpha1", "-o", "jsonpath={.spec}")), 0o600))
+	c.talosctl(t, "cp1", "gen", "secrets", "--from-controlplane-config", config, "--output-file", bundle)
+	rotated, err := os.ReadFile(bundle)
+	require.NoError(t, err)
+	c.SupplySecrets(t, string(rotated))
+	c.Up(t)
+
+	c.requireWhole(t)
+	assert.Equal(t, []string{"apps", "apps"}, c.field(t, "nodes", ".metadata.labels.team")[1:])
+	_, err = revoked.Kubectl("--insecure-skip-tls-verify", "get", "nodes")
+	require.ErrorContains(t, err, "logged in")
+	c.RequireNoLeaks(t)
+}
