@@ -2,6 +2,7 @@ package traffic
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/stretchr/testify/require"
@@ -27,6 +28,8 @@ type call struct {
 type Gaps struct {
 	// Longest is the most that any one caller waited from a success to its next.
 	Longest time.Duration
+	// Silence is the longest time in which no caller had a success.
+	Silence time.Duration
 	// Disturbed runs from the start to the end of the last call that failed or was slow.
 	Disturbed     time.Duration
 	Calls, Failed int
@@ -35,12 +38,14 @@ type Gaps struct {
 }
 
 func (g Gaps) String() string {
-	return fmt.Sprintf("%.1f s; %d of %d calls failed in %.0f s", g.Longest.Seconds(), g.Failed, g.Calls, g.Period.Seconds())
+	return fmt.Sprintf("%.1f s for one caller, %.1f s for all at once; %d of %d calls failed in %.0f s",
+		g.Longest.Seconds(), g.Silence.Seconds(), g.Failed, g.Calls, g.Period.Seconds())
 }
 
 // gapsOf sums up each caller's calls between two moments, which count as successes.
 func gapsOf(histories [][]call, start, end time.Time) (g Gaps) {
 	g.Period = end.Sub(start)
+	successes := []time.Time{start, end}
 	for _, history := range histories {
 		served := start
 		for _, c := range history {
@@ -56,8 +61,13 @@ func gapsOf(histories [][]call, start, end time.Time) (g Gaps) {
 				continue
 			}
 			g.Longest, served = max(g.Longest, c.ended.Sub(served)), c.ended
+			successes = append(successes, served)
 		}
 		g.Longest = max(g.Longest, end.Sub(served))
+	}
+	slices.SortFunc(successes, time.Time.Compare)
+	for i, success := range successes[1:] {
+		g.Silence = max(g.Silence, success.Sub(successes[i]))
 	}
 	return g
 }

@@ -29,7 +29,7 @@ func TestGapsAreThoseOfTheWorstServedCaller(t *testing.T) {
 		"a call that still hangs":    {[]call{ok(0, 1)}, Gaps{Longest: 2900 * time.Millisecond, Calls: 7}},
 		"a failure before the start": {append([]call{failed(-90, -40)}, steady...), Gaps{Longest: 500 * time.Millisecond, Calls: 12}},
 	} {
-		tc.want.Period = 3 * time.Second
+		tc.want.Period, tc.want.Silence = 3*time.Second, 500*time.Millisecond
 		require.Equal(t, tc.want, gapsOf([][]call{steady, tc.history}, start, at(30)), name)
 	}
 }
