@@ -146,7 +146,10 @@ func (n *sighting) reverted() []string {
 
 // expectsImage reports whether the upgrade of a node is one that the program asks for, or undoes an unfinished one.
 func (r *rollout) expectsImage(n *sighting, last RolloutRequest) bool {
-	if seal, ours := r.ownSeal(n, last); ours && slices.Contains([]string{seal.Running, n.report.Config.Installs()}, installed(n.report)) {
+	seal, ours := r.ownSeal(n, last)
+	// A machine whose disk had Talos already takes its first config without installing anything.
+	justJoined := seal.Running == "" && seal.Revision > last.Revision
+	if ours && (justJoined || slices.Contains([]string{seal.Running, n.report.Config.Installs()}, installed(n.report))) {
 		return true
 	}
 	running, schematic := n.report.Talos, schematicOf(n.report)

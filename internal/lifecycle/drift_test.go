@@ -86,6 +86,11 @@ func TestOnlyWhatWasAnnouncedIsDone(t *testing.T) {
 			runs(s, "1.11.7")
 			s.holds(liveconfig.Seal{Stack: "ours", Revision: 5, Running: machineconfig.EmptySchematic + ":v1.11.7"}.On(workerText("")))
 		}, "upgrade w-4"},
+		"a new cluster's machine with an older Talos on its disk": {func(s *scene) {
+			s.past.Last = nil
+			runs(s, "1.11.5")
+			s.holds(liveconfig.Seal{Stack: "ours", Revision: 5}.On(workerText("")))
+		}, "upgrade w-4"},
 		"extensions by hand": {func(s *scene) { s.worker().report.Schematic = "other" }, "w-4: runs other extensions"},
 		"a kubelet that has passed the program's": {func(s *scene) {
 			s.holds(configText(plan.Worker, "1.33.9", ""))
