@@ -85,7 +85,7 @@ func deadWorker(t *testing.T, c *cluster) {
 	assert.Contains(t, c.upFails(t), "give the machine at "+c.machines["w2"].Address.String()+" another hostname")
 	renewed := c.credentialsFromState(t)
 	renewed.MustTalosctl(t, "version")
-	assert.Regexp(t, `expires\s+(5\d minutes|1 hour)`, renewed.MustTalosctl(t, "config", "info"))
+	assert.Regexp(t, `expires:\s+(5\d minutes|1 hour)`, renewed.MustTalosctl(t, "config", "info"))
 	undo()
 
 	c.setWorkers(t, "w1", "board")
