@@ -94,7 +94,7 @@ func rotation(t *testing.T, c *cluster) {
 	c.clients.Talosconfig = filepath.Join(dir, "talosconfig")
 	config, bundle := filepath.Join(dir, "controlplane.yaml"), filepath.Join(dir, "secrets.yaml")
 	require.NoError(t, os.WriteFile(config, []byte(c.talosctl(t, "cp1", "get", "machineconfig", "v1alpha1", "-o", "jsonpath={.spec}")), 0o600))
-	c.talosctl(t, "cp1", "gen", "secrets", "--from-controlplane-config", config, "--output-file", bundle)
+	c.clients.MustTalosctl(t, "gen", "secrets", "--from-controlplane-config", config, "--output-file", bundle)
 	rotated, err := os.ReadFile(bundle)
 	require.NoError(t, err)
 	c.SupplySecrets(t, string(rotated))
