@@ -101,7 +101,7 @@ func rotation(t *testing.T, c *cluster) {
 	c.Up(t)
 
 	c.requireWhole(t)
-	assert.Equal(t, []string{"apps", "apps"}, c.field(t, "nodes", ".metadata.labels.team")[1:])
+	assert.Equal(t, []string{"w1", "w2"}, c.field(t, "nodes -l team=apps", ".metadata.name"))
 	_, err = revoked.Kubectl("--insecure-skip-tls-verify", "get", "nodes")
 	require.ErrorContains(t, err, "logged in")
 	c.RequireNoLeaks(t)
