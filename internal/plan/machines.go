@@ -44,6 +44,9 @@ func (c *Cluster) addMetalNodes(problems *problem.List, pool *Pool, req PoolRequ
 	if len(req.Machines) == 0 && pool.Role == ControlPlane {
 		problems.Addf(pool.Path+".machines", "it is required on %s; list each machine's address", c.Platform.Name)
 	}
+	if len(req.Machines) == 0 && pool.Role == Worker {
+		problems.Warnf(pool.Path+".machines", "it is empty or missing, so pool %s has no machines", pool.Name)
+	}
 	for i, typed := range req.Machines {
 		machine := parseMachine(problems, problem.Index(pool.Path+".machines", i), typed)
 		hostname := c.machineHostname(problems, pool, machine, typed.Hostname)

@@ -43,7 +43,7 @@ func (e *endpoint) requireAsBuilt(lb *binding.LoadBalancer) pulumi.StringOutput 
 		var problems problem.List
 		// A cloud may have other names for its amphora provider.
 		if (provider == plan.OVN) != (e.spec.OctaviaProvider == plan.OVN) {
-			problems.Addf(pathOctaviaProvider, reason+"set it back")
+			problems.Addf(pathOctaviaProvider, reason+"set it back, or if the load balancer never worked, run `pulumi up --replace` with its URN")
 		}
 		switch want := e.balancerFlavor; {
 		case want.Unknown || want.V == "" || want.V == built: // A cloud may give a flavor unasked.

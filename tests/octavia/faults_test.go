@@ -53,6 +53,12 @@ func (c *cloud) smallAfterFaults(t *testing.T, edit func(*deployment)) *deployme
 		assert.Equal(t, "ERROR", one(t, tc.LoadBalancer, d.id(t, balancerType, "balancer")).Status)
 	})
 
+	t.Run("the cloud lacks the other provider", func(t *testing.T) {
+		d.SetInput(t, "endpoint.octaviaProvider", "ovn")
+		defer d.SetInput(t, "endpoint.octaviaProvider", "null")
+		assert.Regexp(t, "(?i)provider 'ovn' is not enabled", failure(t, "--continue-on-error", "--replace", "**::cluster.endpoint.balancer"))
+	})
+
 	t.Run("a flavor does not exist", func(t *testing.T) {
 		assert.Contains(t, failure(t), "Unable to find flavor with name m1.mid")
 	})

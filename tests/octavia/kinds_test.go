@@ -102,6 +102,15 @@ func testDirect(t *testing.T, c *cloud) {
 			"get", "nodes", "-o", `jsonpath={.items[0].status.addresses[?(@.type=="InternalIP")].address}`))
 	})
 
+	t.Run("a balancer that works keeps its provider", func(t *testing.T) {
+		balancer := d.id(t, balancerType, "balancer")
+		d.SetInput(t, "endpoint.octaviaProvider", "ovn")
+		defer d.SetInput(t, "endpoint.octaviaProvider", "null")
+		require.Contains(t, d.Fails(t, "up", "--skip-preview").Errors(), "endpoint.octaviaProvider: it cannot change")
+		require.Equal(t, balancer, d.id(t, balancerType, "balancer"))
+		clients.MustKubectl(t, "get", "nodes")
+	})
+
 	t.Run("no secret is in the errors or the verbose logs", func(t *testing.T) { d.RequireNoLeaks(t) })
 
 	t.Run("the node has the network's MTU", func(t *testing.T) {
