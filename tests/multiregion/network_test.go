@@ -49,7 +49,11 @@ func (d *deployment) testPorts(t *testing.T) {
 		assert.Equal(t, want.public, n.public.ipv4.IsValid(), "%s has public IPv4", name)
 		assert.True(t, n.public.ipv6.IsValid(), "%s has public IPv6", name)
 		assert.False(t, n.local.PortSecurity, name)
-		assert.Len(t, n.public.SecurityGroups, 1, name)
+		if name == webOne {
+			assert.Len(t, n.public.SecurityGroups, 2, "only %s has the ingress's group", name)
+		} else {
+			assert.Len(t, n.public.SecurityGroups, 1, name)
+		}
 	}
 }
 
