@@ -92,8 +92,14 @@ func (c Cluster) AwaitPods(t T) (listing string) {
 func (c Cluster) EtcdMembers(t T, node string) []string {
 	t.Helper()
 	const hostnameColumn = 2
+	var listing string
+	// A control plane that proxies the call may still hold a connection from before the node lost power.
+	Eventually(t, 30*time.Second, "etcd's members", func() (err error) {
+		listing, err = c.Talosctl("-n", node, "etcd", "members")
+		return err
+	})
 	var names []string
-	for _, row := range strings.Split(strings.TrimSpace(c.MustTalosctl(t, "-n", node, "etcd", "members")), "\n")[1:] {
+	for _, row := range strings.Split(strings.TrimSpace(listing), "\n")[1:] {
 		names = append(names, strings.Fields(row)[hostnameColumn])
 	}
 	slices.Sort(names)
