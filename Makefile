@@ -85,7 +85,7 @@ fuzz: ## Fuzz every parser, and try the properties with a new seed; RUN=regexp s
 			go test -count=1 -gcflags="$$(go list -m)/...=-d=libfuzzer" ./$$(dirname $$file) -run '^$$' -args \
 				-test.fuzz="^$$name\$$" -test.fuzztime=$(FUZZ_TIME) -test.fuzzcachedir="$(CURDIR)/bin/fuzz/$$file"; \
 		done; done
-	go test -count=1 ./internal/properties -run "$$RUN" -rapid.seed=0 -effort=3
+	go test -count=1 ./internal/dev/properties -run "$$RUN" -rapid.seed=0 -effort=3
 
 record-api: generate ## Record today's Go API, schema and make targets as promised
 	go test -count=1 -run TestNoPromiseIsBroken . -record

@@ -13,14 +13,14 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/hatalos/pulumi-hatalos/internal/compat"
+	"github.com/hatalos/pulumi-hatalos/internal/dev/compat"
 )
 
 var record = flag.Bool("record", false, "rewrite "+recordedAPI)
 
 const (
 	module      = "github.com/hatalos/pulumi-hatalos"
-	recordedAPI = "internal/compat/api.txt"
+	recordedAPI = "internal/dev/compat/api.txt"
 )
 
 func TestNoPromiseIsBroken(t *testing.T) {

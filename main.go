@@ -13,7 +13,7 @@ import (
 	"github.com/hatalos/pulumi-hatalos/internal/bindings/kubernetes"
 	"github.com/hatalos/pulumi-hatalos/internal/plugin"
 	"github.com/hatalos/pulumi-hatalos/internal/release"
-	"github.com/hatalos/pulumi-hatalos/internal/resources"
+	"github.com/hatalos/pulumi-hatalos/internal/steps"
 )
 
 //go:generate go test -run TestGeneratedFilesAreCurrent . -update
@@ -34,7 +34,7 @@ func hatalos() plugin.Package {
 			plugin.NewComponent(components.ControlPlaneIngressToken, components.NewControlPlaneIngress),
 			plugin.NewComponent(components.CertificateAuthorityToken, components.NewCertificateAuthority),
 		},
-		Resources: resources.All(),
+		Resources: steps.All(),
 		Cleanup:   kubernetes.RemoveCopies,
 	}
 }

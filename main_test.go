@@ -7,7 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/hatalos/pulumi-hatalos/internal/schema"
+	"github.com/hatalos/pulumi-hatalos/internal/dev/schema"
 )
 
 var update = flag.Bool("update", false, "rewrite the generated files")

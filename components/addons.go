@@ -11,11 +11,11 @@ import (
 
 	"github.com/hatalos/pulumi-hatalos/internal/addons"
 	"github.com/hatalos/pulumi-hatalos/internal/bindings/kubernetes"
-	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/cluster"
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/desired"
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/leftovers"
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/readiness"
 	"github.com/hatalos/pulumi-hatalos/internal/pki"
-	"github.com/hatalos/pulumi-hatalos/internal/resources"
+	"github.com/hatalos/pulumi-hatalos/internal/steps"
 	"github.com/hatalos/pulumi-hatalos/providers"
 )
 
@@ -87,7 +87,7 @@ func (b *builder) installStage(into *installer, name string, stage []addons.Addo
 		return nil
 	}
 	before := b.done
-	request := readiness.Request{Timeout: cluster.Duration(b.plan.Addons.Timeout)}
+	request := readiness.Request{Timeout: desired.Duration(b.plan.Addons.Timeout)}
 	revisions := pulumi.Array{b.guard.Revision}
 	for _, addon := range stage {
 		after := before
@@ -107,7 +107,7 @@ func (b *builder) installStage(into *installer, name string, stage []addons.Addo
 			}
 		}
 	}
-	return b.step(resources.Readiness.Token, name, properties(request, pulumi.Map{
+	return b.step(steps.Readiness.Token, name, properties(request, pulumi.Map{
 		"access": b.access(), "nodes": b.nodeInputs(nodes, false), "revisions": revisions,
 	}), &plainStep{})
 }
@@ -121,14 +121,14 @@ func (b *builder) watchBalancers(cloud providers.CloudAddons) error {
 	if cloud.Octavia != nil {
 		outputs["octavia"] = cloud.Octavia
 	}
-	return b.step(resources.LeftoverCheck.Token, "leftover-check", properties(leftovers.Request{OwnsNetwork: cloud.OwnsNetwork}, outputs), &plainStep{})
+	return b.step(steps.LeftoverCheck.Token, "leftover-check", properties(leftovers.Request{OwnsNetwork: cloud.OwnsNetwork}, outputs), &plainStep{})
 }
 
 // clusterID follows the secrets, so a cluster that is restored from a snapshot knows its load balancers again.
 // It stays when their authorities are rotated.
 func (b *builder) clusterID() pulumi.StringOutput {
 	id := pulumix.Apply2(b.secrets, b.guard.FirstFingerprint, func(bundle *secrets.Bundle, first string) string {
-		return b.plan.Name + "-" + cmp.Or(first, pki.Fingerprint(bundle)[:resources.ShortFingerprint])
+		return b.plan.Name + "-" + cmp.Or(first, pki.Fingerprint(bundle)[:steps.ShortFingerprint])
 	})
 	return pulumi.Unsecret(pulumix.Cast[pulumi.StringOutput](id)).(pulumi.StringOutput)
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/hatalos/pulumi-hatalos/internal/plugin"
-	"github.com/hatalos/pulumi-hatalos/internal/resources"
+	"github.com/hatalos/pulumi-hatalos/internal/steps"
 	"github.com/hatalos/pulumi-hatalos/providers"
 )
 
@@ -66,8 +66,8 @@ type keyPair struct{ certificate, key pulumi.StringOutput }
 
 func newAuthority(scope providers.Scope, commonName string) (keyPair, error) {
 	name := []rune(cmp.Or(commonName, strings.Join([]string{scope.Ctx.Project(), scope.Ctx.Stack(), scope.Name}, " ")))
-	inputs := resources.AuthorityKeysInputs{CommonName: string(name[:min(len(name), maxCommonName)])}
-	return newKeyPair(scope, resources.AuthorityKeys.Token, "authority", properties(inputs, nil))
+	inputs := steps.AuthorityKeysInputs{CommonName: string(name[:min(len(name), maxCommonName)])}
+	return newKeyPair(scope, steps.AuthorityKeys.Token, "authority", properties(inputs, nil))
 }
 
 func newKeyPair(scope providers.Scope, token, name string, inputs pulumi.Map) (keyPair, error) {

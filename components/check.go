@@ -6,12 +6,13 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/machineconfig"
 	"github.com/hatalos/pulumi-hatalos/internal/pki"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 	"github.com/hatalos/pulumi-hatalos/internal/plugin"
 	"github.com/hatalos/pulumi-hatalos/internal/problem"
+	"github.com/hatalos/pulumi-hatalos/internal/talosversion"
 	"github.com/hatalos/pulumi-hatalos/providers"
 )
 
@@ -22,14 +23,14 @@ type clusterSpec struct {
 	// frozen are the backend's settings that must never change.
 	frozen []providers.Frozen
 	// suppliedSecrets is the text of the user's own bundle, if there is one.
-	suppliedSecrets leaf.Value[string]
+	suppliedSecrets input.Value[string]
 	protect         bool
 	metal           MetalArgs
 	// diskPicked marks the metal pools whose patches choose the install disk.
 	diskPicked map[*plan.Pool]bool
 	// digest and patchProblems are for Guard.
 	digest        string
-	patchProblems map[plan.Contract][]problem.Problem
+	patchProblems map[talosversion.Contract][]problem.Problem
 }
 
 // checkCluster adds every problem that can be found before anything exists.
@@ -50,7 +51,7 @@ func checkCluster(in *providers.Inputs, name string, args HATalosClusterArgs) *c
 		spec.frozen = backend.CheckCluster(in, spec.plan)
 	}
 	spec.checkAddons(in)
-	if leaf.Given(spec.suppliedSecrets) && !spec.suppliedSecrets.Unknown {
+	if input.Given(spec.suppliedSecrets) && !spec.suppliedSecrets.Unknown {
 		if _, err := pki.ParseBundle(spec.suppliedSecrets.V); err != nil {
 			in.Addf("secrets", "%v", err)
 		}
@@ -64,17 +65,17 @@ func checkCluster(in *providers.Inputs, name string, args HATalosClusterArgs) *c
 // tryConfigs renders trial configs. An upgraded cluster keeps an older contract, which only Guard
 // knows; so patches that fail under the newest contract but pass under an older one are left to Guard.
 func (s *clusterSpec) tryConfigs(in *providers.Inputs) {
-	newest := plan.Contract(plan.NewestContractMinor)
+	newest := talosversion.NewestContract
 	if s.plan.Talos.Major != 0 {
-		newest = plan.ContractFor(s.plan.Talos)
+		newest = talosversion.ContractFor(s.plan.Talos)
 	}
 	if in.Err() != nil || len(in.Undecoded) > 0 {
 		machineconfig.Trial(&in.List, s.plan, newest)
 		return
 	}
 
-	s.patchProblems = map[plan.Contract][]problem.Problem{}
-	for contract := newest; contract >= plan.OldestTalosMinor; contract-- {
+	s.patchProblems = map[talosversion.Contract][]problem.Problem{}
+	for contract := newest; contract >= talosversion.Oldest; contract-- {
 		var found problem.List
 		configs := machineconfig.Trial(&found, s.plan, contract)
 		if found.Err() == nil {
@@ -89,7 +90,7 @@ func (s *clusterSpec) tryConfigs(in *providers.Inputs) {
 	in.Problems = slices.Concat(in.Problems, s.patchProblems[newest])
 }
 
-func (s *clusterSpec) findPickedDisks(contract plan.Contract) {
+func (s *clusterSpec) findPickedDisks(contract talosversion.Contract) {
 	s.diskPicked = map[*plan.Pool]bool{}
 	for _, node := range s.plan.Nodes {
 		if _, tried := s.diskPicked[node.Pool]; !tried && node.Machine != nil {

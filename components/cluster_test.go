@@ -14,7 +14,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/hatalos/pulumi-hatalos/components"
-	"github.com/hatalos/pulumi-hatalos/internal/graphtest"
+	"github.com/hatalos/pulumi-hatalos/internal/dev/graphtest"
 	"github.com/hatalos/pulumi-hatalos/internal/plugin"
 	"github.com/hatalos/pulumi-hatalos/internal/problem"
 )

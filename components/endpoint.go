@@ -9,7 +9,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumix"
 
-	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/machineconfig"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 	"github.com/hatalos/pulumi-hatalos/providers"
@@ -118,7 +118,7 @@ func (p *endpointPair) publish(after []pulumi.Resource) ([]pulumi.Resource, erro
 
 // hasOwnName reports whether the user has a name for an address that is not that name itself.
 func (p *endpointPair) hasOwnName() bool {
-	return leaf.Given(p.plan.DNSName) && p.plan.Kind != plan.DNS
+	return input.Given(p.plan.DNSName) && p.plan.Kind != plan.DNS
 }
 
 func (p *endpointPair) url(host pulumi.StringOutput) pulumi.StringOutput {

@@ -5,7 +5,7 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 	"github.com/hatalos/pulumi-hatalos/internal/plugin"
 	"github.com/hatalos/pulumi-hatalos/internal/problem"
@@ -109,7 +109,7 @@ func checkMembers(in *providers.Inputs, args []MemberArgs, endpoint plan.Endpoin
 	requests := make([]plan.MemberRequest, len(args))
 	for i, member := range args {
 		literal, isLiteral := member.Address.(pulumi.String)
-		requests[i] = plan.MemberRequest{Name: member.Name, Address: leaf.Value[string]{V: string(literal), Unknown: !isLiteral && member.Address != nil}}
+		requests[i] = plan.MemberRequest{Name: member.Name, Address: input.Value[string]{V: string(literal), Unknown: !isLiteral && member.Address != nil}}
 	}
 	keys := plan.CheckMembers(&in.List, requests, endpoint)
 
@@ -124,8 +124,8 @@ func checkMembers(in *providers.Inputs, args []MemberArgs, endpoint plan.Endpoin
 	return members
 }
 
-func addressOutput(path string, input pulumi.StringInput) pulumi.StringOutput {
-	return orEmpty(input).ApplyT(func(text string) (string, error) {
+func addressOutput(path string, given pulumi.StringInput) pulumi.StringOutput {
+	return orEmpty(given).ApplyT(func(text string) (string, error) {
 		address, err := plan.ParseAddress(strings.TrimSpace(text))
 		if err != nil {
 			return "", &problem.Error{Problems: []problem.Problem{{Path: path, Reason: "it " + err.Error()}}}

@@ -9,7 +9,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"go.yaml.in/yaml/v4"
 
-	"github.com/hatalos/pulumi-hatalos/internal/graphtest"
+	"github.com/hatalos/pulumi-hatalos/internal/dev/graphtest"
 )
 
 // engine is a mock of Pulumi's, which keeps the graph of the last program that it ran.

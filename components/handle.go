@@ -11,7 +11,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/internals"
 
-	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 	"github.com/hatalos/pulumi-hatalos/providers"
 )
@@ -38,7 +38,7 @@ func (b *builder) handle(ids providers.IDs) pulumi.StringOutput {
 		for _, region := range b.controlPlaneRegions(ids) {
 			handle.Firewalls = append(handle.Firewalls, plan.HandleFirewall{
 				Key: region.Key, Region: outputs.text(region.Name),
-				Groups: map[plan.Role]leaf.Value[string]{
+				Groups: map[plan.Role]input.Value[string]{
 					plan.ControlPlane: outputs.text(region.ControlPlaneSecurityGroup), plan.Worker: outputs.text(region.WorkerSecurityGroup),
 				},
 			})
@@ -95,19 +95,19 @@ type outputReader struct {
 	err     error
 }
 
-func (r *outputReader) text(input pulumi.StringInput) leaf.Value[string] {
-	result, err := internals.UnsafeAwaitOutput(r.ctx, orEmpty(input))
+func (r *outputReader) text(given pulumi.StringInput) input.Value[string] {
+	result, err := internals.UnsafeAwaitOutput(r.ctx, orEmpty(given))
 	r.sources, r.err = append(r.sources, result.Dependencies...), cmp.Or(r.err, err)
 	text, _ := result.Value.(string) // an unknown value is nil
-	return leaf.Value[string]{V: text, Unknown: !result.Known, Secret: result.Secret}
+	return input.Value[string]{V: text, Unknown: !result.Known, Secret: result.Secret}
 }
 
 // addresses leaves out those that a node lacks.
-func (r *outputReader) addresses(inputs ...pulumi.StringInput) (list leaf.List[netip.Addr]) {
-	for _, input := range inputs {
-		text := r.text(input)
+func (r *outputReader) addresses(inputs ...pulumi.StringInput) (list input.List[netip.Addr]) {
+	for _, given := range inputs {
+		text := r.text(given)
 		if address, err := netip.ParseAddr(text.V); err == nil || text.Unknown {
-			list = append(list, leaf.Derive(text, address))
+			list = append(list, input.Derive(text, address))
 		}
 	}
 	return list

@@ -9,11 +9,11 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/hatalos/pulumi-hatalos/internal/chart"
-	"github.com/hatalos/pulumi-hatalos/internal/leaf"
-	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/cluster"
+	"github.com/hatalos/pulumi-hatalos/internal/input"
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/desired"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 	"github.com/hatalos/pulumi-hatalos/internal/plugin"
-	"github.com/hatalos/pulumi-hatalos/internal/resources"
+	"github.com/hatalos/pulumi-hatalos/internal/steps"
 	"github.com/hatalos/pulumi-hatalos/providers"
 )
 
@@ -113,7 +113,7 @@ func (b *ingressBuilder) check(in *providers.Inputs, args ControlPlaneIngressArg
 	}
 	if b.perimeter = perimeters[b.plan.Cluster.Platform]; b.perimeter != nil {
 		b.perimeter.CheckIngress(in, b.plan)
-	} else if !leaf.Given(b.plan.VIP) {
+	} else if !input.Given(b.plan.VIP) {
 		b.plan.VIP.Unknown = true
 	}
 	b.plan.CheckOwnCertificate(&in.List)
@@ -148,7 +148,7 @@ func (b *ingressBuilder) openPerimeter() error {
 	}
 
 	name := providers.StringOutput(b.plan.DNSName)
-	if b.host = name; !leaf.Given(b.plan.DNSName) {
+	if b.host = name; !input.Given(b.plan.DNSName) {
 		b.host = front[0].ToStringOutput()
 	}
 	urlHost := b.host
@@ -175,8 +175,8 @@ func (b *ingressBuilder) obtainCertificate() (err error) {
 		b.server = ownKeyPair(tls.Server)
 		return nil
 	}
-	b.server, err = newKeyPair(b.scope, resources.ServerCertificate.Token, "certificate",
-		properties(resources.ServerCertificateInputs{Validity: cluster.Duration(tls.Validity)}, pulumi.Map{
+	b.server, err = newKeyPair(b.scope, steps.ServerCertificate.Token, "certificate",
+		properties(steps.ServerCertificateInputs{Validity: desired.Duration(tls.Validity)}, pulumi.Map{
 			"authority": pulumi.Map{"certificate": authority.certificate, "key": authority.key},
 			"hosts":     b.component.CertSANs,
 		}))

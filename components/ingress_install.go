@@ -13,7 +13,7 @@ import (
 	"github.com/hatalos/pulumi-hatalos/internal/ingress"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 	"github.com/hatalos/pulumi-hatalos/internal/plugin"
-	"github.com/hatalos/pulumi-hatalos/internal/resources"
+	"github.com/hatalos/pulumi-hatalos/internal/steps"
 	"github.com/hatalos/pulumi-hatalos/providers"
 )
 
@@ -23,7 +23,7 @@ func (b *ingressBuilder) prepareNamespace() (err error) {
 		return err
 	}
 	if b.installer.cluster == nil {
-		err := b.scope.Ctx.RegisterResource(resources.Sweep.Token, b.scope.Child("sweep"), nil, &plainStep{}, b.scope.Options(plugin.StepOptions()...)...)
+		err := b.scope.Ctx.RegisterResource(steps.Sweep.Token, b.scope.Child("sweep"), nil, &plainStep{}, b.scope.Options(plugin.StepOptions()...)...)
 		if err != nil {
 			return err
 		}

@@ -6,13 +6,13 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/hatalos/pulumi-hatalos/internal/leaf"
-	"github.com/hatalos/pulumi-hatalos/internal/lifecycle"
-	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/cluster"
+	"github.com/hatalos/pulumi-hatalos/internal/input"
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/bootstrap"
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/desired"
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/endpointcheck"
 	"github.com/hatalos/pulumi-hatalos/internal/machineconfig"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
-	"github.com/hatalos/pulumi-hatalos/internal/resources"
+	"github.com/hatalos/pulumi-hatalos/internal/steps"
 	"github.com/hatalos/pulumi-hatalos/providers"
 )
 
@@ -36,9 +36,9 @@ func (b *builder) serveEndpoint() error {
 
 func (b *builder) bootstrap() error {
 	settings := b.plan.Lifecycle
-	return b.step(resources.Bootstrap.Token, "bootstrap", properties(resources.BootstrapInputs{
-		BootstrapRequest: lifecycle.BootstrapRequest{Snapshot: settings.RestoreSnapshot, Timeout: cluster.Duration(settings.BootstrapTimeout)},
-		StartEmpty:       settings.StartEmpty,
+	return b.step(steps.Bootstrap.Token, "bootstrap", properties(steps.BootstrapInputs{
+		Request:    bootstrap.Request{Snapshot: settings.RestoreSnapshot, Timeout: desired.Duration(settings.BootstrapTimeout)},
+		StartEmpty: settings.StartEmpty,
 	}, pulumi.Map{
 		"access":        b.access(),
 		"controlPlanes": b.nodeInputs(b.controlPlanesByName(), true),
@@ -54,14 +54,14 @@ func (b *builder) publishEndpoint() error {
 }
 
 func (b *builder) rollOut() error {
-	settings, disposal := b.plan.Lifecycle, lifecycle.KeepData
+	settings, disposal := b.plan.Lifecycle, desired.KeepData
 	switch {
 	case b.plan.Platform.CreatesMachines:
-		disposal = lifecycle.ShutDown
+		disposal = desired.ShutDown
 	case b.metal.ResetOnRemoval:
-		disposal = lifecycle.Reset
+		disposal = desired.Reset
 	}
-	installer := lifecycle.Installer{
+	installer := desired.Installer{
 		Repository:    machineconfig.InstallerRepository(b.plan),
 		KeepSchematic: len(b.plan.Extensions) == 0 && b.hasOwnImage(),
 	}
@@ -69,15 +69,15 @@ func (b *builder) rollOut() error {
 	if settings.StartEmpty {
 		recovery = "startEmpty"
 	}
-	return b.step(resources.Rollout.Token, "rollout", properties(lifecycle.RolloutRequest{
+	return b.step(steps.Rollout.Token, "rollout", properties(desired.Cluster{
 		TalosVersion:           b.plan.Talos.String(),
 		KubernetesVersion:      b.plan.Kubernetes.String(),
 		CloudControllerPending: b.plan.CloudController,
 		Disposal:               disposal,
 		WorkerBatchSize:        settings.WorkerBatchSize,
 		BackupDirectory:        settings.BackupDirectory,
-		NodeTimeout:            cluster.Duration(settings.NodeTimeout),
-		DrainTimeout:           cluster.Duration(settings.DrainTimeout),
+		NodeTimeout:            desired.Duration(settings.NodeTimeout),
+		DrainTimeout:           desired.Duration(settings.DrainTimeout),
 		Trigger:                settings.Trigger,
 		Recovery:               recovery,
 	}, pulumi.Map{
@@ -91,7 +91,7 @@ func (b *builder) rollOut() error {
 }
 
 func (b *builder) hasOwnImage() bool {
-	return b.plan.Platform.OwnImage || slices.ContainsFunc(b.plan.Pools, func(pool *plan.Pool) bool { return leaf.Given(pool.Image) })
+	return b.plan.Platform.OwnImage || slices.ContainsFunc(b.plan.Pools, func(pool *plan.Pool) bool { return input.Given(pool.Image) })
 }
 
 func (b *builder) checkEndpoint() error {
@@ -109,8 +109,8 @@ func (b *builder) checkEndpoint() error {
 		outputs["pendingName"] = providers.StringOutput(e.DNSName)
 	}
 	outputs["kubernetesUrls"] = urls
-	return b.step(resources.EndpointCheck.Token, "endpoint-check",
-		properties(endpointcheck.Request{Timeout: cluster.Duration(b.plan.Lifecycle.EndpointCheckTimeout)}, outputs), &plainStep{})
+	return b.step(steps.EndpointCheck.Token, "endpoint-check",
+		properties(endpointcheck.Request{Timeout: desired.Duration(b.plan.Lifecycle.EndpointCheckTimeout)}, outputs), &plainStep{})
 }
 
 // issueCredentials waits for no node, so that a failed deployment leaves fresh ones in the state.
@@ -131,9 +131,9 @@ func (b *builder) issueCredentials() error {
 	}
 	serving := b.done
 	b.done = nil
-	err := b.step(resources.Credentials.Token, "credentials", properties(resources.CredentialsInputs{
+	err := b.step(steps.Credentials.Token, "credentials", properties(steps.CredentialsInputs{
 		ClusterName: b.plan.Name,
-		Validity:    cluster.Duration(b.plan.Lifecycle.CredentialsValidity),
+		Validity:    desired.Duration(b.plan.Lifecycle.CredentialsValidity),
 	}, outputs), &credentials)
 	b.done = append(b.done, serving...)
 	b.component.Kubeconfig, b.component.Talosconfig = credentials.Kubeconfig, credentials.Talosconfig
@@ -158,7 +158,7 @@ func (b *builder) access() pulumi.Map {
 	if len(b.pair.spareURLs) > 0 {
 		outputs["spareUrls"] = b.pair.spareURLs
 	}
-	return properties(cluster.Access{
+	return properties(desired.Access{
 		Kind:            e.Kind,
 		Filtered:        len(e.Access.Kubernetes)+len(e.Access.Talos) > 0,
 		Metal:           !b.plan.Platform.CreatesMachines,
@@ -169,7 +169,7 @@ func (b *builder) access() pulumi.Map {
 func (b *builder) nodeInputs(nodes []*node, withConfig bool) pulumi.Array {
 	inputs := make(pulumi.Array, len(nodes))
 	for i, n := range nodes {
-		known := cluster.Node{Role: n.Pool.Role, Pool: n.Pool.Name}
+		known := desired.Node{Role: n.Pool.Role, Pool: n.Pool.Name}
 		outputs := pulumi.Map{"name": n.name(), "address": n.slot.Address, "machineId": n.machine.ID}
 		if region := b.plan.EndpointRegion(n.Pool); region != nil {
 			outputs["internalUrl"] = b.pair.url(providers.StringOutput(region.VIP()))

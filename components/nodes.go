@@ -9,7 +9,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumix"
 	"github.com/siderolabs/talos/pkg/machinery/config/generate/secrets"
 
-	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/machineconfig"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 	"github.com/hatalos/pulumi-hatalos/internal/problem"
@@ -64,7 +64,7 @@ func (b *builder) reserveAddresses() error {
 
 func (b *builder) renderConfigs() error {
 	// Nothing is rendered from a plan that still has unknown parts.
-	complete := providers.StringOutput(leaf.Value[string]{Unknown: b.plan.Unknown()})
+	complete := providers.StringOutput(input.Value[string]{Unknown: b.plan.Unknown()})
 	shared := pulumix.Apply5Err(b.secrets, b.guard.Contract, b.pair.config, b.schematic, complete,
 		func(bundle *secrets.Bundle, contract string, endpoint machineconfig.Endpoint, schematic, _ string) (machineconfig.Cluster, error) {
 			cluster := machineconfig.Cluster{Plan: b.plan, Secrets: bundle, Endpoint: endpoint, Schematic: schematic}
@@ -148,7 +148,7 @@ func (n *node) requireTrait(id pulumi.StringOutput, trait providers.Trait) pulum
 			Path: n.Pool.Path + "." + trait.Property,
 			Reason: fmt.Sprintf("%s was built with %q, not %q, and changing it in place would take the whole pool down at once; "+
 				"set it back, or give the pool a new name in the same edit: new machines then join before the old ones leave, one at a time",
-				n.Key, leaf.Derive(trait.Want, built).String(), trait.Want.String()),
+				n.Key, input.Derive(trait.Want, built).String(), trait.Want.String()),
 		}}}
 	}))
 }

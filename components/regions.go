@@ -8,7 +8,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumix"
 
-	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 	"github.com/hatalos/pulumi-hatalos/providers"
 )
@@ -84,7 +84,7 @@ func (p *endpointPair) findSpares(members []providers.Member) {
 }
 
 // publicAddressOf returns a member's IPv4 address, unless the allow-list says that all its callers come by IPv6.
-func publicAddressOf(member providers.Member, allowed leaf.List[netip.Prefix]) pulumi.StringInput {
+func publicAddressOf(member providers.Member, allowed input.List[netip.Prefix]) pulumi.StringInput {
 	if member.PublicIPv6Address != nil && plan.OnlyIPv6(allowed) {
 		return member.PublicIPv6Address
 	}

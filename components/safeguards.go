@@ -3,9 +3,9 @@ package components
 import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/hatalos/pulumi-hatalos/internal/leaf"
-	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/cluster"
-	"github.com/hatalos/pulumi-hatalos/internal/resources"
+	"github.com/hatalos/pulumi-hatalos/internal/input"
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/desired"
+	"github.com/hatalos/pulumi-hatalos/internal/steps"
 	"github.com/hatalos/pulumi-hatalos/providers"
 )
 
@@ -18,7 +18,7 @@ func (b *builder) enrollMachines() error {
 	for _, n := range b.nodes {
 		servers[n.Key] = n.machine.Server.URN().ApplyT(func(pulumi.URN) bool { return true })
 	}
-	return b.step(resources.Roster.Token, "roster", servers, &plainStep{})
+	return b.step(steps.Roster.Token, "roster", servers, &plainStep{})
 }
 
 // watchKeys registers the step that a destroy meets first, so that its refusal leaves the stack whole.
@@ -30,12 +30,12 @@ func (b *builder) checkKeys(name string) error {
 		return nil
 	}
 	inputs := pulumi.Map{}
-	if !leaf.Given(b.suppliedSecrets) && !b.metal.DiscardSecretsOnDestroy {
+	if !input.Given(b.suppliedSecrets) && !b.metal.DiscardSecretsOnDestroy {
 		var machines pulumi.Array
 		for _, n := range b.plan.Nodes {
-			machines = append(machines, properties(cluster.Node{Name: n.Hostname}, pulumi.Map{"address": providers.StringOutput(n.Machine.Address)}))
+			machines = append(machines, properties(desired.Node{Name: n.Hostname}, pulumi.Map{"address": providers.StringOutput(n.Machine.Address)}))
 		}
 		inputs = pulumi.Map{"authorities": b.authorities(), "nodes": machines}
 	}
-	return b.step(resources.KeyCheck.Token, name, inputs, &plainStep{})
+	return b.step(steps.KeyCheck.Token, name, inputs, &plainStep{})
 }

@@ -11,7 +11,7 @@ import (
 	talosx509 "github.com/siderolabs/crypto/x509"
 	"github.com/siderolabs/talos/pkg/machinery/config/generate/secrets"
 
-	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/pki"
 	"github.com/hatalos/pulumi-hatalos/internal/plugin"
 	"github.com/hatalos/pulumi-hatalos/providers"
@@ -19,7 +19,7 @@ import (
 
 // obtainSecrets takes the user's bundle, or has the Talos plugin make one.
 func (b *builder) obtainSecrets() error {
-	if leaf.Given(b.suppliedSecrets) {
+	if input.Given(b.suppliedSecrets) {
 		b.secrets = pulumix.ApplyErr(providers.StringOutput(b.suppliedSecrets), pki.ParseBundle)
 	} else {
 		// It has no inputs, since lowering its one input, talosVersion, would replace every key.

@@ -3,7 +3,7 @@ package providers
 import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 )
 
@@ -26,7 +26,7 @@ type Backend interface {
 type Frozen struct {
 	// Path is its property path, a stored name.
 	Path  string
-	Value leaf.Value[string]
+	Value input.Value[string]
 	// Why finishes the sentence "It cannot change, because ...".
 	Why string
 	// OnceBuilt lets it be corrected until the cluster has come up. The backend must keep its resources from changing.
@@ -89,7 +89,7 @@ type Machine struct {
 type Trait struct {
 	// Property is the pool's: size, diskGb, zones or public.
 	Property string
-	Want     leaf.Value[string]
+	Want     input.Value[string]
 	// Built comes from the outputs of the server, which ignores changes to the setting.
 	Built pulumi.StringOutput
 }

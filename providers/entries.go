@@ -8,9 +8,9 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/internals"
 
-	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/plugin"
-	"github.com/hatalos/pulumi-hatalos/internal/resources"
+	"github.com/hatalos/pulumi-hatalos/internal/steps"
 )
 
 // Entry names the child that stands for a list's entry, such as an allowed range.
@@ -22,8 +22,8 @@ type Entry struct {
 
 // NameEntries names children after their entries' values and not their places, so that editing a list touches no other
 // entry. There are few addresses to try, so the hash of a secret one is salted.
-func NameEntries[T any](scope Scope, prefix string, list leaf.List[T]) ([]Entry, error) {
-	var salt leaf.Value[string]
+func NameEntries[T any](scope Scope, prefix string, list input.List[T]) ([]Entry, error) {
+	var salt input.Value[string]
 	if list.Secret() {
 		var err error
 		if salt, err = newSalt(scope, prefix); err != nil {
@@ -49,16 +49,16 @@ func NameEntries[T any](scope Scope, prefix string, list leaf.List[T]) ([]Entry,
 	return entries, nil
 }
 
-func newSalt(scope Scope, prefix string) (leaf.Value[string], error) {
+func newSalt(scope Scope, prefix string) (input.Value[string], error) {
 	var salt struct {
 		pulumi.CustomResourceState
 		Value pulumi.StringOutput `pulumi:"value"`
 	}
-	err := scope.Ctx.RegisterResource(resources.Salt.Token, scope.Child(prefix, "salt"), nil, &salt, scope.Options(plugin.StepOptions()...)...)
+	err := scope.Ctx.RegisterResource(steps.Salt.Token, scope.Child(prefix, "salt"), nil, &salt, scope.Options(plugin.StepOptions()...)...)
 	if err != nil {
-		return leaf.Value[string]{}, err
+		return input.Value[string]{}, err
 	}
 	result, err := internals.UnsafeAwaitOutput(scope.Ctx.Context(), salt.Value)
 	value, _ := result.Value.(string) // an unknown value is nil
-	return leaf.Value[string]{V: value, Unknown: !result.Known}, err
+	return input.Value[string]{V: value, Unknown: !result.Known}, err
 }

@@ -5,7 +5,7 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 )
 
@@ -27,8 +27,8 @@ type Passage struct {
 
 // IngressVIP is an address that a site holds for a control-plane ingress, and lets its control planes use.
 type IngressVIP struct {
-	Address leaf.Value[netip.Addr]
+	Address input.Value[netip.Addr]
 	PortID  pulumi.StringInput
 	// ExternalNetwork is the name of the network that can give it a public address, if there is one.
-	ExternalNetwork leaf.Value[string]
+	ExternalNetwork input.Value[string]
 }

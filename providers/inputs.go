@@ -8,7 +8,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/internals"
 
-	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/plugin"
 	"github.com/hatalos/pulumi-hatalos/internal/problem"
 )
@@ -31,77 +31,77 @@ type Inputs struct {
 }
 
 // Text settles a string and keeps every byte of it. A nil input is the empty string.
-func (in *Inputs) Text(path string, input pulumi.StringInput) leaf.Value[string] {
-	switch input := input.(type) {
+func (in *Inputs) Text(path string, given pulumi.StringInput) input.Value[string] {
+	switch given := given.(type) {
 	case nil:
-		return leaf.Value[string]{}
+		return input.Value[string]{}
 	case pulumi.String:
-		return leaf.Of(string(input))
+		return input.Of(string(given))
 	}
-	return settle[string](in, path, input.ToStringOutput())
+	return settle[string](in, path, given.ToStringOutput())
 }
 
 // String settles a string and trims the spaces around it.
-func (in *Inputs) String(path string, input pulumi.StringInput) leaf.Value[string] {
-	value := in.Text(path, input)
+func (in *Inputs) String(path string, given pulumi.StringInput) input.Value[string] {
+	value := in.Text(path, given)
 	value.V = strings.TrimSpace(value.V)
 	return value
 }
 
 // Texts settles a list entry by entry, so that an unknown one does not hide the others.
-func (in *Inputs) Texts(path string, input pulumi.StringArrayInput) leaf.List[string] {
-	var list leaf.List[string]
-	switch input := input.(type) {
+func (in *Inputs) Texts(path string, given pulumi.StringArrayInput) input.List[string] {
+	var list input.List[string]
+	switch given := given.(type) {
 	case nil:
 	case pulumi.StringArray:
-		if in.TooLong(path, len(input)) {
+		if in.TooLong(path, len(given)) {
 			return nil
 		}
-		for i, entry := range input {
+		for i, entry := range given {
 			list = append(list, in.Text(problem.Index(path, i), entry))
 		}
 	default:
-		whole := settle[[]string](in, path, input.ToStringArrayOutput())
+		whole := settle[[]string](in, path, given.ToStringArrayOutput())
 		if whole.Unknown {
-			return leaf.List[string]{leaf.Derive(whole, "")}
+			return input.List[string]{input.Derive(whole, "")}
 		}
 		if in.TooLong(path, len(whole.V)) {
 			return nil
 		}
 		for _, entry := range whole.V {
-			list = append(list, leaf.Derive(whole, entry))
+			list = append(list, input.Derive(whole, entry))
 		}
 	}
 	return list
 }
 
 // Strings settles a list and trims the spaces around each entry.
-func (in *Inputs) Strings(path string, input pulumi.StringArrayInput) leaf.List[string] {
-	list := in.Texts(path, input)
+func (in *Inputs) Strings(path string, given pulumi.StringArrayInput) input.List[string] {
+	list := in.Texts(path, given)
 	for i := range list {
 		list[i].V = strings.TrimSpace(list[i].V)
 	}
 	return list
 }
 
-func settle[T any](in *Inputs, path string, output pulumi.Output) leaf.Value[T] {
+func settle[T any](in *Inputs, path string, output pulumi.Output) input.Value[T] {
 	// The SDK takes such an output for unknown even outside a preview, so nothing would be made and nothing said.
 	if reflect.ValueOf(output).IsZero() {
 		in.Addf(path, "it is an output that was never assigned; assign it, or leave the field out")
-		return leaf.Value[T]{Unknown: true}
+		return input.Value[T]{Unknown: true}
 	}
 	result, err := internals.UnsafeAwaitOutput(in.Ctx.Context(), output)
 	if err != nil {
 		in.Addf(path, "its source failed: %v", err)
-		return leaf.Value[T]{Unknown: true}
+		return input.Value[T]{Unknown: true}
 	}
 	in.Sources = append(in.Sources, result.Dependencies...)
 	value, _ := result.Value.(T) // an unknown value is nil
-	return leaf.Value[T]{V: value, Unknown: !result.Known, Secret: result.Secret}
+	return input.Value[T]{V: value, Unknown: !result.Known, Secret: result.Secret}
 }
 
 // StringOutput turns a settled value back into an output, as text and with its marks.
-func StringOutput[T any](value leaf.Value[T]) pulumi.StringOutput {
+func StringOutput[T any](value input.Value[T]) pulumi.StringOutput {
 	output := pulumi.String(fmt.Sprint(value.V)).ToStringOutput()
 	if value.Unknown {
 		output = plugin.Unknown()
@@ -113,7 +113,7 @@ func StringOutput[T any](value leaf.Value[T]) pulumi.StringOutput {
 }
 
 // StringArray is StringOutput for each entry of a list.
-func StringArray[T any](list leaf.List[T]) pulumi.StringArray {
+func StringArray[T any](list input.List[T]) pulumi.StringArray {
 	array := make(pulumi.StringArray, len(list))
 	for i, entry := range list {
 		array[i] = StringOutput(entry)

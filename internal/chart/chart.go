@@ -8,7 +8,7 @@ import (
 
 	"github.com/blang/semver"
 
-	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/problem"
 )
 
@@ -23,13 +23,13 @@ type Source struct {
 // Request is a user's changes to a chart, as typed. Values is YAML or JSON.
 type Request struct {
 	Version, Repository string
-	Values              leaf.Value[string]
+	Values              input.Value[string]
 }
 
 // Overrides are a user's changes to a chart, checked. The zero value changes nothing.
 type Overrides struct {
 	Version, Repository string
-	Values              leaf.Value[Values]
+	Values              input.Value[Values]
 }
 
 // Parse checks the settings at a property path.

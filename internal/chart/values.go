@@ -8,7 +8,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
-	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/problem"
 	"github.com/hatalos/pulumi-hatalos/internal/yamltext"
 )
@@ -37,16 +37,16 @@ func Merge(under, over Values) Values {
 	return merged
 }
 
-func parseValues(problems *problem.List, path string, text leaf.Value[string]) leaf.Value[Values] {
+func parseValues(problems *problem.List, path string, text input.Value[string]) input.Value[Values] {
 	if len(text.V) > MaxValuesBytes {
 		problems.Addf(path, "it is %d bytes and the limit is %d; keep only what differs from the chart's defaults", len(text.V), MaxValuesBytes)
-		return leaf.Value[Values]{}
+		return input.Value[Values]{}
 	}
 	values, err := readValues(text.V)
 	if err != nil {
 		problems.Addf(path, "%v", err)
 	}
-	return leaf.Derive(text, values)
+	return input.Derive(text, values)
 }
 
 // readValues reads a values file as Helm does. Of several documents, the later ones win.

@@ -7,25 +7,21 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/cluster"
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/brief"
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/desired"
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/liveconfig"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 )
 
-const (
-	describedNodes = 8
-	describedPaths = 12
-)
-
 // Describe says how the nodes will change, one line for each group with the same change. It is empty
 // when none will. It names config paths and never their values, and dials nothing.
-func Describe(old, want RolloutRequest) string {
-	var all groups
-	add := func(node cluster.Node, change string) { all.add((&machine{Node: node}).String(), change) }
+func Describe(old, want desired.Cluster) string {
+	var all brief.Groups
+	add := func(node desired.Node, change string) { all.Add(node.String(), change) }
 
 	unmatched, known := slices.Clone(old.Nodes), comparisons{}
 	for _, node := range want.Nodes {
-		i := slices.IndexFunc(unmatched, func(before cluster.Node) bool {
+		i := slices.IndexFunc(unmatched, func(before desired.Node) bool {
 			return before.Address == node.Address || !node.Address.IsValid() && before.Name == node.Name
 		})
 		if i < 0 {
@@ -38,81 +34,20 @@ func Describe(old, want RolloutRequest) string {
 		unmatched = slices.Delete(unmatched, i, i+1)
 	}
 	for _, node := range unmatched {
-		add(node, describeLeave(node.Role, want.Disposal))
+		add(node, want.Disposal.Describe(node.Role))
 	}
 
-	lines := all.lines()
+	lines := all.Lines()
 	switch {
-	case followsUnfinished(old, want):
+	case want.FollowsUnfinished(old):
 		lines = append(lines, "an earlier deployment did not finish: the nodes that it changed, added or removed are brought in line too, "+
 			"which can reboot, reinstall or remove them")
-	case recovering(old, want):
+	case want.Recovers(old):
 		lines = append(lines, "recovery: wiped machines are installed again, and the Nodes of machines that are gone are removed")
-	case triggered(old, want):
+	case want.Triggered(old):
 		lines = append(lines, "rollout.trigger: every node is visited; a wiped one is installed again, and one that has left etcd reboots to join")
 	}
 	return strings.Join(lines, "\n")
-}
-
-// groups holds nodes by what is said of them, in the order in which it was first said.
-type groups struct {
-	texts []string
-	nodes map[string][]string
-}
-
-func (g *groups) add(node, text string) {
-	if g.nodes == nil {
-		g.nodes = map[string][]string{}
-	}
-	if g.nodes[text] == nil {
-		g.texts = append(g.texts, text)
-	}
-	g.nodes[text] = append(g.nodes[text], node)
-}
-
-func (g *groups) lines() (lines []string) {
-	for _, text := range g.texts {
-		lines = append(lines, listFew(g.nodes[text], describedNodes)+": "+text)
-	}
-	return lines
-}
-
-// DescribeDrift says how nodes have drifted, and what a rollout of want does about it.
-func DescribeDrift(drift []Drift, want RolloutRequest) string {
-	var all groups
-	for _, d := range drift {
-		for _, text := range d.describe(want) {
-			all.add(d.Name, text)
-		}
-	}
-	return strings.Join(all.lines(), "\n")
-}
-
-func (d Drift) describe(want RolloutRequest) (texts []string) {
-	say := func(holds bool, format string, args ...any) {
-		if holds {
-			texts = append(texts, fmt.Sprintf(format, args...))
-		}
-	}
-	how := "live"
-	if liveconfig.NeedsReboot(d.Paths) {
-		how = "drain and reboot"
-	}
-	frozen := slices.DeleteFunc(slices.Clone(d.Paths), func(path string) bool { return !liveconfig.Frozen(path) })
-	say(len(frozen) > 0, "has its own %s, which is never overwritten; the program must agree with it", listFew(frozen, describedPaths))
-	say(len(frozen) == 0 && len(d.Paths) > 0, "differs in %s; set that as the program has it (%s)", listFew(d.Paths, describedPaths), how)
-
-	otherSchematic := d.Talos != "" && d.Schematic != want.Installer.Schematic && !want.keepsSchematic()
-	say(otherSchematic, "runs other extensions; install the program's (drain and reboot)")
-	say(d.Talos != "" && d.Talos != want.TalosVersion, "runs Talos %s; install %s (drain and reboot)", d.Talos, want.TalosVersion)
-
-	listed := slices.ContainsFunc(want.Nodes, func(node cluster.Node) bool { return node.Address == d.Address })
-	say(d.Unlisted && !listed, "is not in the program; %s", describeLeave(d.Role, want.Disposal))
-	say(d.Blank && listed, "is in maintenance mode; install it again")
-	say(d.LeftEtcd && listed, "has left etcd; reboot it to join again")
-	say(d.Untidy && listed, "its Node is missing or was edited; correct that")
-	say(d.Trouble != "" && listed, "is not healthy (%s); a rollout would wait for it", d.Trouble)
-	return texts
 }
 
 func roleName(role plan.Role) string {
@@ -122,17 +57,7 @@ func roleName(role plan.Role) string {
 	return "worker"
 }
 
-func describeLeave(role plan.Role, disposal Disposal) string {
-	steps := "drain, "
-	if role == plan.ControlPlane {
-		steps += "leave etcd, "
-	}
-	return "leave (" + steps + "delete the Node, " + map[Disposal]string{
-		ShutDown: "delete the machine", Reset: "wipe the machine", KeepData: "erase the machine's config and keep its data",
-	}[disposal] + ")"
-}
-
-func describeNode(old, want RolloutRequest, before, after cluster.Node, known comparisons) []string {
+func describeNode(old, want desired.Cluster, before, after desired.Node, known comparisons) []string {
 	if before.MachineID != "" && after.MachineID != before.MachineID {
 		return []string{"join again as a new machine"}
 	}
@@ -170,7 +95,7 @@ func describeNode(old, want RolloutRequest, before, after cluster.Node, known co
 // comparisons holds the changed paths by a pair of configs less the node's name, which a pool's nodes share.
 type comparisons map[[2]string][]string
 
-func (known comparisons) changes(before, after cluster.Node) ([]string, error) {
+func (known comparisons) changes(before, after desired.Node) ([]string, error) {
 	if before.Config == after.Config {
 		return nil, nil
 	}
@@ -186,7 +111,7 @@ func (known comparisons) changes(before, after cluster.Node) ([]string, error) {
 	return slices.Clone(known[key]), nil
 }
 
-func describeConfig(before, after cluster.Node, known comparisons, explained []string, pace string) string {
+func describeConfig(before, after desired.Node, known comparisons, explained []string, pace string) string {
 	paths, err := known.changes(before, after)
 	if err != nil {
 		return "the config may change, in ways that are not known until the deployment"
@@ -199,8 +124,8 @@ func describeConfig(before, after cluster.Node, known comparisons, explained []s
 	case len(paths) == 0:
 		return ""
 	case liveconfig.NeedsReboot(paths):
-		return fmt.Sprintf("change %s (drain and reboot, %s)", listFew(paths, describedPaths), pace)
+		return fmt.Sprintf("change %s (drain and reboot, %s)", brief.Paths(paths), pace)
 	default:
-		return fmt.Sprintf("change %s (live)", listFew(paths, describedPaths))
+		return fmt.Sprintf("change %s (live)", brief.Paths(paths))
 	}
 }

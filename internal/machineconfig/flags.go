@@ -7,6 +7,7 @@ import (
 	"github.com/siderolabs/talos/pkg/machinery/config"
 
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
+	"github.com/hatalos/pulumi-hatalos/internal/talosversion"
 )
 
 // flagRule lists the flags that Talos keeps to itself. It accepts a config that sets one, and then does not start the
@@ -14,8 +15,8 @@ import (
 type flagRule struct {
 	section string
 	flags   func(config.Provider) map[string]string
-	// since is the minor version of Talos from which the rule holds.
-	since uint64
+	// since is zero for a rule that holds in every release.
+	since talosversion.Change
 	names string
 }
 
@@ -31,14 +32,14 @@ var controlPlaneRules = []flagRule{
 	{"cluster.apiServer", apiServerFlags, 0, `etcd-servers etcd-cafile etcd-certfile etcd-keyfile client-ca-file requestheader-client-ca-file
 		proxy-client-cert-file proxy-client-key-file encryption-provider-config kubelet-client-certificate kubelet-client-key
 		service-account-key-file service-account-signing-key-file tls-cert-file tls-private-key-file authorization-config`},
-	{"cluster.apiServer", apiServerFlags, 14, "tls-min-version"},
+	{"cluster.apiServer", apiServerFlags, talosversion.MoreOwnFlags, "tls-min-version"},
 	{"cluster.controllerManager", func(c config.Provider) map[string]string { return c.Cluster().ControllerManager().ExtraArgs() }, 0,
 		`cluster-signing-cert-file cluster-signing-key-file authentication-kubeconfig authorization-kubeconfig root-ca-file
 		service-account-private-key-file`},
 	{"cluster.scheduler", func(c config.Provider) map[string]string { return c.Cluster().Scheduler().ExtraArgs() }, 0,
 		"kubeconfig authentication-kubeconfig authorization-kubeconfig config"},
 	{"cluster.proxy", proxyFlags, 0, "kubeconfig"},
-	{"cluster.proxy", proxyFlags, 14, "config"},
+	{"cluster.proxy", proxyFlags, talosversion.MoreOwnFlags, "config"},
 	{"cluster.etcd", func(c config.Provider) map[string]string { return c.Cluster().Etcd().ExtraArgs() }, 0,
 		`name data-dir auto-tls peer-auto-tls listen-peer-urls listen-client-urls client-cert-auth cert-file key-file trusted-ca-file
 		peer-client-cert-auth peer-cert-file peer-key-file peer-trusted-ca-file`},
@@ -53,7 +54,7 @@ func (c Cluster) deniedFlags(cfg config.Provider, node Node) (found []fault) {
 	for _, rule := range rules {
 		flags := rule.flags(cfg)
 		for name := range strings.FieldsSeq(rule.names) {
-			if _, set := flags[name]; set && c.Plan.Talos.Minor >= rule.since {
+			if _, set := flags[name]; set && rule.since.In(c.Plan.Talos) {
 				found = append(found, fault{text: fmt.Sprintf("Talos %s sets %s itself, and does not start the component if %s.extraArgs has it; remove that flag",
 					c.Plan.Talos, name, rule.section)})
 			}

@@ -7,6 +7,9 @@ import (
 	"github.com/siderolabs/talos/pkg/machinery/constants"
 )
 
+// MetadataPod is the name of the static pod that shuts the metadata service.
+const MetadataPod = "shut-metadata"
+
 // metadataRules drop what pods send to the metadata service. The host's own packets do not pass this hook.
 const metadataRules = "add table inet hatalos; " +
 	"add chain inet hatalos metadata { type filter hook prerouting priority raw; }; " +
@@ -32,7 +35,7 @@ func (c Cluster) shutMetadata(cfg config.Provider) (config.Provider, error) {
 	}
 	pod := fields{
 		"apiVersion": "v1", "kind": "Pod",
-		"metadata": fields{"name": "shut-metadata", "namespace": "kube-system", "labels": fields{"app.kubernetes.io/name": "shut-metadata"}},
+		"metadata": fields{"name": MetadataPod, "namespace": "kube-system", "labels": fields{"app.kubernetes.io/name": MetadataPod}},
 		"spec": fields{
 			"hostNetwork": true, "priorityClassName": "system-node-critical",
 			"tolerations": []any{fields{"operator": "Exists"}},

@@ -7,18 +7,19 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/dev/plantest"
+	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/machineconfig"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
-	"github.com/hatalos/pulumi-hatalos/internal/plan/plantest"
 	"github.com/hatalos/pulumi-hatalos/internal/problem"
+	"github.com/hatalos/pulumi-hatalos/internal/talosversion"
 )
 
 const sysctl = "machine:\n  sysctls:\n    vm.swappiness: \"7\"\n"
 
 func withPatches(patches ...string) plan.Request {
 	req := plantest.MetalRequest()
-	req.Patches = leaf.ListOf(patches...)
+	req.Patches = input.ListOf(patches...)
 	return req
 }
 
@@ -26,7 +27,7 @@ func trial(t *testing.T, req plan.Request) []problem.Problem {
 	t.Helper()
 	var problems problem.List
 	planned := plan.Build(&problems, req, plantest.Metal)
-	machineconfig.Trial(&problems, planned, plan.ContractFor(planned.Talos))
+	machineconfig.Trial(&problems, planned, talosversion.ContractFor(planned.Talos))
 	return problems.Problems
 }
 
@@ -83,7 +84,7 @@ func TestAPatchMayNotBeNewerThanTalos(t *testing.T) {
 		}
 
 		var problems problem.List
-		machineconfig.Trial(&problems, plantest.Build(t, withPatches(patch), plantest.Metal), plan.Contract(11))
+		machineconfig.Trial(&problems, plantest.Build(t, withPatches(patch), plantest.Metal), talosversion.Contract(11))
 		assert.NoError(t, problems.Err(), "a cluster that was upgraded to 1.12 can read it")
 	}
 }
@@ -140,8 +141,8 @@ func TestTheFaultyPatchIsNamed(t *testing.T) {
 
 func TestEveryFaultyPatchIsReportedAtOnce(t *testing.T) {
 	req := withPatches("machine: [", "machine: {type: init}")
-	req.Patches = append(req.Patches, leaf.Value[string]{Unknown: true})
-	req.Workers[0].Patches = leaf.ListOf("machine: {nope: 1}")
+	req.Patches = append(req.Patches, input.Value[string]{Unknown: true})
+	req.Workers[0].Patches = input.ListOf("machine: {nope: 1}")
 	var paths []string
 	for _, p := range trial(t, req) {
 		paths = append(paths, p.Path)
@@ -151,16 +152,16 @@ func TestEveryFaultyPatchIsReportedAtOnce(t *testing.T) {
 
 func TestAProblemShowsNoSecretOfThePatch(t *testing.T) {
 	const token = "hunter2-0123456789-abcdefghij"
-	for _, text := range []leaf.Value[string]{
-		leaf.Of("machine: {registries: {config: {r: {auth: {pasword: hunter2}}}}}"),
-		leaf.Of("machine: {sysctls: hunter2}"),
-		leaf.Of("machine: {env: {PASSWORD: *hunter2}}"),
-		leaf.Of("machine: {nodeLabels: {a: '" + token + "!'}}"),
-		leaf.Of("cluster: {extraManifests: [a], network: {dnsDomain: '" + token + "_!'}}"),
+	for _, text := range []input.Value[string]{
+		input.Of("machine: {registries: {config: {r: {auth: {pasword: hunter2}}}}}"),
+		input.Of("machine: {sysctls: hunter2}"),
+		input.Of("machine: {env: {PASSWORD: *hunter2}}"),
+		input.Of("machine: {nodeLabels: {a: '" + token + "!'}}"),
+		input.Of("cluster: {extraManifests: [a], network: {dnsDomain: '" + token + "_!'}}"),
 		{V: "machine: {nodeLabels: {a: 'hunter2!'}}", Secret: true},
 	} {
 		req := plantest.MetalRequest()
-		req.Patches = leaf.List[string]{text}
+		req.Patches = input.List[string]{text}
 		problems := trial(t, req)
 		require.NotEmpty(t, problems, text.V)
 		for _, p := range problems {
@@ -207,7 +208,7 @@ func TestWorkersWithoutKubePrismKeepTheVIPAndAreWarned(t *testing.T) {
 	assert.Equal(t, "10.5.0.10:6443", parse(t, render(t, metalCluster(t, req), worker, machineconfig.Link{})).Cluster().Endpoint().Host)
 
 	var problems problem.List
-	machineconfig.Trial(&problems, plantest.Build(t, req, plantest.Metal), plan.NewestContractMinor)
+	machineconfig.Trial(&problems, plantest.Build(t, req, plantest.Metal), talosversion.NewestContract)
 	require.Len(t, problems.Warnings, 1)
 	assert.Contains(t, problems.Warnings[0].String(), "workers[0]: a patch turns KubePrism off")
 }

@@ -8,10 +8,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/dev/plantest"
+	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/machineconfig"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
-	"github.com/hatalos/pulumi-hatalos/internal/plan/plantest"
+	"github.com/hatalos/pulumi-hatalos/internal/talosversion"
 )
 
 // secondRegionsControlPlane is an index of the nodes of plantest.RegionalRequest.
@@ -20,7 +21,7 @@ const secondRegionsControlPlane = 2
 func renderInRegion(t *testing.T, req plan.Request, i int) (string, error) {
 	planned := plantest.Build(t, req, plantest.Regional(map[string]int{"GRA7": 1, "GRA9": 2}))
 	c := machineconfig.Cluster{
-		Plan: planned, Contract: plan.ContractFor(planned.Talos), Secrets: machineconfig.StandInSecrets(), Schematic: machineconfig.EmptySchematic,
+		Plan: planned, Contract: talosversion.ContractFor(planned.Talos), Secrets: machineconfig.StandInSecrets(), Schematic: machineconfig.EmptySchematic,
 		Endpoint: machineconfig.Endpoint{URL: "https://172.16.0.5:6443", SANs: []string{"172.16.0.5", "172.16.16.5"}, VIP: netip.MustParseAddr("172.16.0.5")},
 	}
 	node := machineconfig.Node{
@@ -55,7 +56,7 @@ func TestFlannelTunnelsOverTheSharedNetworkUnlessTheUserChose(t *testing.T) {
 		"cluster: {network: {cni: {name: flannel, flannel: {extraArgs: [--iface=eth1]}}}}": {"--iface=eth1"},
 	} {
 		req := plantest.RegionalRequest()
-		req.Patches = leaf.ListOf(patch)
+		req.Patches = input.ListOf(patch)
 		text, err := renderInRegion(t, req, controlPlane)
 		require.NoError(t, err)
 		assert.Equal(t, want, parse(t, text).Cluster().Network().CNI().Flannel().ExtraArgs(), patch)
@@ -71,12 +72,12 @@ func TestPatchesCannotTakeAwayWhatRegionsNeed(t *testing.T) {
 		"machine: {features: {kubePrism: {enabled: false}}}":              "KubePrism",
 		"machine: {nodeLabels: {topology.kubernetes.io/region: GRA1}}":    "comes from the pool's region",
 	} {
-		req.Patches = leaf.ListOf(patch)
+		req.Patches = input.ListOf(patch)
 		_, err := renderInRegion(t, req, worker)
 		assert.ErrorContains(t, err, want, patch)
 	}
 
-	req.Patches, req.ControlPlanes[1].Region = leaf.ListOf(noDiscovery), "GRA7"
+	req.Patches, req.ControlPlanes[1].Region = input.ListOf(noDiscovery), "GRA7"
 	_, err := renderInRegion(t, req, worker)
 	assert.NoError(t, err, "with one VIP there is no other to find")
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/siderolabs/talos/pkg/machinery/config/types/v1alpha1"
 
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
+	"github.com/hatalos/pulumi-hatalos/internal/talosversion"
 )
 
 // PoolLabel holds the name of a node's pool. It marks the node as one that the package manages.
@@ -25,7 +26,7 @@ const PoolLabel = plan.LabelPrefix + "pool"
 // Cluster is what all nodes' configs share: the plan, and what was learned after planning.
 type Cluster struct {
 	Plan     *plan.Cluster
-	Contract plan.Contract
+	Contract talosversion.Contract
 	Secrets  *secrets.Bundle
 	Endpoint Endpoint
 	// Schematic is the Image Factory's id for the plan's extensions.

@@ -18,10 +18,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/dev/plantest"
+	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/machineconfig"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
-	"github.com/hatalos/pulumi-hatalos/internal/plan/plantest"
+	"github.com/hatalos/pulumi-hatalos/internal/talosversion"
 	"github.com/hatalos/pulumi-hatalos/providers"
 )
 
@@ -35,7 +36,7 @@ func metalCluster(t *testing.T, req plan.Request) machineconfig.Cluster {
 	planned := plantest.Build(t, req, plantest.Metal)
 	return machineconfig.Cluster{
 		ControlPlanes: []netip.Addr{netip.MustParseAddr("10.5.0.13"), netip.MustParseAddr("10.5.0.11"), netip.MustParseAddr("10.5.0.12")},
-		Plan:          planned, Contract: plan.ContractFor(planned.Talos), Secrets: machineconfig.StandInSecrets(), Schematic: machineconfig.EmptySchematic,
+		Plan:          planned, Contract: talosversion.ContractFor(planned.Talos), Secrets: machineconfig.StandInSecrets(), Schematic: machineconfig.EmptySchematic,
 		Endpoint: machineconfig.Endpoint{URL: "https://10.5.0.10:6443", SANs: []string{"10.5.0.10", "api.example.com"}, VIP: planned.Endpoint.VIP.V},
 	}
 }
@@ -67,7 +68,7 @@ func assertGolden(t *testing.T, path, got string) {
 }
 
 func TestGoldenConfigs(t *testing.T) {
-	for minor := plan.OldestTalosMinor; minor <= plan.NewestContractMinor; minor++ {
+	for minor := talosversion.Oldest; minor <= talosversion.NewestContract; minor++ {
 		req := plantest.MetalRequest()
 		req.TalosVersion, req.KubernetesVersion = fmt.Sprintf("v1.%d.5", minor), "1.32.3"
 		req.Workers[0].Labels = map[string]string{"example.com/tier": "true", "node-role.kubernetes.io/gpu": ""}
@@ -96,7 +97,7 @@ func TestWhatThePackageDependsOn(t *testing.T) {
 
 func TestWithoutANodeRangeEachNodeIsPinnedToItsAddress(t *testing.T) {
 	req := plantest.MetalRequest()
-	req.NodeCIDRs, req.Workers, req.Endpoint = nil, nil, plan.EndpointRequest{Kind: "dns", DNSName: leaf.Of("api.example.com")}
+	req.NodeCIDRs, req.Workers, req.Endpoint = nil, nil, plan.EndpointRequest{Kind: "dns", DNSName: input.Of("api.example.com")}
 	cfg := parse(t, render(t, metalCluster(t, req), 1, machineconfig.Link{}))
 	assert.Equal(t, []string{"10.5.0.12/32"}, cfg.Cluster().Etcd().AdvertisedSubnets())
 	assert.True(t, cfg.Cluster().ScheduleOnControlPlanes(), "there are no workers")
@@ -134,7 +135,7 @@ func TestAVIPFoundLaterGivesTheSameConfig(t *testing.T) {
 func TestTheVIPJoinsALinkThatAPatchConfigures(t *testing.T) {
 	req := plantest.MetalRequest()
 	req.TalosVersion = "v1.11.5"
-	req.Patches = leaf.ListOf("machine: {network: {interfaces: [{interface: bond0, addresses: [10.5.0.11/24]}]}}")
+	req.Patches = input.ListOf("machine: {network: {interfaces: [{interface: bond0, addresses: [10.5.0.11/24]}]}}")
 	devices := parse(t, render(t, metalCluster(t, req), controlPlane, machineconfig.Link{Name: "bond0"})).Machine().Network().Devices()
 	require.Len(t, devices, 1)
 	assert.Equal(t, "10.5.0.10", devices[0].VIPConfig().IP())
@@ -168,11 +169,11 @@ func TestTheVIPUsesTheAliasThatAPatchGaveItsLink(t *testing.T) {
 
 func TestEndpointPatchesFitAPlainTalosConfig(t *testing.T) {
 	endpoint := machineconfig.Endpoint{URL: "https://10.5.0.10:6443", SANs: []string{"10.5.0.10", "*.example.com"}, VIP: vip}
-	input, err := generate.NewInput("own", "https://other:6443", "1.34.3", generate.WithSecretsBundle(machineconfig.StandInSecrets()))
+	given, err := generate.NewInput("own", "https://other:6443", "1.34.3", generate.WithSecretsBundle(machineconfig.StandInSecrets()))
 	require.NoError(t, err)
 	patched := func(role machine.Type, text string, err error) config.Provider {
 		require.NoError(t, err)
-		base, err := input.Config(role)
+		base, err := given.Config(role)
 		require.NoError(t, err)
 		patches, err := configpatcher.LoadPatches([]string{text})
 		require.NoError(t, err)

@@ -7,16 +7,17 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/dev/plantest"
+	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/machineconfig"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
-	"github.com/hatalos/pulumi-hatalos/internal/plan/plantest"
+	"github.com/hatalos/pulumi-hatalos/internal/talosversion"
 )
 
 // twoPools returns a cloud's cluster whose second pool of workers has the patch, and its nodes.
-func twoPools(t testing.TB, contract plan.Contract, patch string) (machineconfig.Cluster, []machineconfig.Node) {
+func twoPools(t testing.TB, contract talosversion.Contract, patch string) (machineconfig.Cluster, []machineconfig.Node) {
 	req := plantest.CloudRequest()
-	req.Workers = append(req.Workers, plan.PoolRequest{Name: "patched", Count: 3, Size: leaf.Of("m1.medium"), Patches: leaf.ListOf(patch)})
+	req.Workers = append(req.Workers, plan.PoolRequest{Name: "patched", Count: 3, Size: input.Of("m1.medium"), Patches: input.ListOf(patch)})
 	c := machineconfig.Cluster{
 		Plan: plantest.Build(t, req, plantest.Cloud), Contract: contract,
 		Secrets: machineconfig.StandInSecrets(), Schematic: machineconfig.EmptySchematic,
@@ -39,7 +40,7 @@ func TestRendererAgreesWithRender(t *testing.T) {
 		"one node's name, 1.12":   "{apiVersion: v1alpha1, kind: HostnameConfig, hostname: prod-patched-1}",
 		"the stand-in name, used": "machine: {nodeLabels: {name: stand-in.invalid}}",
 	} {
-		for _, contract := range []plan.Contract{11, 12} {
+		for _, contract := range []talosversion.Contract{11, 12} {
 			c, nodes := twoPools(t, contract, patch)
 			nodes[len(nodes)-1].PublicAddress = netip.MustParseAddr("203.0.113.7")
 			renderer := machineconfig.NewRenderer(c)
@@ -54,7 +55,7 @@ func TestRendererAgreesWithRender(t *testing.T) {
 }
 
 func TestRendererPatchesAPoolOnce(t *testing.T) {
-	c, nodes := twoPools(t, plan.NewestContractMinor, sysctl)
+	c, nodes := twoPools(t, talosversion.NewestContract, sysctl)
 	allocations := func(render func(machineconfig.Node) (string, error)) float64 {
 		return testing.AllocsPerRun(2, func() {
 			_, err := render(nodes[len(nodes)-1])
@@ -65,7 +66,7 @@ func TestRendererPatchesAPoolOnce(t *testing.T) {
 }
 
 func BenchmarkRenderWorker(b *testing.B) {
-	c, nodes := twoPools(b, plan.NewestContractMinor, sysctl)
+	c, nodes := twoPools(b, talosversion.NewestContract, sysctl)
 	for name, render := range map[string]func(machineconfig.Node) (string, error){"alone": c.Render, "in a pool": machineconfig.NewRenderer(c).Render} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {

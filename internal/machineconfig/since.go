@@ -5,38 +5,27 @@ import (
 	"slices"
 
 	"github.com/siderolabs/talos/pkg/machinery/config"
-)
 
-// laterKinds lists the documents that machinery knows and Talos 1.9 does not, by the minor version that brought them.
-var laterKinds = map[uint64][]string{
-	10: {"EthernetConfig", "PCIDriverRebindConfig", "UserVolumeConfig"},
-	11: {"ExistingVolumeConfig", "RawVolumeConfig", "SwapVolumeConfig", "ZswapConfig"},
-	12: {
-		"BondConfig", "BridgeConfig", "DHCPv4Config", "DHCPv6Config", "DummyLinkConfig", "HCloudVIPConfig", "HostnameConfig",
-		"Layer2VIPConfig", "LinkAliasConfig", "LinkConfig", "OOMConfig", "RegistryAuthConfig", "RegistryMirrorConfig",
-		"RegistryTLSConfig", "ResolverConfig", "StaticHostConfig", "TimeSyncConfig", "VLANConfig", "WireguardConfig",
-	},
-}
+	"github.com/hatalos/pulumi-hatalos/internal/talosversion"
+)
 
 // tooNew finds what the cluster's Talos cannot read. A cloud machine with such a config never opens its API, so
 // nothing could repair it.
 func (c Cluster) tooNew(base, cfg config.Provider) (found []fault) {
 	talos := c.Plan.Talos
-	check := func(name string, since uint64) {
-		if talos.Major != 0 && talos.Minor < since {
-			found = append(found, fault{text: fmt.Sprintf("Talos %s does not know %s, which came with 1.%d; remove it, or raise talosVersion", talos, name, since)})
+	check := func(name string, added talosversion.Change) {
+		if talos.Major != 0 && !added.In(talos) {
+			found = append(found, fault{text: fmt.Sprintf("Talos %s does not know %s, which came with 1.%d; remove it, or raise talosVersion", talos, name, added)})
 		}
 	}
 	own := kindsOf(base)
 	for _, kind := range kindsOf(cfg) {
-		for since, kinds := range laterKinds {
-			if slices.Contains(kinds, kind) && !slices.Contains(own, kind) {
-				check(kind, since)
-			}
+		if !slices.Contains(own, kind) {
+			check(kind, talosversion.KindAdded(kind))
 		}
 	}
 	if setsUKICmdline(cfg) && !setsUKICmdline(base) {
-		check("machine.install.grubUseUKICmdline", 12)
+		check("machine.install.grubUseUKICmdline", talosversion.UKICmdline)
 	}
 	return found
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 	"github.com/hatalos/pulumi-hatalos/internal/problem"
+	"github.com/hatalos/pulumi-hatalos/internal/talosversion"
 )
 
 const standInMAC = "02:00:00:00:00:01"
@@ -21,7 +22,7 @@ var standInAddress = netip.MustParseAddr("192.0.2.1")
 // Trial renders the first node of each pool, and its first that names a disk, with stand-ins for the secrets and
 // addresses, which a first preview does not have. That finds the patches' faults before anything is created.
 // The configs are the same for the same plan, and about as large as the real ones.
-func Trial(problems *problem.List, cluster *plan.Cluster, contract plan.Contract) map[*plan.Pool]string {
+func Trial(problems *problem.List, cluster *plan.Cluster, contract talosversion.Contract) map[*plan.Pool]string {
 	trial := trialOf(cluster, contract)
 	configs, diskTried := map[*plan.Pool]string{}, map[*plan.Pool]bool{}
 	for _, node := range cluster.Nodes {
@@ -79,7 +80,7 @@ func StandInSecrets() *secrets.Bundle {
 }
 
 // PatchesPickDisk reports whether the patches of a metal node choose its install disk, be it the one that stands in.
-func PatchesPickDisk(cluster *plan.Cluster, contract plan.Contract, node plan.Node) bool {
+func PatchesPickDisk(cluster *plan.Cluster, contract talosversion.Contract, node plan.Node) bool {
 	machine := *node.Machine
 	machine.InstallDisk, node.Machine = "/dev/stand-in", &machine
 	cfg, err := trialOf(cluster, contract).patched(Node{Plan: node, Address: standInAddress})
@@ -90,7 +91,7 @@ func PatchesPickDisk(cluster *plan.Cluster, contract plan.Contract, node plan.No
 	return install == nil || install.InstallDisk != machine.InstallDisk || install.InstallDiskSelector != nil
 }
 
-func trialOf(cluster *plan.Cluster, contract plan.Contract) Cluster {
+func trialOf(cluster *plan.Cluster, contract talosversion.Contract) Cluster {
 	trial := Cluster{
 		Plan:      cluster,
 		Contract:  contract,

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/hatalos/pulumi-hatalos/internal/chart"
-	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/problem"
 )
 
@@ -60,7 +60,7 @@ type AddonsRequest struct {
 	On                map[Addon]bool
 	Charts            map[Addon]chart.Overrides
 	IngressController string
-	IngressCIDRs      leaf.List[string]
+	IngressCIDRs      input.List[string]
 	CertApproverImage string
 	Timeout           string
 }
@@ -86,7 +86,7 @@ type WorkloadIngress struct {
 	// Pools all have one role. There are none while the add-on is off.
 	Pools []*Pool
 	// Clients are those that a cloud's firewall admits.
-	Clients leaf.List[netip.Prefix]
+	Clients input.List[netip.Prefix]
 }
 
 // WorkloadRole is that of the nodes which run the user's pods.
@@ -147,9 +147,9 @@ func (c *Cluster) buildWorkloadIngress(problems *problem.List, req AddonsRequest
 	}
 	switch {
 	case len(req.IngressCIDRs) == 0:
-		ingress.Clients = leaf.ListOf(netip.PrefixFrom(netip.IPv4Unspecified(), 0))
+		ingress.Clients = input.ListOf(netip.PrefixFrom(netip.IPv4Unspecified(), 0))
 		if c.Network.DualStack() {
-			ingress.Clients = append(ingress.Clients, leaf.Of(netip.PrefixFrom(netip.IPv6Unspecified(), 0)))
+			ingress.Clients = append(ingress.Clients, input.Of(netip.PrefixFrom(netip.IPv6Unspecified(), 0)))
 		}
 	case !c.Platform.CreatesMachines && c.Platform.Name != "":
 		problems.Addf(clientsPath, "nothing would enforce it on %s; remove it, and filter in your own firewall", c.Platform.Name)

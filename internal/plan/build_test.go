@@ -9,10 +9,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/dev/plantest"
+	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
-	"github.com/hatalos/pulumi-hatalos/internal/plan/plantest"
 	"github.com/hatalos/pulumi-hatalos/internal/problem"
+	"github.com/hatalos/pulumi-hatalos/internal/talosversion"
 )
 
 func hostnames(c *plan.Cluster) []string {
@@ -54,11 +55,11 @@ func TestInputAsPeopleTypeIt(t *testing.T) {
 	req.Lifecycle = plan.LifecycleRequest{NodeTimeout: "1h 30m", CredentialsValidity: "90D"}
 	req.Endpoint = plan.EndpointRequest{
 		Kind: " Octavia", BootstrapVia: "loadbalancer", OctaviaProvider: "OVN",
-		VIP:             leaf.Of("10.0.0.5/24"),
-		DNSName:         leaf.Of(" API.Example.COM. "),
-		ExtraSANs:       leaf.ListOf("*.Example.com", "2001:DB8:0::1", "", "*.example.com"),
-		KubernetesCIDRs: leaf.ListOf("203.0.113.9/24 ", "198.51.100.7", "198.51.100.7/32"),
-		TalosCIDRs:      leaf.ListOf("0.0.0.0/0"),
+		VIP:             input.Of("10.0.0.5/24"),
+		DNSName:         input.Of(" API.Example.COM. "),
+		ExtraSANs:       input.ListOf("*.Example.com", "2001:DB8:0::1", "", "*.example.com"),
+		KubernetesCIDRs: input.ListOf("203.0.113.9/24 ", "198.51.100.7", "198.51.100.7/32"),
+		TalosCIDRs:      input.ListOf("0.0.0.0/0"),
 	}
 	c := plantest.Build(t, req, plantest.Cloud)
 
@@ -71,12 +72,12 @@ func TestInputAsPeopleTypeIt(t *testing.T) {
 	assert.Equal(t, 90*24*time.Hour, c.Lifecycle.CredentialsValidity)
 	assert.Equal(t, plan.Endpoint{
 		Kind: plan.Octavia, BootstrapVia: plan.LoadBalancer, OctaviaProvider: plan.OVN, Public: true, KubernetesPort: 6443,
-		VIP:       leaf.Of(netip.MustParseAddr("10.0.0.5")),
-		DNSName:   leaf.Of("api.example.com"),
-		ExtraSANs: leaf.ListOf("*.example.com", "2001:db8::1"),
+		VIP:       input.Of(netip.MustParseAddr("10.0.0.5")),
+		DNSName:   input.Of("api.example.com"),
+		ExtraSANs: input.ListOf("*.example.com", "2001:db8::1"),
 		Access: plan.Access{
-			Kubernetes: leaf.ListOf(netip.MustParsePrefix("198.51.100.7/32"), netip.MustParsePrefix("203.0.113.0/24")),
-			Talos:      leaf.ListOf(netip.MustParsePrefix("0.0.0.0/0")),
+			Kubernetes: input.ListOf(netip.MustParsePrefix("198.51.100.7/32"), netip.MustParsePrefix("203.0.113.0/24")),
+			Talos:      input.ListOf(netip.MustParsePrefix("0.0.0.0/0")),
 		},
 	}, c.Endpoint)
 }
@@ -98,21 +99,21 @@ func TestMetalNamesFollowTheAddressAndNotThePlace(t *testing.T) {
 
 func TestIPv6NodesGetIPv6Defaults(t *testing.T) {
 	req := plantest.MetalRequest()
-	req.NodeCIDRs, req.Endpoint.VIP, req.Workers = leaf.ListOf("2001:db8::/64"), leaf.Of("2001:db8::10"), nil
-	req.ControlPlanes[0].Machines = []plan.MachineRequest{{Address: leaf.Of("[2001:db8::11]")}}
+	req.NodeCIDRs, req.Endpoint.VIP, req.Workers = input.ListOf("2001:db8::/64"), input.Of("2001:db8::10"), nil
+	req.ControlPlanes[0].Machines = []plan.MachineRequest{{Address: input.Of("[2001:db8::11]")}}
 	c := plantest.Build(t, req, plantest.Metal)
 	assert.True(t, c.Network.Pods[0].V.Addr().Is6())
 	assert.True(t, c.Network.Services[0].V.Addr().Is6())
 }
 
 func TestUnknownLeavesHideNoOtherProblem(t *testing.T) {
-	unknown := leaf.Value[string]{Unknown: true}
+	unknown := input.Value[string]{Unknown: true}
 	req := plantest.MetalRequest()
-	req.Endpoint.VIP, req.NodeCIDRs = unknown, leaf.List[string]{unknown}
+	req.Endpoint.VIP, req.NodeCIDRs = unknown, input.List[string]{unknown}
 	req.ControlPlanes[0].Machines[0].Address, req.ControlPlanes[0].Machines[1].Address = unknown, unknown
 	assert.True(t, plantest.Build(t, req, plantest.Metal).Unknown())
 
-	req.PodCIDRs = leaf.ListOf("10.96.0.0/16")
+	req.PodCIDRs = input.ListOf("10.96.0.0/16")
 	var problems problem.List
 	plan.Build(&problems, req, plantest.Metal)
 	require.Len(t, problems.Problems, 1)
@@ -121,10 +122,10 @@ func TestUnknownLeavesHideNoOtherProblem(t *testing.T) {
 }
 
 func TestAProblemNeverShowsASecret(t *testing.T) {
-	secret := func(text string) leaf.Value[string] { return leaf.Value[string]{V: text, Secret: true} }
+	secret := func(text string) input.Value[string] { return input.Value[string]{V: text, Secret: true} }
 	req := plantest.MetalRequest()
 	req.Endpoint.VIP, req.Endpoint.DNSName = secret("10.77.0.1"), secret("hidden name")
-	req.PodCIDRs = leaf.List[string]{secret("10.100.77.0/24")}
+	req.PodCIDRs = input.List[string]{secret("10.100.77.0/24")}
 	req.ImageFactory = "https://me:hidden@factory.example.com"
 
 	var problems problem.List
@@ -145,5 +146,5 @@ func TestWarnings(t *testing.T) {
 	assert.Contains(t, problems.Warnings[0].String(), "talosVersion: Talos 1.16.0 is newer")
 	assert.Contains(t, problems.Warnings[1].String(), "controlPlanes: one control plane")
 	assert.Contains(t, problems.Warnings[2].String(), "workers[0].count: it is 0")
-	assert.Equal(t, "v1.12", plan.ContractFor(c.Talos).String())
+	assert.Equal(t, "v1.12", talosversion.ContractFor(c.Talos).String())
 }

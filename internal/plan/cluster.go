@@ -7,7 +7,7 @@ import (
 
 	"github.com/blang/semver"
 
-	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/input"
 )
 
 // Ports on which every control plane listens.
@@ -74,9 +74,9 @@ type Pool struct {
 	Path string
 	Name string
 	Role Role
-	Size leaf.Value[string]
+	Size input.Value[string]
 	// Image overrides the platform's image for this pool.
-	Image leaf.Value[string]
+	Image input.Value[string]
 	// Region is empty for the provider's own.
 	Region string
 	// Zones is empty when the platform may choose.
@@ -119,7 +119,7 @@ func (n Node) Zone(fallback []string) string {
 // Machine is a metal machine that waits in maintenance mode.
 type Machine struct {
 	Path        string
-	Address     leaf.Value[netip.Addr]
+	Address     input.Value[netip.Addr]
 	InstallDisk string
 	// DiskNamed says that InstallDisk is the program's own word.
 	DiskNamed bool
@@ -138,15 +138,15 @@ type Taint struct {
 // Patch is one Talos config patch, as the user wrote it.
 type Patch struct {
 	Path string
-	Text leaf.Value[string]
+	Text input.Value[string]
 }
 
 // Network holds the cluster's ranges, one of each family at most, with the primary family first.
 type Network struct {
 	// Nodes is empty only on metal without a VIP.
-	Nodes    leaf.List[netip.Prefix]
-	Pods     leaf.List[netip.Prefix]
-	Services leaf.List[netip.Prefix]
+	Nodes    input.List[netip.Prefix]
+	Pods     input.List[netip.Prefix]
+	Services input.List[netip.Prefix]
 
 	families []Family
 }
@@ -178,7 +178,7 @@ type Platform struct {
 	// DefaultNodeRange is used when the backend creates the network and the user gave no range.
 	DefaultNodeRange netip.Prefix
 	// ExistingNodeRanges are the ranges of the user's own network, if the nodes go there.
-	ExistingNodeRanges leaf.List[netip.Prefix]
+	ExistingNodeRanges input.List[netip.Prefix]
 	// RefuseIPv6 is empty where IPv6 ranges are allowed. Otherwise it finishes "It is IPv6, and ..." with the reason and the fix.
 	RefuseIPv6 string
 	// AssignsIPv6 says that nodes also get an address from a global IPv6 range that does not exist yet.

@@ -3,7 +3,7 @@ package plan
 import (
 	"net/netip"
 
-	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/input"
 )
 
 // Kind is the way the APIs are made highly available.
@@ -44,10 +44,10 @@ const (
 type Endpoint struct {
 	Kind Kind
 	// VIP is the internal address of kinds vip and octavia. On a cloud it may be left to the platform.
-	VIP leaf.Value[netip.Addr]
+	VIP input.Value[netip.Addr]
 	// DNSName is the endpoint of kind dns. For other kinds it is a name for the external side.
-	DNSName   leaf.Value[string]
-	ExtraSANs leaf.List[string]
+	DNSName   input.Value[string]
+	ExtraSANs input.List[string]
 	// Public says whether the platform gives the endpoint an address outside the node network.
 	Public bool
 	// KubernetesPort is the balancer's; control planes always listen on 6443.
@@ -62,6 +62,6 @@ type Endpoint struct {
 // Both are filled for a public endpoint. On a private one, an empty list admits the node network alone.
 // Backends add the node network to them.
 type Access struct {
-	Kubernetes leaf.List[netip.Prefix]
-	Talos      leaf.List[netip.Prefix]
+	Kubernetes input.List[netip.Prefix]
+	Talos      input.List[netip.Prefix]
 }

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/problem"
 )
 
@@ -25,10 +25,10 @@ func BuildEndpoint(problems *problem.List, req EndpointRequest, platform Platfor
 	if req.Public != nil {
 		e.Public = *req.Public
 	}
-	if leaf.Given(req.VIP) {
+	if input.Given(req.VIP) {
 		e.VIP, _ = parseLeaf(problems, "endpoint.vip", req.VIP, ParseAddress)
 	}
-	if leaf.Given(req.DNSName) {
+	if input.Given(req.DNSName) {
 		e.DNSName, _ = parseLeaf(problems, "endpoint.dnsName", req.DNSName, parseDNSName)
 	}
 	if len(platform.Kinds) == 0 {
@@ -48,12 +48,12 @@ func BuildEndpoint(problems *problem.List, req EndpointRequest, platform Platfor
 
 func (e *Endpoint) checkAddress(problems *problem.List, req EndpointRequest, platform Platform) {
 	switch {
-	case e.Kind == VIP && !platform.CreatesMachines && !leaf.Given(req.VIP):
+	case e.Kind == VIP && !platform.CreatesMachines && !input.Given(req.VIP):
 		problems.Addf("endpoint.vip", "it is required; give a free address on the control planes' network, or use kind dns with a dnsName")
-	case e.Kind != VIP && e.Kind != Octavia && leaf.Given(req.VIP):
+	case e.Kind != VIP && e.Kind != Octavia && input.Given(req.VIP):
 		problems.Addf("endpoint.vip", "kind %s has no VIP; remove it, or change endpoint.kind", e.Kind)
 	}
-	if e.Kind == DNS && !leaf.Given(req.DNSName) {
+	if e.Kind == DNS && !input.Given(req.DNSName) {
 		problems.Addf("endpoint.dnsName", "kind dns requires it; give a name that resolves to the control planes")
 	}
 }
@@ -83,7 +83,7 @@ func (e *Endpoint) checkAccess(problems *problem.List, req EndpointRequest, plat
 		}
 		return
 	}
-	require := func(path string, list leaf.List[netip.Prefix]) {
+	require := func(path string, list input.List[netip.Prefix]) {
 		if e.Public && len(list) == 0 && !problems.Has(path) {
 			problems.Addf(path, "a public endpoint requires it; list the ranges that may connect, the machine that runs Pulumi among them "+
 				"(0.0.0.0/0 admits everyone), or set endpoint.public to false")
@@ -117,7 +117,7 @@ func (e *Endpoint) chooseVia(problems *problem.List, req EndpointRequest) {
 	e.BootstrapVia = parseChoice(problems, "endpoint.bootstrapVia", req.BootstrapVia, where, ways, ways[0])
 }
 
-func parseAllowList(problems *problem.List, path string, typed leaf.List[string]) leaf.List[netip.Prefix] {
+func parseAllowList(problems *problem.List, path string, typed input.List[string]) input.List[netip.Prefix] {
 	for i, entry := range typed {
 		if address, err := netip.ParseAddr(strings.TrimSpace(entry.V)); err == nil && address.IsUnspecified() {
 			problems.Addf(problem.Index(path, i), "%s alone admits nobody; write %[1]s/0 to admit everyone", address)
@@ -131,7 +131,7 @@ func parseAllowList(problems *problem.List, path string, typed leaf.List[string]
 		}
 	}
 	list := parseList(problems, path, typed, parseRange)
-	slices.SortStableFunc(list, func(a, b leaf.Value[netip.Prefix]) int {
+	slices.SortStableFunc(list, func(a, b input.Value[netip.Prefix]) int {
 		switch {
 		case a.Unknown == b.Unknown:
 			return a.V.Compare(b.V)

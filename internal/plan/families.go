@@ -6,7 +6,7 @@ import (
 
 	"github.com/siderolabs/talos/pkg/machinery/constants"
 
-	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/problem"
 )
 
@@ -44,7 +44,7 @@ func (n Network) Families() []Family { return n.families }
 // DualStack reports whether the nodes have addresses of both families.
 func (n Network) DualStack() bool { return len(n.families) > 1 }
 
-func familiesOf(ranges leaf.List[netip.Prefix]) []Family {
+func familiesOf(ranges input.List[netip.Prefix]) []Family {
 	var families []Family
 	for _, prefix := range ranges.Known() {
 		if family := FamilyOf(prefix.Addr()); !slices.Contains(families, family) {
@@ -84,7 +84,7 @@ func (c *Cluster) chooseFamilies(problems *problem.List, nodes namedRanges) {
 		c.Network.families = append(c.Network.families, listed[i])
 	}
 	if len(nodes.list) == 2 && !nodes.list[0].Unknown && FamilyOf(nodes.list[0].V.Addr()) != primary {
-		nodes.list = leaf.List[netip.Prefix]{nodes.list[1], nodes.list[0]}
+		nodes.list = input.List[netip.Prefix]{nodes.list[1], nodes.list[0]}
 	}
 	c.Network.Nodes = nodes.list
 }
@@ -105,10 +105,10 @@ func (c *Cluster) fillInnerRanges(problems *problem.List, pods, services *namedR
 		}
 		ranges.isDefault = true
 		for _, family := range families {
-			ranges.list = append(ranges.list, leaf.Of(defaults[family]))
+			ranges.list = append(ranges.list, input.Of(defaults[family]))
 		}
 		if unknown {
-			ranges.list = append(ranges.list, leaf.Value[netip.Prefix]{Unknown: true})
+			ranges.list = append(ranges.list, input.Value[netip.Prefix]{Unknown: true})
 		}
 	}
 	fill(pods, defaultPodRanges)

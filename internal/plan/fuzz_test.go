@@ -6,9 +6,9 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/dev/plantest"
+	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
-	"github.com/hatalos/pulumi-hatalos/internal/plan/plantest"
 	"github.com/hatalos/pulumi-hatalos/internal/problem"
 )
 
@@ -22,7 +22,7 @@ func FuzzParsers(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, platform := range []plan.Platform{plantest.Metal, plantest.Cloud} {
-			one, list, texts := leaf.Of(text), leaf.ListOf(text), []string{text}
+			one, list, texts := input.Of(text), input.ListOf(text), []string{text}
 			var problems problem.List
 			c := plan.Build(&problems, plan.Request{
 				ResourceName: text, TalosVersion: text, KubernetesVersion: text, NodeCIDRs: list, PodCIDRs: list, ServiceCIDRs: list,

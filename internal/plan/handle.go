@@ -7,7 +7,7 @@ import (
 
 	"github.com/blang/semver"
 
-	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/problem"
 )
 
@@ -26,22 +26,22 @@ type Handle struct {
 	// Kubernetes is the cluster's version.
 	Kubernetes semver.Version `json:"kubernetes"`
 	// Guard is the URN of a resource that lives exactly as long as the cluster.
-	Guard         string             `json:"guard"`
-	Kubeconfig    leaf.Value[string] `json:"kubeconfig"`
-	ControlPlanes []HandleNode       `json:"controlPlanes"`
+	Guard         string              `json:"guard"`
+	Kubeconfig    input.Value[string] `json:"kubeconfig"`
+	ControlPlanes []HandleNode        `json:"controlPlanes"`
 	// Taints are those of the control planes' pools.
 	Taints []Taint `json:"taints"`
 	// AddonPorts are the ports at which add-ons serve the public on the control planes.
-	AddonPorts []int                   `json:"addonPorts"`
-	Families   []Family                `json:"families"`
-	NodeRanges leaf.List[netip.Prefix] `json:"nodeRanges"`
-	PodRanges  leaf.List[netip.Prefix] `json:"podRanges"`
+	AddonPorts []int                    `json:"addonPorts"`
+	Families   []Family                 `json:"families"`
+	NodeRanges input.List[netip.Prefix] `json:"nodeRanges"`
+	PodRanges  input.List[netip.Prefix] `json:"podRanges"`
 	// Machines holds the addresses of all nodes on metal, where the node ranges hold other hosts too.
-	Machines leaf.List[netip.Addr] `json:"machines"`
+	Machines input.List[netip.Addr] `json:"machines"`
 	// EndpointVIP is set if the user chose it.
-	EndpointVIP leaf.Value[netip.Addr] `json:"endpointVip"`
+	EndpointVIP input.Value[netip.Addr] `json:"endpointVip"`
 	// PublicAddresses are those of the endpoint and the nodes.
-	PublicAddresses leaf.List[netip.Addr] `json:"publicAddresses"`
+	PublicAddresses input.List[netip.Addr] `json:"publicAddresses"`
 	// Firewalls has an entry for each region of a cloud that has control planes.
 	Firewalls  []HandleFirewall `json:"firewalls"`
 	IngressVIP *ReservedVIP     `json:"ingressVip"`
@@ -49,8 +49,8 @@ type Handle struct {
 
 // HandleNode is a control plane, with one address of each family that it has.
 type HandleNode struct {
-	Addresses       leaf.List[netip.Addr] `json:"addresses"`
-	PublicAddresses leaf.List[netip.Addr] `json:"publicAddresses"`
+	Addresses       input.List[netip.Addr] `json:"addresses"`
+	PublicAddresses input.List[netip.Addr] `json:"publicAddresses"`
 }
 
 // HandleFirewall holds the security groups of one region.
@@ -58,16 +58,16 @@ type HandleFirewall struct {
 	// Key is part of resources' names. It is empty unless the cluster is laid out in regions.
 	Key string `json:"key"`
 	// Region is empty for the provider's own.
-	Region leaf.Value[string]          `json:"region"`
-	Groups map[Role]leaf.Value[string] `json:"groups"`
+	Region input.Value[string]          `json:"region"`
+	Groups map[Role]input.Value[string] `json:"groups"`
 }
 
 // ReservedVIP is an address that a cloud holds for a ControlPlaneIngress, and lets the control planes use.
 type ReservedVIP struct {
-	Address leaf.Value[netip.Addr] `json:"address"`
-	PortID  leaf.Value[string]     `json:"portId"`
+	Address input.Value[netip.Addr] `json:"address"`
+	PortID  input.Value[string]     `json:"portId"`
 	// ExternalNetwork is the name of the cluster's, if it has one.
-	ExternalNetwork leaf.Value[string] `json:"externalNetwork"`
+	ExternalNetwork input.Value[string] `json:"externalNetwork"`
 }
 
 // whole reports whether the parts are there that its readers take for granted.
@@ -77,7 +77,7 @@ func (h Handle) whole() bool {
 }
 
 // ParseHandle reads the input named cluster. Its problems hold nothing of the text, which has keys in it.
-func ParseHandle(problems *problem.List, text leaf.Value[string]) Handle {
+func ParseHandle(problems *problem.List, text input.Value[string]) Handle {
 	var handle Handle
 	switch {
 	case text.Unknown:
@@ -88,6 +88,6 @@ func ParseHandle(problems *problem.List, text leaf.Value[string]) Handle {
 	default:
 		return handle
 	}
-	someNodes := []HandleNode{{Addresses: leaf.List[netip.Addr]{{Unknown: true}}}}
-	return Handle{Kubeconfig: leaf.Value[string]{Unknown: true}, ControlPlanes: someNodes}
+	someNodes := []HandleNode{{Addresses: input.List[netip.Addr]{{Unknown: true}}}}
+	return Handle{Kubeconfig: input.Value[string]{Unknown: true}, ControlPlanes: someNodes}
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/input"
 )
 
 // IngressMode is the way that clients reach a control-plane ingress.
@@ -27,14 +27,14 @@ type ControlPlaneIngress struct {
 	// Mode is empty after a problem with it.
 	Mode IngressMode
 	// VIP is the address of mode vip, and Balancer the address or name of mode external.
-	VIP      leaf.Value[netip.Addr]
-	Balancer leaf.Value[string]
+	VIP      input.Value[netip.Addr]
+	Balancer input.Value[string]
 	// Public asks for a public address in front of the VIP: FloatingIP, or else a new one.
 	Public     bool
-	FloatingIP leaf.Value[netip.Addr]
-	DNSName    leaf.Value[string]
-	ExtraSANs  leaf.List[string]
-	Allowed    leaf.List[netip.Prefix]
+	FloatingIP input.Value[netip.Addr]
+	DNSName    input.Value[string]
+	ExtraSANs  input.List[string]
+	Allowed    input.List[netip.Prefix]
 	// Port is the one that clients call, and HostPort the one at which their calls reach a control plane.
 	Port, HostPort int
 	ClassName      string
@@ -78,22 +78,22 @@ func (i *ControlPlaneIngress) NodeRules() []Rule {
 }
 
 // Admitted returns every source that the controller answers: the allow-list, the nodes and the pods.
-func (i *ControlPlaneIngress) Admitted() leaf.List[netip.Prefix] {
-	var nodes leaf.List[netip.Prefix]
+func (i *ControlPlaneIngress) Admitted() input.List[netip.Prefix] {
+	var nodes input.List[netip.Prefix]
 	if len(i.Cluster.Machines) == 0 {
 		nodes = slices.Clone(i.Cluster.NodeRanges)
 	}
 	controlPlanes, _ := i.ControlPlaneAddresses()
 	for _, address := range slices.Concat(i.Cluster.Machines, controlPlanes) {
-		if !slices.ContainsFunc(nodes, func(prefix leaf.Value[netip.Prefix]) bool { return prefix.V.Contains(address.V) }) {
-			nodes = append(nodes, leaf.Derive(address, netip.PrefixFrom(address.V, address.V.BitLen())))
+		if !slices.ContainsFunc(nodes, func(prefix input.Value[netip.Prefix]) bool { return prefix.V.Contains(address.V) }) {
+			nodes = append(nodes, input.Derive(address, netip.PrefixFrom(address.V, address.V.BitLen())))
 		}
 	}
 	return slices.Concat(i.Allowed, nodes, i.Cluster.PodRanges)
 }
 
 // ControlPlaneAddresses returns those on the node network, and the public ones.
-func (i *ControlPlaneIngress) ControlPlaneAddresses() (private, public leaf.List[netip.Addr]) {
+func (i *ControlPlaneIngress) ControlPlaneAddresses() (private, public input.List[netip.Addr]) {
 	for _, node := range i.Cluster.ControlPlanes {
 		private, public = append(private, node.Addresses...), append(public, node.PublicAddresses...)
 	}

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/problem"
 )
 
@@ -18,10 +18,10 @@ const OtherIngressModes = "use mode nodeAddresses, or mode external behind a bal
 
 // IngressRequest is a control-plane ingress as the user wrote it.
 type IngressRequest struct {
-	Handle                       leaf.Value[string]
+	Handle                       input.Value[string]
 	Mode                         string
-	Address, DNSName, FloatingIP leaf.Value[string]
-	ExtraSANs, AllowedCIDRs      leaf.List[string]
+	Address, DNSName, FloatingIP input.Value[string]
+	ExtraSANs, AllowedCIDRs      input.List[string]
 	Public                       bool
 	Port, HostPort               int
 	ClassName, MetalLBNamespace  string
@@ -52,7 +52,7 @@ func BuildIngress(problems *problem.List, req IngressRequest) *ControlPlaneIngre
 	if len(i.Allowed) == 0 && !problems.Has("allowedCidrs") {
 		problems.Addf("allowedCidrs", "it is required; list the ranges that may connect (0.0.0.0/0 admits everyone)")
 	}
-	if leaf.Given(req.DNSName) {
+	if input.Given(req.DNSName) {
 		i.DNSName, _ = parseLeaf(problems, "dnsName", req.DNSName, parseDNSName)
 	}
 	i.readAddress(problems, req)
@@ -63,7 +63,7 @@ func BuildIngress(problems *problem.List, req IngressRequest) *ControlPlaneIngre
 }
 
 func (i *ControlPlaneIngress) readAddress(problems *problem.List, req IngressRequest) {
-	given, named := leaf.Given(req.Address), leaf.Given(req.DNSName)
+	given, named := input.Given(req.Address), input.Given(req.DNSName)
 	switch {
 	case i.Mode == IngressVIP && given:
 		i.VIP, _ = parseLeaf(problems, "address", req.Address, ParseAddress)
@@ -81,8 +81,8 @@ func (i *ControlPlaneIngress) readAddress(problems *problem.List, req IngressReq
 
 func (i *ControlPlaneIngress) readVIPSettings(problems *problem.List, req IngressRequest) {
 	if i.Mode == IngressVIP {
-		i.Public = req.Public || leaf.Given(req.FloatingIP)
-		if leaf.Given(req.FloatingIP) {
+		i.Public = req.Public || input.Given(req.FloatingIP)
+		if input.Given(req.FloatingIP) {
 			i.FloatingIP, _ = parseLeaf(problems, "floatingIp", req.FloatingIP, ParseAddress)
 		}
 		return
@@ -91,7 +91,7 @@ func (i *ControlPlaneIngress) readVIPSettings(problems *problem.List, req Ingres
 	if i.Mode != "" && req.Public {
 		problems.Addf("public", reason+". Control planes get public addresses from their pool's own public", i.Mode)
 	}
-	if i.Mode != "" && leaf.Given(req.FloatingIP) {
+	if i.Mode != "" && input.Given(req.FloatingIP) {
 		problems.Addf("floatingIp", reason, i.Mode)
 	}
 }
@@ -125,7 +125,7 @@ func (i *ControlPlaneIngress) CheckOwnVIP(problems *problem.List) {
 	case len(cluster.NodeRanges) == 0:
 		problems.Addf("mode", "a VIP cannot cross subnets, and the cluster does not say that its control planes share one; "+
 			"set its network.nodeCidrs if they do, or else "+OtherIngressModes)
-	case !leaf.Given(vip) && !problems.Has("address"):
+	case !input.Given(vip) && !problems.Has("address"):
 		problems.Addf("address", "mode vip requires it; give a free address on the control planes' network")
 	case !vip.V.IsValid():
 	case slices.Contains(cluster.Machines.Known(), vip.V):

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/pki"
 	"github.com/hatalos/pulumi-hatalos/internal/problem"
 )
@@ -21,7 +21,7 @@ const (
 // IngressTLSRequest is the tls block as the user wrote it.
 type IngressTLSRequest struct {
 	Validity                               string
-	CACertificate, CAKey, Certificate, Key leaf.Value[string]
+	CACertificate, CAKey, Certificate, Key input.Value[string]
 }
 
 // IngressTLS says where an ingress's certificate comes from. With neither pair given, a new authority issues it.
@@ -34,23 +34,23 @@ type IngressTLS struct {
 
 // OwnPair is a certificate chain and a key of the user's, in PEM.
 type OwnPair struct {
-	Certificate, Key leaf.Value[string]
+	Certificate, Key input.Value[string]
 	// first is nil unless the chain is known.
 	first *x509.Certificate
 }
 
 // Given reports whether the user wrote the pair.
-func (p OwnPair) Given() bool { return leaf.Given(p.Certificate) }
+func (p OwnPair) Given() bool { return input.Given(p.Certificate) }
 
 func buildIngressTLS(problems *problem.List, req IngressTLSRequest) IngressTLS {
-	ownServer := leaf.Given(req.Certificate) || leaf.Given(req.Key)
+	ownServer := input.Given(req.Certificate) || input.Given(req.Key)
 	tls := IngressTLS{
 		Validity:  parseDuration(problems, "tls.validity", req.Validity, 365*day),
 		Authority: parsePair(problems, "tls.caCertificate", "tls.caKey", req.CACertificate, req.CAKey, !ownServer),
 		Server:    parsePair(problems, "tls.certificate", "tls.key", req.Certificate, req.Key, true),
 	}
 	const nothingIssued = "nothing is issued when tls.certificate is given; remove one of the two"
-	if ownServer && leaf.Given(req.CAKey) {
+	if ownServer && input.Given(req.CAKey) {
 		problems.Addf("tls.caKey", nothingIssued)
 	}
 	if ownServer && strings.TrimSpace(req.Validity) != "" {
@@ -62,12 +62,12 @@ func buildIngressTLS(problems *problem.List, req IngressTLSRequest) IngressTLS {
 	return tls
 }
 
-func parsePair(problems *problem.List, certificatePath, keyPath string, certificate, key leaf.Value[string], needsKey bool) OwnPair {
-	pair := OwnPair{Certificate: leaf.Derive(certificate, ""), Key: leaf.Value[string]{Unknown: key.Unknown, Secret: true}}
+func parsePair(problems *problem.List, certificatePath, keyPath string, certificate, key input.Value[string], needsKey bool) OwnPair {
+	pair := OwnPair{Certificate: input.Derive(certificate, ""), Key: input.Value[string]{Unknown: key.Unknown, Secret: true}}
 	switch {
-	case leaf.Given(key) && !leaf.Given(certificate):
+	case input.Given(key) && !input.Given(certificate):
 		problems.Addf(certificatePath, "%s requires it; give the certificate of that key", keyPath)
-	case needsKey && leaf.Given(certificate) && !leaf.Given(key):
+	case needsKey && input.Given(certificate) && !input.Given(key):
 		problems.Addf(keyPath, "%s requires it; give that certificate's private key", certificatePath)
 	}
 	if certificate.V != "" {
@@ -110,7 +110,7 @@ func (i *ControlPlaneIngress) CheckOwnCertificate(problems *problem.List) {
 	}
 	hosts := slices.Clone(i.ExtraSANs)
 	switch private, public := i.ControlPlaneAddresses(); {
-	case leaf.Given(i.DNSName):
+	case input.Given(i.DNSName):
 		hosts = append(hosts, i.DNSName)
 	case i.Mode == IngressNodeAddresses:
 		hosts = append(hosts, texts(slices.Concat(private, public)...)...)
@@ -118,7 +118,7 @@ func (i *ControlPlaneIngress) CheckOwnCertificate(problems *problem.List) {
 		hosts = append(hosts, i.Balancer)
 	case !i.Public:
 		hosts = append(hosts, texts(i.VIP)...)
-	case leaf.Given(i.FloatingIP):
+	case input.Given(i.FloatingIP):
 		hosts = append(hosts, texts(i.FloatingIP)...)
 	default:
 		problems.Addf("tls.certificate", "it cannot hold a floating IP that is yet to be allocated; set dnsName, or floatingIp")
@@ -134,10 +134,10 @@ func (i *ControlPlaneIngress) CheckOwnCertificate(problems *problem.List) {
 func texts[T interface {
 	comparable
 	fmt.Stringer
-}](values ...leaf.Value[T]) (list leaf.List[string]) {
+}](values ...input.Value[T]) (list input.List[string]) {
 	for _, value := range values {
-		if leaf.Given(value) {
-			list = append(list, leaf.Derive(value, value.V.String()))
+		if input.Given(value) {
+			list = append(list, input.Derive(value, value.V.String()))
 		}
 	}
 	return list

@@ -8,7 +8,7 @@ import (
 
 	"github.com/siderolabs/talos/pkg/machinery/labels"
 
-	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/problem"
 )
 
@@ -39,7 +39,7 @@ func parseLabels(problems *problem.List, path string, typed map[string]string) m
 }
 
 func parseTaints(problems *problem.List, path string, typed []string) []Taint {
-	taints := parseList(problems, path, leaf.ListOf(typed...), parseTaint).Known()
+	taints := parseList(problems, path, input.ListOf(typed...), parseTaint).Known()
 	for i, taint := range taints {
 		if slices.ContainsFunc(taints[:i], func(other Taint) bool { return other.Key == taint.Key && other.Effect == taint.Effect }) {
 			problems.Addf(path, "%s:%s has two values; keep one", taint.Key, taint.Effect)

@@ -8,7 +8,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/problem"
 )
 
@@ -27,8 +27,8 @@ func (c *Cluster) addMetalNodes(problems *problem.List, pool *Pool, req PoolRequ
 		given bool
 	}{
 		{"count", req.Count != 0 && req.Count != len(req.Machines)},
-		{"size", leaf.Given(req.Size)},
-		{"image", leaf.Given(req.Image)},
+		{"size", input.Given(req.Size)},
+		{"image", input.Given(req.Image)},
 		{"retired", len(req.Retired) > 0},
 		{"region", pool.Region != ""},
 		{"zones", len(req.Zones) > 0},
@@ -61,7 +61,7 @@ func parseMachine(problems *problem.List, path string, req MachineRequest) *Mach
 		DiskNamed:   strings.TrimSpace(req.InstallDisk) != "",
 		Link:        strings.TrimSpace(req.Link),
 	}
-	if leaf.Given(req.Address) {
+	if input.Given(req.Address) {
 		m.Address, _ = parseLeaf(problems, path+".address", req.Address, ParseAddress)
 	} else {
 		problems.Addf(path+".address", "it is required; give the address at which the machine waits in maintenance mode")

@@ -5,14 +5,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/problem"
 )
 
 // MemberRequest is one of the user's own control planes, as typed.
 type MemberRequest struct {
 	Name    string
-	Address leaf.Value[string]
+	Address input.Value[string]
 }
 
 // BuildLoneEndpoint checks an endpoint over the user's own machines, where nothing is bootstrapped.

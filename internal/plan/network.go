@@ -4,7 +4,7 @@ import (
 	"net/netip"
 	"slices"
 
-	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/problem"
 )
 
@@ -23,19 +23,19 @@ const (
 // namedRanges is one of the cluster's three lists of ranges.
 type namedRanges struct {
 	path      string
-	list      leaf.List[netip.Prefix]
+	list      input.List[netip.Prefix]
 	isDefault bool
 }
 
-func (r namedRanges) describe(prefix leaf.Value[netip.Prefix]) string {
+func (r namedRanges) describe(prefix input.Value[netip.Prefix]) string {
 	if r.isDefault {
 		return "the default " + prefix.String()
 	}
 	return prefix.String()
 }
 
-func (r namedRanges) known() leaf.List[netip.Prefix] {
-	return slices.DeleteFunc(slices.Clone(r.list), func(v leaf.Value[netip.Prefix]) bool { return v.Unknown })
+func (r namedRanges) known() input.List[netip.Prefix] {
+	return slices.DeleteFunc(slices.Clone(r.list), func(v input.Value[netip.Prefix]) bool { return v.Unknown })
 }
 
 func (c *Cluster) buildNetwork(problems *problem.List, req Request) {
@@ -60,7 +60,7 @@ func (c *Cluster) buildNetwork(problems *problem.List, req Request) {
 	}
 }
 
-func (c *Cluster) nodeRanges(problems *problem.List, typed leaf.List[string]) namedRanges {
+func (c *Cluster) nodeRanges(problems *problem.List, typed input.List[string]) namedRanges {
 	existing := c.Platform.ExistingNodeRanges
 	if len(existing) == 0 {
 		ranges := c.parseRanges(problems, nodePath, typed, c.Platform.DefaultNodeRange)
@@ -77,10 +77,10 @@ func (c *Cluster) nodeRanges(problems *problem.List, typed leaf.List[string]) na
 	return namedRanges{path: "the existing network", list: existing}
 }
 
-func (c *Cluster) parseRanges(problems *problem.List, path string, typed leaf.List[string], fallback netip.Prefix) namedRanges {
+func (c *Cluster) parseRanges(problems *problem.List, path string, typed input.List[string], fallback netip.Prefix) namedRanges {
 	ranges := namedRanges{path: path, list: parseList(problems, path, typed, parseRange)}
 	if len(ranges.list) == 0 && fallback.IsValid() && !problems.Has(path) {
-		return namedRanges{path: path, list: leaf.ListOf(fallback), isDefault: true}
+		return namedRanges{path: path, list: input.ListOf(fallback), isDefault: true}
 	}
 	known := ranges.known()
 	for i, prefix := range known {
@@ -91,7 +91,7 @@ func (c *Cluster) parseRanges(problems *problem.List, path string, typed leaf.Li
 			problems.Addf(path, "%s is IPv6, and %s", prefix, c.Platform.RefuseIPv6)
 		case prefix.V.Addr().Is6() && c.Platform.AssignsIPv6 && path == nodePath:
 			problems.Addf(path, "%s is IPv6, and %s picks the nodes' IPv6 range itself; remove it", prefix, c.Platform.Name)
-		case slices.ContainsFunc(known[:i], func(other leaf.Value[netip.Prefix]) bool { return other.V.Addr().Is4() == prefix.V.Addr().Is4() }):
+		case slices.ContainsFunc(known[:i], func(other input.Value[netip.Prefix]) bool { return other.V.Addr().Is4() == prefix.V.Addr().Is4() }):
 			problems.Addf(path, "%s is a second range of its family; give one IPv4 and one IPv6 range at most", prefix)
 		}
 	}
@@ -176,11 +176,11 @@ func (c *Cluster) checkMachineAddresses(problems *problem.List, inner ...namedRa
 }
 
 // CheckHostAddress refuses an address that no host in the node ranges could have.
-func CheckHostAddress(problems *problem.List, path string, address leaf.Value[netip.Addr], ranges leaf.List[netip.Prefix]) {
+func CheckHostAddress(problems *problem.List, path string, address input.Value[netip.Addr], ranges input.List[netip.Prefix]) {
 	if len(ranges) == 0 || ranges.Unknown() {
 		return
 	}
-	i := slices.IndexFunc(ranges, func(prefix leaf.Value[netip.Prefix]) bool { return prefix.V.Contains(address.V) })
+	i := slices.IndexFunc(ranges, func(prefix input.Value[netip.Prefix]) bool { return prefix.V.Contains(address.V) })
 	if i < 0 {
 		problems.Addf(path, "%s is outside the node network %v; pick an address inside it", address, ranges)
 		return

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/problem"
 )
 
@@ -42,25 +42,25 @@ func ClusterName(problems *problem.List, typed, resourceName string) string {
 }
 
 // parseLeaf parses a value if it is known, and reports a failure without showing a secret.
-func parseLeaf[T any](problems *problem.List, path string, typed leaf.Value[string], parse func(string) (T, error)) (leaf.Value[T], bool) {
+func parseLeaf[T any](problems *problem.List, path string, typed input.Value[string], parse func(string) (T, error)) (input.Value[T], bool) {
 	var parsed T
 	if typed.Unknown {
-		return leaf.Derive(typed, parsed), true
+		return input.Derive(typed, parsed), true
 	}
 	parsed, err := parse(strings.TrimSpace(typed.V))
 	if err != nil {
 		problems.Addf(path, "%q %v", typed.String(), err)
-		return leaf.Value[T]{}, false
+		return input.Value[T]{}, false
 	}
-	return leaf.Derive(typed, parsed), true
+	return input.Derive(typed, parsed), true
 }
 
 // parseList parses each entry, and drops blank and repeated ones.
-func parseList[T comparable](problems *problem.List, path string, typed leaf.List[string], parse func(string) (T, error)) leaf.List[T] {
+func parseList[T comparable](problems *problem.List, path string, typed input.List[string], parse func(string) (T, error)) input.List[T] {
 	if tooLong(problems, path, len(typed)) {
 		return nil
 	}
-	var list leaf.List[T]
+	var list input.List[T]
 	for i, entry := range typed {
 		if !entry.Unknown && strings.TrimSpace(entry.V) == "" {
 			continue

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/problem"
 	"github.com/hatalos/pulumi-hatalos/internal/yamltext"
 )
@@ -17,7 +17,7 @@ const (
 	maxPatchCopiesBytes = 64 << 20
 )
 
-func parsePatches(problems *problem.List, path string, typed leaf.List[string]) []Patch {
+func parsePatches(problems *problem.List, path string, typed input.List[string]) []Patch {
 	if tooLong(problems, path, len(typed)) {
 		return nil
 	}

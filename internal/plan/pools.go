@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/problem"
 )
 
@@ -42,7 +42,7 @@ func (c *Cluster) addPool(problems *problem.List, path string, role Role, req Po
 		Size:    req.Size,
 		Image:   req.Image,
 		Region:  strings.TrimSpace(req.Region),
-		Zones:   parseList(problems, path+".zones", leaf.ListOf(req.Zones...), func(zone string) (string, error) { return zone, nil }).Known(),
+		Zones:   parseList(problems, path+".zones", input.ListOf(req.Zones...), func(zone string) (string, error) { return zone, nil }).Known(),
 		DiskGB:  req.DiskGB,
 		Public:  req.Public,
 		Tags:    req.Tags,
@@ -76,7 +76,7 @@ func (c *Cluster) addCloudNodes(problems *problem.List, pool *Pool, req PoolRequ
 	if len(req.Machines) > 0 {
 		problems.Addf(pool.Path+".machines", "%s creates its machines; replace the list with count and size", c.Platform.Name)
 	}
-	if !leaf.Given(req.Size) {
+	if !input.Given(req.Size) {
 		problems.Addf(pool.Path+".size", "it is required; give a flavor or an instance type")
 	}
 	if req.DiskGB != 0 && req.DiskGB < minDiskGB {

@@ -9,9 +9,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/dev/plantest"
+	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
-	"github.com/hatalos/pulumi-hatalos/internal/plan/plantest"
 	"github.com/hatalos/pulumi-hatalos/internal/problem"
 )
 
@@ -54,7 +54,7 @@ func TestRefusalsOnAnyPlatform(t *testing.T) {
 		`workers[0].labels: "hatalos.io/pool" has a prefix`:                            func(r *plan.Request) { r.Workers[0].Labels = map[string]string{"hatalos.io/pool": "c"} },
 		`workers[0].taints[0]: "gpu" is not a taint`:                                   func(r *plan.Request) { r.Workers[0].Taints = []string{"gpu"} },
 		`workers[0].taints: a:NoSchedule has two values`:                               func(r *plan.Request) { r.Workers[0].Taints = []string{"a=1:NoSchedule", "a=2:NoSchedule"} },
-		`configPatches[0]: it is 1048577 bytes`:                                        func(r *plan.Request) { r.Patches = leaf.ListOf(strings.Repeat("#", plan.MaxPatchBytes+1)) },
+		`configPatches[0]: it is 1048577 bytes`:                                        func(r *plan.Request) { r.Patches = input.ListOf(strings.Repeat("#", plan.MaxPatchBytes+1)) },
 		`extensions[0]: "zfs:2.2" is not an extension`:                                 func(r *plan.Request) { r.Extensions = []string{"zfs:2.2"} },
 		`credentialsValidity: "6M" could mean months`:                                  func(r *plan.Request) { r.Lifecycle.CredentialsValidity = "6M" },
 		`backup.directory: it is a URL`:                                                func(r *plan.Request) { r.Lifecycle.BackupDirectory = "s3://bucket/etcd" },
@@ -68,56 +68,56 @@ func TestRefusalsOnAnyPlatform(t *testing.T) {
 }
 
 func TestRefusalsOfRanges(t *testing.T) {
-	nodes := func(r *plan.Request, ranges ...string) { r.NodeCIDRs = leaf.ListOf(ranges...) }
+	nodes := func(r *plan.Request, ranges ...string) { r.NodeCIDRs = input.ListOf(ranges...) }
 	refusals{
 		`network.nodeCidrs: 10.100.0.0/24 overlaps the default 10.96.0.0/12 of network.serviceCidrs`: func(r *plan.Request) { nodes(r, "10.100.0.0/24") },
 		`network.nodeCidrs: 10.244.1.0/24 overlaps the default 10.244.0.0/16 of network.podCidrs`:    func(r *plan.Request) { nodes(r, "10.244.1.0/24") },
-		`network.podCidrs: 10.0.0.0/16 overlaps the default 10.0.0.0/24 of network.nodeCidrs`:        func(r *plan.Request) { r.PodCIDRs = leaf.ListOf("10.0.0.0/16") },
+		`network.podCidrs: 10.0.0.0/16 overlaps the default 10.0.0.0/24 of network.nodeCidrs`:        func(r *plan.Request) { r.PodCIDRs = input.ListOf("10.0.0.0/16") },
 		`network.nodeCidrs: 10.0.0.0/29 is too small for 5 nodes`:                                    func(r *plan.Request) { nodes(r, "10.0.0.0/29") },
 		`network.nodeCidrs: the default 10.0.0.0/24 is too small for 253 nodes`:                      func(r *plan.Request) { r.Workers[0].Count = 250 },
 		`network.nodeCidrs: 10.1.0.0/24 is a second range`:                                           func(r *plan.Request) { nodes(r, "10.0.0.0/24", "10.1.0.0/24") },
 		`network.nodeCidrs: 127.0.0.0/24 is not a range of ordinary`:                                 func(r *plan.Request) { nodes(r, "127.0.0.0/24") },
 		`network.nodeCidrs[0]: "10.0.0/24" is not a CIDR`:                                            func(r *plan.Request) { nodes(r, "10.0.0/24") },
-		`network.podCidrs: 10.244.0.0/22 is too small for 5 nodes`:                                   func(r *plan.Request) { r.PodCIDRs = leaf.ListOf("10.244.0.0/22") },
+		`network.podCidrs: 10.244.0.0/22 is too small for 5 nodes`:                                   func(r *plan.Request) { r.PodCIDRs = input.ListOf("10.244.0.0/22") },
 		`network.podCidrs: the default 10.244.0.0/16 is too small for 303 nodes`:                     func(r *plan.Request) { nodes(r, "10.0.0.0/16"); r.Workers[0].Count = 300 },
-		`network.podCidrs: 100.0.0.0/7 is too large`:                                                 func(r *plan.Request) { r.PodCIDRs = leaf.ListOf("100.0.0.0/7") },
-		`network.serviceCidrs: 10.96.0.0/11 is too large`:                                            func(r *plan.Request) { r.ServiceCIDRs = leaf.ListOf("10.96.0.0/11") },
-		`network.serviceCidrs: 10.96.0.0/29 is too small`:                                            func(r *plan.Request) { r.ServiceCIDRs = leaf.ListOf("10.96.0.0/29") },
+		`network.podCidrs: 100.0.0.0/7 is too large`:                                                 func(r *plan.Request) { r.PodCIDRs = input.ListOf("100.0.0.0/7") },
+		`network.serviceCidrs: 10.96.0.0/11 is too large`:                                            func(r *plan.Request) { r.ServiceCIDRs = input.ListOf("10.96.0.0/11") },
+		`network.serviceCidrs: 10.96.0.0/29 is too small`:                                            func(r *plan.Request) { r.ServiceCIDRs = input.ListOf("10.96.0.0/29") },
 	}.check(t, plantest.CloudRequest, plantest.Cloud)
 
 	existing := plantest.Cloud
-	existing.ExistingNodeRanges = leaf.ListOf(netip.MustParsePrefix("172.16.0.0/24"))
+	existing.ExistingNodeRanges = input.ListOf(netip.MustParsePrefix("172.16.0.0/24"))
 	refusals{
 		`network.nodeCidrs: 10.0.0.0/24 is not the range of the existing network`:        func(r *plan.Request) { nodes(r, "10.0.0.0/24") },
-		`network.podCidrs: 172.16.0.0/16 overlaps 172.16.0.0/24 of the existing network`: func(r *plan.Request) { r.PodCIDRs = leaf.ListOf("172.16.0.0/16") },
+		`network.podCidrs: 172.16.0.0/16 overlaps 172.16.0.0/24 of the existing network`: func(r *plan.Request) { r.PodCIDRs = input.ListOf("172.16.0.0/16") },
 	}.check(t, plantest.CloudRequest, existing)
 }
 
 func TestRefusalsOnACloud(t *testing.T) {
 	refusals{
-		`workers[0].size: it is required`:                                        func(r *plan.Request) { r.Workers[0].Size = leaf.Of("") },
+		`workers[0].size: it is required`:                                        func(r *plan.Request) { r.Workers[0].Size = input.Of("") },
 		`workers[0].count: it cannot be negative`:                                func(r *plan.Request) { r.Workers[0].Count = -1 },
 		`workers[0].diskGb: 4 GB is too small`:                                   func(r *plan.Request) { r.Workers[0].DiskGB = 4 },
 		`workers[0].machines: openstack creates`:                                 func(r *plan.Request) { r.Workers[0].Machines = make([]plan.MachineRequest, 1) },
 		`workers[0].retired[0]: "cp-1" is not a node of`:                         func(r *plan.Request) { r.Workers[0].Retired = []string{"cp-1"} },
 		`workers[0].retired: general-10 comes after the pool's last`:             func(r *plan.Request) { r.Workers[0].Retired = []string{"general-10"} },
-		`access.talosCidrs[0]: 198.51.100.7/3 would admit a large part`:          func(r *plan.Request) { r.Endpoint.TalosCIDRs = leaf.ListOf("198.51.100.7/3") },
-		`access.talosCidrs: a public endpoint requires it`:                       func(r *plan.Request) { r.Endpoint.TalosCIDRs = leaf.ListOf(" ") },
-		`access.talosCidrs[0]: "me" is not a CIDR`:                               func(r *plan.Request) { r.Endpoint.TalosCIDRs = leaf.ListOf("me") },
-		`access.talosCidrs[0]: 0.0.0.0 alone admits nobody`:                      func(r *plan.Request) { r.Endpoint.TalosCIDRs = leaf.ListOf("0.0.0.0") },
+		`access.talosCidrs[0]: 198.51.100.7/3 would admit a large part`:          func(r *plan.Request) { r.Endpoint.TalosCIDRs = input.ListOf("198.51.100.7/3") },
+		`access.talosCidrs: a public endpoint requires it`:                       func(r *plan.Request) { r.Endpoint.TalosCIDRs = input.ListOf(" ") },
+		`access.talosCidrs[0]: "me" is not a CIDR`:                               func(r *plan.Request) { r.Endpoint.TalosCIDRs = input.ListOf("me") },
+		`access.talosCidrs[0]: 0.0.0.0 alone admits nobody`:                      func(r *plan.Request) { r.Endpoint.TalosCIDRs = input.ListOf("0.0.0.0") },
 		`access.talosCidrs: it has 201 entries`:                                  func(r *plan.Request) { r.Endpoint.TalosCIDRs = slices.Repeat(r.Endpoint.TalosCIDRs, 201) },
 		`endpoint.kind: "nlb" is not offered on openstack`:                       func(r *plan.Request) { r.Endpoint.Kind = "nlb" },
 		`endpoint.kubernetesPort: 50000 is the Talos API's`:                      func(r *plan.Request) { r.Endpoint.KubernetesPort = 50000 },
 		`endpoint.kubernetesPort: 70000 is not a port`:                           func(r *plan.Request) { r.Endpoint.KubernetesPort = 70000 },
 		`endpoint.octaviaProvider: "f5" is not offered`:                          func(r *plan.Request) { r.Endpoint.OctaviaProvider = "f5" },
 		`endpoint.bootstrapVia: "handover" is not offered without a floating IP`: func(r *plan.Request) { r.Endpoint.Public, r.Endpoint.BootstrapVia = new(false), "handover" },
-		`endpoint.dnsName: "https://api.example.com" is not a DNS name`:          func(r *plan.Request) { r.Endpoint.DNSName = leaf.Of("https://api.example.com") },
-		`endpoint.extraSans[0]: "a\nb: c" is not an address or`:                  func(r *plan.Request) { r.Endpoint.ExtraSANs = leaf.ListOf("a\nb: c") },
+		`endpoint.dnsName: "https://api.example.com" is not a DNS name`:          func(r *plan.Request) { r.Endpoint.DNSName = input.Of("https://api.example.com") },
+		`endpoint.extraSans[0]: "a\nb: c" is not an address or`:                  func(r *plan.Request) { r.Endpoint.ExtraSANs = input.ListOf("a\nb: c") },
 	}.check(t, plantest.CloudRequest, plantest.Cloud)
 }
 
 func TestRefusalsOnMetal(t *testing.T) {
-	vip := func(r *plan.Request, address string) { r.Endpoint.VIP = leaf.Of(address) }
+	vip := func(r *plan.Request, address string) { r.Endpoint.VIP = input.Of(address) }
 	worker := func(r *plan.Request) *plan.MachineRequest { return &r.Workers[0].Machines[0] }
 	const path = "workers[0].machines[0]"
 	refusals{
@@ -127,20 +127,20 @@ func TestRefusalsOnMetal(t *testing.T) {
 		`endpoint.vip: 10.5.0.0 is the network or broadcast`:                                                           func(r *plan.Request) { vip(r, "10.5.0.0") },
 		`endpoint.vip: 10.5.0.21 is the address of ` + path:                                                            func(r *plan.Request) { vip(r, "10.5.0.21") },
 		`endpoint.vip: "127.0.0.1" is not an address that`:                                                             func(r *plan.Request) { vip(r, "127.0.0.1") },
-		`endpoint.vip: kind dns has no VIP`:                                                                            func(r *plan.Request) { r.Endpoint.Kind, r.Endpoint.DNSName = "dns", leaf.Of("api.example.com") },
+		`endpoint.vip: kind dns has no VIP`:                                                                            func(r *plan.Request) { r.Endpoint.Kind, r.Endpoint.DNSName = "dns", input.Of("api.example.com") },
 		`endpoint.dnsName: kind dns requires it`:                                                                       func(r *plan.Request) { r.Endpoint = plan.EndpointRequest{Kind: "dns"} },
 		`endpoint.kubernetesPort: a VIP does not translate`:                                                            func(r *plan.Request) { r.Endpoint.KubernetesPort = 443 },
 		`endpoint.bootstrapVia: "loadBalancer" is not offered for kind vip (the VIP exists only while etcd is healthy`: func(r *plan.Request) { r.Endpoint.BootstrapVia = "loadBalancer" },
 		`endpoint.public: metal has no public addresses`:                                                               func(r *plan.Request) { r.Endpoint.Public = new(true) },
-		`access: metal has no firewall`:                                                                                func(r *plan.Request) { r.Endpoint.TalosCIDRs = leaf.ListOf("10.5.0.1") },
+		`access: metal has no firewall`:                                                                                func(r *plan.Request) { r.Endpoint.TalosCIDRs = input.ListOf("10.5.0.1") },
 		`network.nodeCidrs: a VIP requires it`:                                                                         func(r *plan.Request) { r.NodeCIDRs = nil },
-		`workers[0].size: it does not apply on metal`:                                                                  func(r *plan.Request) { r.Workers[0].Size = leaf.Of("big") },
-		path + `.address: it is required`:                                                                              func(r *plan.Request) { worker(r).Address = leaf.Of("") },
-		path + `.address: 10.5.0.11 is also at controlPlanes[0].machines[0].address`:                                   func(r *plan.Request) { worker(r).Address = leaf.Of(" 10.5.0.11/24") },
-		path + `.address: 10.6.0.21 is outside`:                                                                        func(r *plan.Request) { worker(r).Address = leaf.Of("10.6.0.21") },
+		`workers[0].size: it does not apply on metal`:                                                                  func(r *plan.Request) { r.Workers[0].Size = input.Of("big") },
+		path + `.address: it is required`:                                                                              func(r *plan.Request) { worker(r).Address = input.Of("") },
+		path + `.address: 10.5.0.11 is also at controlPlanes[0].machines[0].address`:                                   func(r *plan.Request) { worker(r).Address = input.Of(" 10.5.0.11/24") },
+		path + `.address: 10.6.0.21 is outside`:                                                                        func(r *plan.Request) { worker(r).Address = input.Of("10.6.0.21") },
 		path + `.address: 10.100.0.1 is inside the default 10.96.0.0/12`: func(r *plan.Request) {
-			r.NodeCIDRs, r.Endpoint = nil, plan.EndpointRequest{Kind: "dns", DNSName: leaf.Of("api.example.com")}
-			worker(r).Address = leaf.Of("10.100.0.1")
+			r.NodeCIDRs, r.Endpoint = nil, plan.EndpointRequest{Kind: "dns", DNSName: input.Of("api.example.com")}
+			worker(r).Address = input.Of("10.100.0.1")
 		},
 		path + `.hostname: prod-cp-10-5-0-11 is also at`:              func(r *plan.Request) { worker(r).Hostname = "prod-cp-10-5-0-11" },
 		path + `.hostname: "w1.example.com" is not a short`:           func(r *plan.Request) { worker(r).Hostname = "w1.example.com" },

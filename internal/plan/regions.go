@@ -8,7 +8,7 @@ import (
 
 	"github.com/siderolabs/talos/pkg/machinery/labels"
 
-	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/problem"
 )
 
@@ -179,6 +179,6 @@ func (c *Cluster) warnOfRegionLoss(problems *problem.List) {
 }
 
 // OnlyIPv6 reports whether an allow-list admits callers, and none by IPv4.
-func OnlyIPv6(allowed leaf.List[netip.Prefix]) bool {
-	return len(allowed) > 0 && !slices.ContainsFunc(allowed, func(entry leaf.Value[netip.Prefix]) bool { return !entry.V.Addr().Is6() })
+func OnlyIPv6(allowed input.List[netip.Prefix]) bool {
+	return len(allowed) > 0 && !slices.ContainsFunc(allowed, func(entry input.Value[netip.Prefix]) bool { return !entry.V.Addr().Is6() })
 }

@@ -8,9 +8,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/dev/plantest"
+	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
-	"github.com/hatalos/pulumi-hatalos/internal/plan/plantest"
 	"github.com/hatalos/pulumi-hatalos/internal/problem"
 )
 
@@ -35,8 +35,8 @@ func TestAllRegionsFitTheirRangesWithoutOverlap(t *testing.T) {
 	}
 	for _, ranges := range [][]string{{"10.0.0.0/8", "fd00::/8"}, {"192.168.252.0/22", "fd60:0:0:ffe0::/59"}} {
 		req := plantest.RegionalRequest()
-		req.NodeCIDRs = leaf.ListOf(ranges...)
-		req.PodCIDRs, req.ServiceCIDRs = leaf.ListOf("100.64.0.0/16"), leaf.ListOf("100.65.0.0/20")
+		req.NodeCIDRs = input.ListOf(ranges...)
+		req.PodCIDRs, req.ServiceCIDRs = input.ListOf("100.64.0.0/16"), input.ListOf("100.65.0.0/20")
 		var taken []netip.Prefix
 		for _, region := range plantest.Build(t, req, plantest.Regional(numbers)).Regions {
 			for _, side := range []plan.Subnets{region.Public, region.Private} {
@@ -59,8 +59,8 @@ func spread(controlPlanes ...int) (plan.Request, plan.Platform) {
 	for i, count := range controlPlanes {
 		name := fmt.Sprint("R", i+1)
 		numbers[name] = i + 1
-		req.ControlPlanes = append(req.ControlPlanes, plan.PoolRequest{Name: "cp" + name, Region: name, Count: count, Size: leaf.Of("small")})
-		req.Workers = append(req.Workers, plan.PoolRequest{Name: name, Region: name, Count: 1, Size: leaf.Of("small")})
+		req.ControlPlanes = append(req.ControlPlanes, plan.PoolRequest{Name: "cp" + name, Region: name, Count: count, Size: input.Of("small")})
+		req.Workers = append(req.Workers, plan.PoolRequest{Name: name, Region: name, Count: 1, Size: input.Of("small")})
 	}
 	return req, plantest.Regional(numbers)
 }
@@ -102,7 +102,7 @@ func TestWarnsWhenOneRegionHoldsTheQuorum(t *testing.T) {
 
 func TestAnUnknownRangeLeavesTheRegionsAddressesUnknown(t *testing.T) {
 	req := plantest.RegionalRequest()
-	req.NodeCIDRs = leaf.List[string]{{Unknown: true}}
+	req.NodeCIDRs = input.List[string]{{Unknown: true}}
 	region := plantest.Build(t, req, plantest.Regional(map[string]int{"GRA7": 1, "GRA9": 2})).Regions[0]
 	assert.True(t, region.VIP().Unknown)
 	assert.True(t, region.Gateway().Unknown)

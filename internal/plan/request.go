@@ -1,6 +1,6 @@
 package plan
 
-import "github.com/hatalos/pulumi-hatalos/internal/leaf"
+import "github.com/hatalos/pulumi-hatalos/internal/input"
 
 // Limits well above real use. Past them a request is refused before any work is done on it.
 const (
@@ -19,11 +19,11 @@ type Request struct {
 	KubernetesVersion string
 	ControlPlanes     []PoolRequest
 	Workers           []PoolRequest
-	NodeCIDRs         leaf.List[string]
-	PodCIDRs          leaf.List[string]
-	ServiceCIDRs      leaf.List[string]
+	NodeCIDRs         input.List[string]
+	PodCIDRs          input.List[string]
+	ServiceCIDRs      input.List[string]
 	Endpoint          EndpointRequest
-	Patches           leaf.List[string]
+	Patches           input.List[string]
 	Extensions        []string
 	ImageFactory      string
 	Addons            AddonsRequest
@@ -35,8 +35,8 @@ type PoolRequest struct {
 	Name     string
 	Count    int
 	Retired  []string
-	Size     leaf.Value[string]
-	Image    leaf.Value[string]
+	Size     input.Value[string]
+	Image    input.Value[string]
 	Region   string
 	Zones    []string
 	DiskGB   int
@@ -44,13 +44,13 @@ type PoolRequest struct {
 	Tags     map[string]string
 	Labels   map[string]string
 	Taints   []string
-	Patches  leaf.List[string]
+	Patches  input.List[string]
 	Machines []MachineRequest
 }
 
 // MachineRequest is a metal machine as the user typed it.
 type MachineRequest struct {
-	Address     leaf.Value[string]
+	Address     input.Value[string]
 	Hostname    string
 	InstallDisk string
 	MAC         string
@@ -60,15 +60,15 @@ type MachineRequest struct {
 // EndpointRequest is an endpoint and its allow-lists as the user typed them.
 type EndpointRequest struct {
 	Kind            string
-	VIP             leaf.Value[string]
-	DNSName         leaf.Value[string]
-	ExtraSANs       leaf.List[string]
+	VIP             input.Value[string]
+	DNSName         input.Value[string]
+	ExtraSANs       input.List[string]
 	Public          *bool
 	KubernetesPort  int
 	OctaviaProvider string
 	BootstrapVia    string
-	KubernetesCIDRs leaf.List[string]
-	TalosCIDRs      leaf.List[string]
+	KubernetesCIDRs input.List[string]
+	TalosCIDRs      input.List[string]
 }
 
 // LifecycleRequest holds the day-two settings as the user typed them.

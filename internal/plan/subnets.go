@@ -4,7 +4,7 @@ import (
 	"encoding/binary"
 	"net/netip"
 
-	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/problem"
 )
 
@@ -23,16 +23,16 @@ const (
 )
 
 // Subnets are one side of a region, public or private: a part of each node range, IPv4 first.
-type Subnets leaf.List[netip.Prefix]
+type Subnets input.List[netip.Prefix]
 
 // VIP is the address that the region's control planes share.
-func (r *Region) VIP() leaf.Value[netip.Addr] { return r.Public.host(vipHost) }
+func (r *Region) VIP() input.Value[netip.Addr] { return r.Public.host(vipHost) }
 
 // Gateway is the address of the router through which the region's private nodes reach the IPv4 internet.
-func (r *Region) Gateway() leaf.Value[netip.Addr] { return r.Private.host(gatewayHost) }
+func (r *Region) Gateway() input.Value[netip.Addr] { return r.Private.host(gatewayHost) }
 
 // NodeAddresses returns the first and last of the IPv4 addresses that nodes may get.
-func (s Subnets) NodeAddresses() (first, last leaf.Value[netip.Addr]) {
+func (s Subnets) NodeAddresses() (first, last input.Value[netip.Addr]) {
 	return s.host(firstNodeHost), s.host(firstNodeHost + s.room() - 1)
 }
 
@@ -45,14 +45,14 @@ func (s Subnets) room() int {
 }
 
 // host is invalid while the subnet is unknown, and after a problem with it.
-func (s Subnets) host(number int) leaf.Value[netip.Addr] {
+func (s Subnets) host(number int) input.Value[netip.Addr] {
 	if len(s) == 0 {
-		return leaf.Value[netip.Addr]{}
+		return input.Value[netip.Addr]{}
 	}
 	if !s[0].V.IsValid() {
-		return leaf.Derive(s[0], netip.Addr{})
+		return input.Derive(s[0], netip.Addr{})
 	}
-	return leaf.Derive(s[0], offset(s[0].V.Addr(), number))
+	return input.Derive(s[0], offset(s[0].V.Addr(), number))
 }
 
 func (c *Cluster) carveRegions(problems *problem.List) {
@@ -99,17 +99,17 @@ func (c *Cluster) checkRegionRoom(problems *problem.List, region *Region) {
 }
 
 // carve returns one of a range's subnets. IPv4 subnets fill their range; IPv6 ones are its first /64s.
-func carve(whole leaf.Value[netip.Prefix], index int) leaf.Value[netip.Prefix] {
+func carve(whole input.Value[netip.Prefix], index int) input.Value[netip.Prefix] {
 	switch start := whole.V.Addr(); {
 	case whole.Unknown:
 		return whole
 	case start.Is4():
 		bits := whole.V.Bits() + subnetBits
-		return leaf.Derive(whole, netip.PrefixFrom(offset(start, index<<(start.BitLen()-bits)), bits))
+		return input.Derive(whole, netip.PrefixFrom(offset(start, index<<(start.BitLen()-bits)), bits))
 	default:
 		bytes := start.As16()
 		bytes[ipv6SubnetBits/8-1] |= byte(index) //nolint:gosec // It has subnetBits bits.
-		return leaf.Derive(whole, netip.PrefixFrom(netip.AddrFrom16(bytes), ipv6SubnetBits))
+		return input.Derive(whole, netip.PrefixFrom(netip.AddrFrom16(bytes), ipv6SubnetBits))
 	}
 }
 

@@ -11,13 +11,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/hatalos/pulumi-hatalos/internal/dev/plantest"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
-	"github.com/hatalos/pulumi-hatalos/internal/plan/plantest"
 	"github.com/hatalos/pulumi-hatalos/internal/problem"
+	"github.com/hatalos/pulumi-hatalos/internal/talosversion"
 )
 
 func TestSupportedKubernetesIsWhatTalosSays(t *testing.T) {
-	for talos := plan.OldestTalosMinor; talos <= plan.NewestContractMinor; talos++ {
+	for talos := talosversion.Oldest; talos <= talosversion.NewestContract; talos++ {
 		for kubernetes := 24; kubernetes < 40; kubernetes++ {
 			req := plantest.CloudRequest()
 			req.TalosVersion, req.KubernetesVersion = fmt.Sprintf("v1.%d.2", talos), fmt.Sprintf("1.%d.1", kubernetes)

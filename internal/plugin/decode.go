@@ -171,7 +171,7 @@ func marked(text string, secret, unknown bool) pulumi.StringInput {
 	return input
 }
 
-// stringArrayInput gives a list that is unknown as a whole one unknown entry, as package leaf does.
+// stringArrayInput gives a list that is unknown as a whole one unknown entry, as package input does.
 func (d *decoder) stringArrayInput(path string, value resource.PropertyValue, secret, unknown bool) pulumi.StringArrayInput {
 	if unknown {
 		return pulumi.StringArray{d.stringInput(path, value, secret, unknown)}

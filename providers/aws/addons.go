@@ -6,7 +6,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/hatalos/pulumi-hatalos/internal/addons"
-	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 	"github.com/hatalos/pulumi-hatalos/providers"
 )
@@ -27,7 +27,7 @@ func (*backend) CheckAddons(in *providers.Inputs, cluster *plan.Cluster) {
 }
 
 func (b *backend) NewAddons(scope providers.Scope, cluster *plan.Cluster, ids providers.IDs, _ pulumi.StringOutput) (providers.CloudAddons, error) {
-	region := providers.StringOutput(leaf.Value[string]{V: b.region.name, Unknown: !b.region.known()})
+	region := providers.StringOutput(input.Value[string]{V: b.region.name, Unknown: !b.region.known()})
 	made := providers.CloudAddons{Addons: addons.AWS(cluster, region), OwnsNetwork: b.existing == nil}
 	ingress := cluster.Addons.Ingress
 	if len(ingress.Pools) == 0 {

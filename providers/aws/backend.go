@@ -7,7 +7,7 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 	"github.com/hatalos/pulumi-hatalos/providers"
 )
@@ -22,15 +22,15 @@ type backend struct {
 	args *Args
 
 	zones       []string
-	ami         leaf.Value[string]
-	kmsKey      leaf.Value[string]
-	memberGroup leaf.Value[string]
+	ami         input.Value[string]
+	kmsKey      input.Value[string]
+	memberGroup input.Value[string]
 
 	region region
 	// existing is nil when the cluster gets a new VPC.
 	existing *existingVPC
 	// images holds each pool's AMI by the pool's path.
-	images map[string]leaf.Value[string]
+	images map[string]input.Value[string]
 }
 
 // New returns the AWS backend for one component.
@@ -61,7 +61,7 @@ func (b *backend) Inspect(in *providers.Inputs) plan.Platform {
 	if b.existing == nil {
 		platform.DefaultNodeRange = defaultVPCRange
 	} else {
-		platform.ExistingNodeRanges = leaf.List[netip.Prefix]{b.existing.addresses}
+		platform.ExistingNodeRanges = input.List[netip.Prefix]{b.existing.addresses}
 	}
 	b.describeFamilies(&platform)
 	return platform
@@ -69,21 +69,21 @@ func (b *backend) Inspect(in *providers.Inputs) plan.Platform {
 
 func (b *backend) ExistingNetwork(providers.Scope) (providers.Network, error) {
 	n := b.existing.network()
-	if leaf.Given(b.memberGroup) {
+	if input.Given(b.memberGroup) {
 		n.memberGroup = providers.StringOutput(b.memberGroup)
 	}
 	return n, nil
 }
 
 // readID settles an optional id, which AWS starts with a prefix that tells its type.
-func readID(in *providers.Inputs, path string, input pulumi.StringInput, prefix string) leaf.Value[string] {
-	id := in.String(path, input)
+func readID(in *providers.Inputs, path string, given pulumi.StringInput, prefix string) input.Value[string] {
+	id := in.String(path, given)
 	checkID(in, path, id, prefix)
 	return id
 }
 
 // checkID reports whether an id is fit to be looked up.
-func checkID(in *providers.Inputs, path string, id leaf.Value[string], prefix string) bool {
+func checkID(in *providers.Inputs, path string, id input.Value[string], prefix string) bool {
 	if id.V != "" && !strings.HasPrefix(id.V, prefix) {
 		in.Addf(path, "%q does not start with %q; use the id that AWS shows, not a name", id, prefix)
 		return false

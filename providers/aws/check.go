@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 	"github.com/hatalos/pulumi-hatalos/providers"
 )
@@ -19,7 +19,7 @@ const (
 )
 
 func (b *backend) CheckCluster(in *providers.Inputs, cluster *plan.Cluster) []providers.Frozen {
-	if leaf.Given(b.memberGroup) {
+	if input.Given(b.memberGroup) {
 		in.Addf("aws.memberSecurityGroupId", "is for an ApiEndpointPair on its own; a cluster makes its groups, so remove it")
 	}
 	checkTags(in, "tags", in.Tags, nil, cluster.CloudController)
@@ -53,13 +53,13 @@ func (b *backend) CheckEndpoint(in *providers.Inputs, endpoint plan.Endpoint, me
 	} else {
 		b.existing.checkEndpoint(in, endpoint)
 	}
-	if leaf.Given(b.ami) {
+	if input.Given(b.ami) {
 		in.Addf("aws.ami", "is for a cluster; an endpoint makes no machines, so remove it")
 	}
-	if leaf.Given(b.kmsKey) {
+	if input.Given(b.kmsKey) {
 		in.Addf("aws.kmsKeyArn", "is for a cluster; an endpoint makes no disks, so remove it")
 	}
-	if endpoint.BootstrapVia == plan.Direct && !leaf.Given(b.memberGroup) {
+	if endpoint.BootstrapVia == plan.Direct && !input.Given(b.memberGroup) {
 		in.Addf("aws.memberSecurityGroupId",
 			"is missing; with bootstrapVia direct, the members' own group is what enforces access.talosCidrs")
 	}
@@ -72,7 +72,7 @@ func (b *backend) CheckEndpoint(in *providers.Inputs, endpoint plan.Endpoint, me
 
 func (b *backend) frozen() []providers.Frozen {
 	const movesEverything = "every node and the endpoint would be replaced"
-	region := leaf.Value[string]{V: b.region.name, Unknown: !b.region.known()}
+	region := input.Value[string]{V: b.region.name, Unknown: !b.region.known()}
 	existing := b.existing
 	if existing == nil {
 		existing = &existingVPC{}
@@ -80,9 +80,9 @@ func (b *backend) frozen() []providers.Frozen {
 	frozen := []providers.Frozen{
 		{Path: "aws:region", Value: region, Why: movesEverything},
 		{Path: vpcPath, Value: existing.id, Why: movesEverything},
-		{Path: "aws.zones", Value: joined(leaf.ListOf(b.zones...)), Why: "subnets cannot move between zones"},
+		{Path: "aws.zones", Value: joined(input.ListOf(b.zones...)), Why: "subnets cannot move between zones"},
 		{Path: privateSubnetsPath, Value: joined(existing.private.ids()), Why: "nodes and load balancers live in them"},
-		{Path: dualStackPath, Value: leaf.Of(strconv.FormatBool(b.args.DualStack)), Why: "nodes, pods and Services keep the families that they began with"},
+		{Path: dualStackPath, Value: input.Of(strconv.FormatBool(b.args.DualStack)), Why: "nodes, pods and Services keep the families that they began with"},
 		{Path: "aws.kmsKeyArn", Value: b.kmsKey, Why: "a disk keeps its key for life"},
 	}
 	// A private cluster can gain public subnets later.

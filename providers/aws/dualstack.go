@@ -8,7 +8,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/hatalos/pulumi-hatalos/internal/bindings/aws"
-	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 	"github.com/hatalos/pulumi-hatalos/providers"
 )
@@ -63,7 +63,7 @@ func (v *existingVPC) findIPv6Range(in *providers.Inputs) {
 		in.Addf(dualStackPath, "%s has no IPv6 range; give one to it and to each subnet, or remove this", v.id)
 		return
 	}
-	v.ipv6 = leaf.Of(block)
+	v.ipv6 = input.Of(block)
 	for _, s := range slices.Concat(v.private, v.public) {
 		if s.found == nil {
 			continue

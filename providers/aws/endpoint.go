@@ -9,7 +9,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/hatalos/pulumi-hatalos/internal/bindings/aws"
-	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 	"github.com/hatalos/pulumi-hatalos/providers"
 )
@@ -30,7 +30,7 @@ type api struct {
 	// name is part of resources' names.
 	name             string
 	port, memberPort int
-	allowed          leaf.List[netip.Prefix]
+	allowed          input.List[netip.Prefix]
 	accessPath       string
 }
 
@@ -125,7 +125,7 @@ func (e *endpoint) Serve(members []providers.Member) ([]pulumi.Resource, error) 
 // Publish has nothing to add, as no address moves on AWS.
 func (e *endpoint) Publish([]pulumi.Resource) ([]pulumi.Resource, error) { return e.parts, nil }
 
-func (n *network) withOwnRange(allowed leaf.List[netip.Prefix]) leaf.List[netip.Prefix] {
+func (n *network) withOwnRange(allowed input.List[netip.Prefix]) input.List[netip.Prefix] {
 	return append(slices.Clone(allowed), n.addresses)
 }
 

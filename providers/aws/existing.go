@@ -9,7 +9,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/hatalos/pulumi-hatalos/internal/bindings/aws"
-	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/problem"
 	"github.com/hatalos/pulumi-hatalos/providers"
 )
@@ -22,41 +22,41 @@ const (
 
 // existingVPC is the user's own network. Nothing in it is changed, not even a tag.
 type existingVPC struct {
-	id leaf.Value[string]
+	id input.Value[string]
 	// found is nil when the VPC could not be looked up.
 	found *aws.VpcInfo
 	// addresses is the one of the VPC's ranges that holds the nodes.
-	addresses leaf.Value[netip.Prefix]
+	addresses input.Value[netip.Prefix]
 	// ipv6 is its counterpart, and zero without dualStack.
-	ipv6            leaf.Value[netip.Prefix]
+	ipv6            input.Value[netip.Prefix]
 	private, public existingSubnets
 }
 
 type existingSubnet struct {
 	path string
-	id   leaf.Value[string]
+	id   input.Value[string]
 	// found is nil when the subnet could not be looked up.
 	found *aws.SubnetInfo
 }
 
-func (s existingSubnet) zone() leaf.Value[string] {
+func (s existingSubnet) zone() input.Value[string] {
 	if s.found == nil {
-		return leaf.Value[string]{Unknown: true}
+		return input.Value[string]{Unknown: true}
 	}
-	return leaf.Of(s.found.AvailabilityZone)
+	return input.Of(s.found.AvailabilityZone)
 }
 
 // existingSubnets are sorted by zone, so that the order in which they are written means nothing.
 type existingSubnets []existingSubnet
 
-func (subnets existingSubnets) ids() (ids leaf.List[string]) {
+func (subnets existingSubnets) ids() (ids input.List[string]) {
 	for _, s := range subnets {
 		ids = append(ids, s.id)
 	}
 	return ids
 }
 
-func (subnets existingSubnets) zones() (zones leaf.List[string]) {
+func (subnets existingSubnets) zones() (zones input.List[string]) {
 	for _, s := range subnets {
 		zones = append(zones, s.zone())
 	}
@@ -64,14 +64,14 @@ func (subnets existingSubnets) zones() (zones leaf.List[string]) {
 }
 
 func readExistingVPC(in *providers.Inputs, args *Args, r region) *existingVPC {
-	v := &existingVPC{id: in.String(vpcPath, args.VpcID), addresses: leaf.Value[netip.Prefix]{Unknown: true}}
+	v := &existingVPC{id: in.String(vpcPath, args.VpcID), addresses: input.Value[netip.Prefix]{Unknown: true}}
 	v.ipv6.Unknown = args.DualStack
 	v.private = v.readSubnets(in, privateSubnetsPath, args.PrivateSubnetIDs, r)
 	v.public = v.readSubnets(in, publicSubnetsPath, args.PublicSubnetIDs, r)
 	switch hasSubnets := len(v.private)+len(v.public) > 0; {
-	case !leaf.Given(v.id) && !hasSubnets:
+	case !input.Given(v.id) && !hasSubnets:
 		return nil
-	case !leaf.Given(v.id):
+	case !input.Given(v.id):
 		in.Addf(vpcPath, "is missing; name the VPC that the subnets belong to")
 	case !hasSubnets:
 		in.Addf(privateSubnetsPath, "is missing; list subnets of the VPC here or in publicSubnetIds, one a zone")
@@ -99,11 +99,11 @@ func readExistingVPC(in *providers.Inputs, args *Args, r region) *existingVPC {
 }
 
 func (v *existingVPC) readSubnets(
-	in *providers.Inputs, listPath string, input pulumi.StringArrayInput, r region,
+	in *providers.Inputs, listPath string, given pulumi.StringArrayInput, r region,
 ) existingSubnets {
 	var subnets existingSubnets
-	for i, id := range in.Strings(listPath, input) {
-		if !leaf.Given(id) || slices.Contains(subnets.ids().Known(), id.V) {
+	for i, id := range in.Strings(listPath, given) {
+		if !input.Given(id) || slices.Contains(subnets.ids().Known(), id.V) {
 			continue
 		}
 		s := existingSubnet{path: problem.Index(listPath, i), id: id}
@@ -141,7 +141,7 @@ func (v *existingVPC) findRange(in *providers.Inputs) {
 			switch {
 			case err != nil || !block.Overlaps(own):
 			case v.addresses.Unknown:
-				v.addresses = leaf.Of(block)
+				v.addresses = input.Of(block)
 			case v.addresses.V != block:
 				in.Addf(s.path, "%s is in the VPC's range %s, and others are in %s; list subnets of one range",
 					s.id, block, v.addresses)
@@ -169,9 +169,9 @@ func (v *existingVPC) network() *network {
 }
 
 // joined returns a list as one value, whatever its order.
-func joined(list leaf.List[string]) leaf.Value[string] {
+func joined(list input.List[string]) input.Value[string] {
 	if list.Unknown() {
-		return leaf.Value[string]{Unknown: true}
+		return input.Value[string]{Unknown: true}
 	}
-	return leaf.Value[string]{V: strings.Join(slices.Sorted(slices.Values(list.Known())), ", "), Secret: list.Secret()}
+	return input.Value[string]{V: strings.Join(slices.Sorted(slices.Values(list.Known())), ", "), Secret: list.Secret()}
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/hatalos/pulumi-hatalos/internal/bindings/aws"
-	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 	"github.com/hatalos/pulumi-hatalos/providers"
 )
@@ -96,7 +96,7 @@ func tcpRule(group pulumi.StringInput, port int, description string) *aws.Securi
 
 // admitRanges makes a rule for each range, named after the range, so that editing a list touches no other entry.
 func admitRanges(
-	scope providers.Scope, name string, group pulumi.StringInput, port int, ranges leaf.List[netip.Prefix],
+	scope providers.Scope, name string, group pulumi.StringInput, port int, ranges input.List[netip.Prefix],
 ) ([]pulumi.Resource, error) {
 	entries, err := providers.NameEntries(scope, name, ranges)
 	if err != nil {

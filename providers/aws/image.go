@@ -7,31 +7,29 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/hatalos/pulumi-hatalos/internal/bindings/aws"
-	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
+	"github.com/hatalos/pulumi-hatalos/internal/talosversion"
 	"github.com/hatalos/pulumi-hatalos/providers"
 )
 
 // talosAMIOwner is the account of Sidero Labs. Anyone can publish an AMI under the same name.
 const talosAMIOwner = "540036508848"
 
-// uefiOnlyMinor is the Talos whose AMIs no longer boot with a BIOS.
-const uefiOnlyMinor = 13
-
 // minMemoryMiB is what Talos needs for each role.
 var minMemoryMiB = map[plan.Role]int{plan.ControlPlane: 2048, plan.Worker: 1024}
 
 // findImages checks each pool's instance type and chooses its AMI.
 func (b *backend) findImages(in *providers.Inputs, cluster *plan.Cluster) {
-	b.images = map[string]leaf.Value[string]{}
-	official := map[string]leaf.Value[string]{"": {Unknown: true}}
+	b.images = map[string]input.Value[string]{}
+	official := map[string]input.Value[string]{"": {Unknown: true}}
 	for _, pool := range cluster.Pools {
 		checkID(in, pool.Path+".image", pool.Image, "ami-")
 		arch := b.readArchitecture(in, cluster, pool)
 		switch {
-		case leaf.Given(pool.Image):
+		case input.Given(pool.Image):
 			b.images[pool.Path] = pool.Image
-		case leaf.Given(b.ami):
+		case input.Given(b.ami):
 			b.images[pool.Path] = b.ami
 		default:
 			if _, asked := official[arch]; !asked {
@@ -59,8 +57,8 @@ func (b *backend) readArchitecture(in *providers.Inputs, cluster *plan.Cluster, 
 			pool.Size, found.MemorySize, need)
 	}
 	// Instances that exist are upgraded in place, so this must not refuse them.
-	official := !leaf.Given(pool.Image) && !leaf.Given(b.ami)
-	if official && cluster.Talos.Minor >= uefiOnlyMinor && len(found.BootModes) > 0 && !slices.Contains(found.BootModes, "uefi") {
+	official := !input.Given(pool.Image) && !input.Given(b.ami)
+	if official && talosversion.UEFIOnlyAMIs.In(cluster.Talos) && len(found.BootModes) > 0 && !slices.Contains(found.BootModes, "uefi") {
 		in.Warnf(path, "%s cannot boot with UEFI, which the AMIs of Talos %s need, so no new instance of this pool would launch; "+
 			"use a Nitro type such as m6i.large", pool.Size, cluster.Talos)
 	}
@@ -75,9 +73,9 @@ func (b *backend) readArchitecture(in *providers.Inputs, cluster *plan.Cluster, 
 }
 
 // findOfficialAMI asks for one exact name, so that a new release changes nothing.
-func (b *backend) findOfficialAMI(in *providers.Inputs, cluster *plan.Cluster, arch string) leaf.Value[string] {
+func (b *backend) findOfficialAMI(in *providers.Inputs, cluster *plan.Cluster, arch string) input.Value[string] {
 	if cluster.Talos.Major == 0 {
-		return leaf.Value[string]{Unknown: true} // talosVersion has been refused.
+		return input.Value[string]{Unknown: true} // talosVersion has been refused.
 	}
 	name := fmt.Sprintf("talos-v%s-%s-%s", cluster.Talos, b.region.name, arch)
 	found, err := aws.LookupImages(in.Ctx, aws.ImageQuery{
@@ -93,7 +91,7 @@ func (b *backend) findOfficialAMI(in *providers.Inputs, cluster *plan.Cluster, a
 		in.Addf("talosVersion", "Sidero Labs (account %s) has no AMI named %s; "+
 			"use a version that is published in this region, or set aws.ami", talosAMIOwner, name)
 	default:
-		return leaf.Of(found.IDs[0])
+		return input.Of(found.IDs[0])
 	}
-	return leaf.Value[string]{Unknown: true}
+	return input.Value[string]{Unknown: true}
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/hatalos/pulumi-hatalos/internal/bindings/aws"
-	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 	"github.com/hatalos/pulumi-hatalos/providers"
 )
@@ -115,7 +115,7 @@ func (s *site) Boot(node plan.Node, config pulumi.StringOutput) (providers.Machi
 		DeleteOnTermination: pulumi.Bool(true),
 		Tags:                tagsFor(s.scope, node.Hostname, pool.Tags),
 	}
-	if leaf.Given(s.backend.kmsKey) {
+	if input.Given(s.backend.kmsKey) {
 		disk.KMSKeyID = providers.StringOutput(s.backend.kmsKey)
 	}
 	args := &aws.InstanceArgs{
@@ -166,13 +166,13 @@ func (s *site) shape(node plan.Node, instance *aws.Instance) []providers.Trait {
 	shape := []providers.Trait{
 		{Property: "size", Want: pool.Size, Built: instance.InstanceType},
 		{
-			Property: "diskGb", Want: leaf.Of(strconv.Itoa(diskGB(pool))),
+			Property: "diskGb", Want: input.Of(strconv.Itoa(diskGB(pool))),
 			Built: pulumi.Sprintf("%v", instance.RootBlockDevice.MapIndex(pulumi.String("volumeSize"))),
 		},
-		{Property: "public", Want: leaf.Of(strconv.FormatBool(public)), Built: builtPublic},
+		{Property: "public", Want: input.Of(strconv.FormatBool(public)), Built: builtPublic},
 	}
 	if zone := node.Zone(nil); zone != "" {
-		shape = append(shape, providers.Trait{Property: "zones", Want: leaf.Of(zone), Built: instance.AvailabilityZone})
+		shape = append(shape, providers.Trait{Property: "zones", Want: input.Of(zone), Built: instance.AvailabilityZone})
 	}
 	return shape
 }

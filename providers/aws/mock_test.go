@@ -16,7 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hatalos/pulumi-hatalos/components"
-	"github.com/hatalos/pulumi-hatalos/internal/graphtest"
+	"github.com/hatalos/pulumi-hatalos/internal/dev/graphtest"
 )
 
 // account is one run of a program against a mock of us-east-1.

@@ -8,13 +8,13 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/input"
 )
 
 // network is a VPC, new or the user's.
 type network struct {
 	id              pulumi.StringOutput
-	addresses       leaf.Value[netip.Prefix]
+	addresses       input.Value[netip.Prefix]
 	private, public tier
 	// ipv6Range is nil unless the network is dual-stack. In the user's VPC it is known ahead, as adoptedIPv6.
 	ipv6Range   pulumi.StringInput

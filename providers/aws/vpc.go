@@ -9,7 +9,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/hatalos/pulumi-hatalos/internal/bindings/aws"
-	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 	"github.com/hatalos/pulumi-hatalos/providers"
 )
@@ -61,7 +61,7 @@ func slotName(slot int, part string) string { return fmt.Sprintf("zone%d-%s", sl
 func (s *site) newSubnets() error {
 	candidates := s.backend.candidateZones(s.cluster)
 	for slot := range s.backend.zoneCount(s.cluster) {
-		zone := providers.StringOutput(leaf.Value[string]{Unknown: true})
+		zone := providers.StringOutput(input.Value[string]{Unknown: true})
 		if slot < len(candidates) {
 			zone = s.private.zones().ToStringArrayOutput().ApplyT(func(taken []string) string {
 				return candidates[slices.IndexFunc(candidates, func(zone string) bool { return !slices.Contains(taken, zone) })]
@@ -94,7 +94,7 @@ func (s *site) newSubnet(
 	}
 	made, err := aws.NewSubnet(s.scope.Ctx, s.scope.Child(name), &aws.SubnetArgs{
 		VpcID:            s.id,
-		CIDRBlock:        providers.StringOutput(leaf.Derive(s.addresses, addresses)),
+		CIDRBlock:        providers.StringOutput(input.Derive(s.addresses, addresses)),
 		IPv6CIDRBlock:    ipv6,
 		AvailabilityZone: zone,
 		Tags:             s.ownedTags(s.scope.Label+"-"+name, role),

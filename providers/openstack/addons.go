@@ -11,7 +11,7 @@ import (
 	"github.com/hatalos/pulumi-hatalos/internal/addons"
 	binding "github.com/hatalos/pulumi-hatalos/internal/bindings/openstack"
 	"github.com/hatalos/pulumi-hatalos/internal/cloudconf"
-	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 	"github.com/hatalos/pulumi-hatalos/internal/plugin"
 	"github.com/hatalos/pulumi-hatalos/providers"
@@ -33,7 +33,7 @@ func (b *backend) NewAddons(scope providers.Scope, cluster *plan.Cluster, ids pr
 
 	cloud := addons.OpenStack{ClusterID: clusterID}
 	if c := b.cloudConfig; c.hasCA {
-		cloud.CA = providers.StringOutput(leaf.Value[string]{V: c.auth.CA, Unknown: c.auth.CA == ""})
+		cloud.CA = providers.StringOutput(input.Value[string]{V: c.auth.CA, Unknown: c.auth.CA == ""})
 	}
 	var names pulumi.StringArray
 	for i, region := range ids.Regions {
@@ -72,7 +72,7 @@ func (b *backend) newAuth(scope providers.Scope, region pulumi.StringInput) (pul
 		}
 		id, secret = credential.ID().ToStringOutput(), credential.Secret
 	}
-	marks := providers.StringOutput(leaf.Value[string]{Unknown: c.unknown, Secret: true})
+	marks := providers.StringOutput(input.Value[string]{Unknown: c.unknown, Secret: true})
 	return pulumix.Apply3(id, secret, marks, func(id, secret, _ string) cloudconf.Auth {
 		auth := c.auth
 		auth.CredentialID, auth.CredentialSecret = id, secret
@@ -108,7 +108,7 @@ func (b *backend) controllerConf(cluster *plan.Cluster, auth pulumix.Output[clou
 // opening admits some ranges to ports of the nodes in one group.
 type opening struct {
 	plan.Rule
-	from  leaf.List[netip.Prefix]
+	from  input.List[netip.Prefix]
 	group pulumi.StringInput
 }
 

@@ -6,7 +6,7 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 	"github.com/hatalos/pulumi-hatalos/internal/problem"
 	"github.com/hatalos/pulumi-hatalos/providers"
@@ -42,14 +42,14 @@ type backend struct {
 	args *Args
 
 	region         string
-	nameservers    leaf.List[string]
-	image          leaf.Value[string]
+	nameservers    input.List[string]
+	image          input.Value[string]
 	imageFormat    ImageFormat
 	antiAffinity   AntiAffinity
-	volumeType     leaf.Value[string]
-	floatingIP     leaf.Value[string]
-	balancerFlavor leaf.Value[string]
-	ingressVIP     leaf.Value[netip.Addr]
+	volumeType     input.Value[string]
+	floatingIP     input.Value[string]
+	balancerFlavor input.Value[string]
+	ingressVIP     input.Value[netip.Addr]
 
 	// These are nil if the user named none.
 	external           *externalNetwork
@@ -57,7 +57,7 @@ type backend struct {
 	// regions holds the listed ones, by name.
 	regions map[string]*region
 	// imageIDs holds the image of each pool that has been given one.
-	imageIDs map[*plan.Pool]leaf.Value[string]
+	imageIDs map[*plan.Pool]input.Value[string]
 	// sizeIsID marks the pools that name their flavor by its id.
 	sizeIsID map[*plan.Pool]bool
 	// cloudConfig is set if an add-on calls the cloud.
@@ -66,7 +66,7 @@ type backend struct {
 
 // New returns the OpenStack backend for one component.
 func New(args *Args) providers.Backend {
-	return &backend{args: args, imageIDs: map[*plan.Pool]leaf.Value[string]{}, sizeIsID: map[*plan.Pool]bool{}}
+	return &backend{args: args, imageIDs: map[*plan.Pool]input.Value[string]{}, sizeIsID: map[*plan.Pool]bool{}}
 }
 
 func (b *backend) Inspect(in *providers.Inputs) plan.Platform {
@@ -94,7 +94,7 @@ func (b *backend) Inspect(in *providers.Inputs) plan.Platform {
 		ReservedAddresses: reservedAddresses,
 		UserDataLimit:     userDataLimit,
 		OpenMetadata:      true,
-		OwnImage:          leaf.Given(b.image),
+		OwnImage:          input.Given(b.image),
 	}
 	if b.regional() {
 		b.inspectRegions(in, &platform)
@@ -108,18 +108,18 @@ func (b *backend) Inspect(in *providers.Inputs) plan.Platform {
 // inspectNetwork looks up the networks of a cluster in one region.
 func (b *backend) inspectNetwork(in *providers.Inputs) {
 	cloud := b.cloud(in)
-	if name := in.String(pathExternalNetwork, b.args.ExternalNetwork); leaf.Given(name) {
+	if name := in.String(pathExternalNetwork, b.args.ExternalNetwork); input.Given(name) {
 		b.external = cloud.externalNetwork(pathExternalNetwork, name)
 	}
-	if id := in.String(pathSubnet, b.args.SubnetID); leaf.Given(id) {
+	if id := in.String(pathSubnet, b.args.SubnetID); input.Given(id) {
 		b.subnet = cloud.subnet(pathSubnet, id, plan.IPv4)
 	}
 	b.inspectIPv6Subnet(in)
 	b.checkNetworkSettings(in)
 }
 
-func (b *backend) existingRanges() leaf.List[netip.Prefix] {
-	var ranges leaf.List[netip.Prefix]
+func (b *backend) existingRanges() input.List[netip.Prefix] {
+	var ranges input.List[netip.Prefix]
 	for _, subnet := range []*existingSubnet{b.subnet, b.ipv6Subnet} {
 		if subnet != nil {
 			ranges = append(ranges, subnet.cidr)
@@ -139,8 +139,8 @@ func regionInput(region string) pulumi.StringPtrInput {
 }
 
 // optional leaves out a setting that the user did not give.
-func optional[T comparable](value leaf.Value[T]) pulumi.StringInput {
-	if !leaf.Given(value) {
+func optional[T comparable](value input.Value[T]) pulumi.StringInput {
+	if !input.Given(value) {
 		return nil
 	}
 	return providers.StringOutput(value)

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 	"github.com/hatalos/pulumi-hatalos/internal/problem"
 	"github.com/hatalos/pulumi-hatalos/providers"
@@ -36,10 +36,10 @@ func (b *backend) CheckEndpoint(in *providers.Inputs, endpoint plan.Endpoint, _ 
 	if b.ipv6Subnet != nil {
 		in.Addf(pathIPv6Subnet, "the endpoint has IPv4 only, as floating IPs have; remove it")
 	}
-	if leaf.Given(in.String(pathIngressVIP, b.args.ControlPlaneIngressVIP)) {
+	if input.Given(in.String(pathIngressVIP, b.args.ControlPlaneIngressVIP)) {
 		in.Addf(pathIngressVIP, "only a cluster has an ingress; remove it")
 	}
-	var nodes leaf.List[netip.Prefix]
+	var nodes input.List[netip.Prefix]
 	switch {
 	case endpoint.Kind == plan.DNS:
 	case b.subnet == nil:
@@ -61,7 +61,7 @@ func (b *backend) CheckEndpoint(in *providers.Inputs, endpoint plan.Endpoint, _ 
 }
 
 func (b *backend) checkNetworkSettings(in *providers.Inputs) {
-	if leaf.Given(in.String(pathSharedNetwork, b.args.SharedNetwork)) {
+	if input.Given(in.String(pathSharedNetwork, b.args.SharedNetwork)) {
 		in.Addf(pathSharedNetwork, "needs openstack.regions; list them, each with a name and a number, or remove this")
 	}
 	if b.args.MTU != 0 && b.args.MTU < minimumMTU {
@@ -93,12 +93,12 @@ func (b *backend) checkExternalNetwork(in *providers.Inputs, public bool) {
 	}
 }
 
-func (b *backend) checkEndpoint(in *providers.Inputs, endpoint plan.Endpoint, nodes leaf.List[netip.Prefix]) {
+func (b *backend) checkEndpoint(in *providers.Inputs, endpoint plan.Endpoint, nodes input.List[netip.Prefix]) {
 	checkAllowListFamilies(in, endpoint, nodes)
-	if leaf.Given(b.floatingIP) && (!endpoint.Public || endpoint.Kind == plan.DNS) {
+	if input.Given(b.floatingIP) && (!endpoint.Public || endpoint.Kind == plan.DNS) {
 		in.Addf(pathFloatingIP, "needs a public endpoint of kind octavia or vip; remove it")
 	}
-	if leaf.Given(b.balancerFlavor) && (endpoint.Kind != plan.Octavia || endpoint.OctaviaProvider == plan.OVN) {
+	if input.Given(b.balancerFlavor) && (endpoint.Kind != plan.Octavia || endpoint.OctaviaProvider == plan.OVN) {
 		in.Addf(pathBalancerFlavor, "needs kind octavia with octaviaProvider amphora; remove it")
 	}
 	if endpoint.VIP.V.IsValid() && endpoint.VIP.V == b.gateway(nodes) {
@@ -107,7 +107,7 @@ func (b *backend) checkEndpoint(in *providers.Inputs, endpoint plan.Endpoint, no
 }
 
 // gateway returns the router's address on the node subnet, if that is known.
-func (b *backend) gateway(nodes leaf.List[netip.Prefix]) netip.Addr {
+func (b *backend) gateway(nodes input.List[netip.Prefix]) netip.Addr {
 	if b.subnet != nil {
 		return b.subnet.gateway
 	}
@@ -120,8 +120,8 @@ func (b *backend) gateway(nodes leaf.List[netip.Prefix]) netip.Addr {
 // checkMachines looks up the flavors and images of the pools in the backend's region.
 func (b *backend) checkMachines(in *providers.Inputs, imagePath string, pools []*plan.Pool) {
 	cloud := b.cloud(in)
-	var image leaf.Value[string]
-	if leaf.Given(b.image) {
+	var image input.Value[string]
+	if input.Given(b.image) {
 		image = cloud.imageID(imagePath, b.image)
 		if b.args.ImageFormat != "" {
 			in.Addf(pathImageFormat, "applies only to an image that the cluster uploads; remove it, or %s", imagePath)
@@ -130,7 +130,7 @@ func (b *backend) checkMachines(in *providers.Inputs, imagePath string, pools []
 	for _, pool := range pools {
 		b.sizeIsID[pool] = cloud.isFlavorID(pool.Path+".size", pool.Size)
 		b.imageIDs[pool] = image
-		if leaf.Given(pool.Image) {
+		if input.Given(pool.Image) {
 			b.imageIDs[pool] = cloud.imageID(pool.Path+".image", pool.Image)
 		}
 		CheckTags(&in.List, pool.Path+".tags", pool.Tags)
@@ -153,7 +153,7 @@ func (b *backend) checkPools(in *providers.Inputs, cluster *plan.Cluster) {
 }
 
 func (b *backend) checkVolumeType(in *providers.Inputs, cluster *plan.Cluster) {
-	if leaf.Given(b.volumeType) && !slices.ContainsFunc(cluster.Pools, func(p *plan.Pool) bool { return p.DiskGB > 0 }) {
+	if input.Given(b.volumeType) && !slices.ContainsFunc(cluster.Pools, func(p *plan.Pool) bool { return p.DiskGB > 0 }) {
 		in.Addf(pathVolumeType, "no pool boots from a volume; set diskGb on a pool, or remove this")
 	}
 }
@@ -171,19 +171,19 @@ func (b *backend) frozenLayout() []providers.Frozen {
 		listed = "a list of regions"
 	}
 	return []providers.Frozen{
-		{Path: pathRegions, Value: leaf.Of(listed), Why: everything},
-		{Path: pathAntiAffinity, Value: leaf.Of(string(b.antiAffinity)), Why: "a server cannot change its group"},
+		{Path: pathRegions, Value: input.Of(listed), Why: everything},
+		{Path: pathAntiAffinity, Value: input.Of(string(b.antiAffinity)), Why: "a server cannot change its group"},
 	}
 }
 
 func (b *backend) frozen(endpoint plan.Endpoint) []providers.Frozen {
 	const address = "every kubeconfig and certificate holds the floating IP"
 	frozen := append(b.frozenLayout(),
-		providers.Frozen{Path: pathRegion, Value: leaf.Of(b.region), Why: everything},
+		providers.Frozen{Path: pathRegion, Value: input.Of(b.region), Why: everything},
 		providers.Frozen{Path: pathSubnet, Value: b.subnet.givenID(), Why: everything},
 		providers.Frozen{Path: pathIPv6Subnet, Value: b.ipv6Subnet.givenID(), Why: "every machine has an address from it"})
 	if endpoint.Kind == plan.Octavia {
-		frozen = append(frozen, providers.Frozen{Path: pathOctaviaProvider, Value: leaf.Of(endpoint.OctaviaProvider), Why: balancerAnew, OnceBuilt: true})
+		frozen = append(frozen, providers.Frozen{Path: pathOctaviaProvider, Value: input.Of(endpoint.OctaviaProvider), Why: balancerAnew, OnceBuilt: true})
 	}
 	if endpoint.Public && b.external != nil {
 		frozen = append(frozen,
@@ -193,7 +193,7 @@ func (b *backend) frozen(endpoint plan.Endpoint) []providers.Frozen {
 	return frozen
 }
 
-func checkIPv4(in *providers.Inputs, path string, value leaf.Value[string]) {
+func checkIPv4(in *providers.Inputs, path string, value input.Value[string]) {
 	if address, _ := netip.ParseAddr(value.V); value.V != "" && !address.Is4() {
 		in.Addf(path, "%s is not an IPv4 address; write one such as 203.0.113.10", value)
 	}

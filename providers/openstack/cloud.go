@@ -10,7 +10,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/internals"
 
 	binding "github.com/hatalos/pulumi-hatalos/internal/bindings/openstack"
-	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 	"github.com/hatalos/pulumi-hatalos/providers"
 )
@@ -43,7 +43,7 @@ func regionQuery(name string) *string {
 }
 
 type externalNetwork struct {
-	id, name leaf.Value[string]
+	id, name input.Value[string]
 }
 
 // where finishes a message about something that was looked up.
@@ -62,8 +62,8 @@ func (c cloud) network(nameOrID string, external bool) (binding.NetworkInfo, err
 	return binding.LookupNetwork(c.in.Ctx, query, c.parent)
 }
 
-func (c cloud) externalNetwork(path string, given leaf.Value[string]) *externalNetwork {
-	unknown := leaf.Value[string]{Unknown: true}
+func (c cloud) externalNetwork(path string, given input.Value[string]) *externalNetwork {
+	unknown := input.Value[string]{Unknown: true}
 	if given.Unknown {
 		return &externalNetwork{id: unknown, name: unknown}
 	}
@@ -75,12 +75,12 @@ func (c cloud) externalNetwork(path string, given leaf.Value[string]) *externalN
 	if found.ID == "" {
 		return &externalNetwork{id: unknown, name: unknown}
 	}
-	return &externalNetwork{id: leaf.Derive(given, found.ID), name: leaf.Derive(given, found.Name)}
+	return &externalNetwork{id: input.Derive(given, found.ID), name: input.Derive(given, found.Name)}
 }
 
 type existingSubnet struct {
-	id, networkID leaf.Value[string]
-	cidr          leaf.Value[netip.Prefix]
+	id, networkID input.Value[string]
+	cidr          input.Value[netip.Prefix]
 	gateway       netip.Addr
 	// mtu is zero while the subnet is unknown.
 	mtu    int
@@ -88,14 +88,14 @@ type existingSubnet struct {
 }
 
 // givenID is empty for a subnet that the user did not name.
-func (s *existingSubnet) givenID() leaf.Value[string] {
+func (s *existingSubnet) givenID() input.Value[string] {
 	if s == nil {
-		return leaf.Value[string]{}
+		return input.Value[string]{}
 	}
 	return s.id
 }
 
-func (c cloud) subnet(path string, id leaf.Value[string], family plan.Family) *existingSubnet {
+func (c cloud) subnet(path string, id input.Value[string], family plan.Family) *existingSubnet {
 	subnet := &existingSubnet{id: id}
 	subnet.networkID.Unknown, subnet.cidr.Unknown = true, true
 	if id.Unknown {
@@ -118,7 +118,7 @@ func (c cloud) subnet(path string, id leaf.Value[string], family plan.Family) *e
 		c.in.Addf(path, "cannot read the network of the subnet %s: %s", id, reason(err, id))
 		return subnet
 	}
-	subnet.networkID, subnet.cidr = leaf.Of(found.NetworkID), leaf.Of(cidr)
+	subnet.networkID, subnet.cidr = input.Of(found.NetworkID), input.Of(cidr)
 	subnet.gateway, _ = netip.ParseAddr(found.GatewayIP) // A subnet need not have one.
 	subnet.mtu, subnet.shared = network.MTU, network.Shared == "true"
 	return subnet
@@ -157,7 +157,7 @@ func (c cloud) mayJoin(routerPortID string, subnet *existingSubnet, external *ex
 }
 
 // imageID takes a name or an id.
-func (c cloud) imageID(path string, given leaf.Value[string]) leaf.Value[string] {
+func (c cloud) imageID(path string, given input.Value[string]) input.Value[string] {
 	if given.Unknown || uuid.MatchString(given.V) {
 		return given
 	}
@@ -166,12 +166,12 @@ func (c cloud) imageID(path string, given leaf.Value[string]) leaf.Value[string]
 		c.in.Addf(path, "cannot find one image named %s%s; `openstack image list` shows the names and ids: %s",
 			given, c.where(), reason(err, given))
 	}
-	return leaf.Value[string]{V: found.ID, Unknown: found.ID == "", Secret: given.Secret}
+	return input.Value[string]{V: found.ID, Unknown: found.ID == "", Secret: given.Secret}
 }
 
 // isFlavorID reports whether a size is a flavor's id and not its name; ids need not be UUIDs. A missing flavor is only
 // a warning, because clouds retire flavors that live servers still have.
-func (c cloud) isFlavorID(path string, size leaf.Value[string]) bool {
+func (c cloud) isFlavorID(path string, size input.Value[string]) bool {
 	if size.Unknown || size.V == "" {
 		return false
 	}
@@ -190,7 +190,7 @@ func (c cloud) isFlavorID(path string, size leaf.Value[string]) bool {
 var providerPreamble = regexp.MustCompile(`(?s)^.*errors? occurred:\s*\*\s*`)
 
 // reason returns the provider's own words on one line, without the value that was looked up if that is secret.
-func reason(err error, subject leaf.Value[string]) string {
+func reason(err error, subject input.Value[string]) string {
 	text := strings.Join(strings.Fields(providerPreamble.ReplaceAllString(err.Error(), "")), " ")
 	return strings.ReplaceAll(text, subject.V, subject.String())
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/hatalos/pulumi-hatalos/internal/addons"
 	binding "github.com/hatalos/pulumi-hatalos/internal/bindings/openstack"
 	"github.com/hatalos/pulumi-hatalos/internal/cloudconf"
-	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 	"github.com/hatalos/pulumi-hatalos/providers"
 )
@@ -76,7 +76,7 @@ func (b *backend) CheckAddons(in *providers.Inputs, cluster *plan.Cluster) {
 	}
 	var err error
 	if c.session, err = binding.LookupAuthScope(in.Ctx, binding.AuthScopeQuery{Region: cloud.region, Name: "hatalos"}, cloud.parent); err != nil {
-		in.Addf(pathCloudConfig, "cannot ask Keystone about the provider's session; check its credentials: %s", reason(err, leaf.Of("hatalos")))
+		in.Addf(pathCloudConfig, "cannot ask Keystone about the provider's session; check its credentials: %s", reason(err, input.Of("hatalos")))
 	}
 	if c.session.ProjectID == "" {
 		c.unknown = true
@@ -96,19 +96,19 @@ func (b *backend) CheckAddons(in *providers.Inputs, cluster *plan.Cluster) {
 }
 
 func (c *cloudConfig) settle(in *providers.Inputs, args *CloudConfigArgs) {
-	read := func(name string, value leaf.Value[string], into *string) (given bool) {
+	read := func(name string, value input.Value[string], into *string) (given bool) {
 		if !cloudconf.Writable(value.V) {
 			in.Addf(pathCloudConfig+"."+name, "it has a carriage return or bytes that are not text, which cloud.conf cannot hold; remove them")
 		}
 		*into, c.unknown = value.V, c.unknown || value.Unknown
-		return leaf.Given(value)
+		return input.Given(value)
 	}
-	word := func(name string, input pulumi.StringInput, into *string) bool {
-		return read(name, in.String(pathCloudConfig+"."+name, input), into)
+	word := func(name string, given pulumi.StringInput, into *string) bool {
+		return read(name, in.String(pathCloudConfig+"."+name, given), into)
 	}
-	file := func(name string, input pulumi.StringInput, into *string) bool {
-		text := in.Text(pathCloudConfig+"."+name, input)
-		return read(name, leaf.Derive(text, cloudconf.Normalize(text.V)), into)
+	file := func(name string, given pulumi.StringInput, into *string) bool {
+		text := in.Text(pathCloudConfig+"."+name, given)
+		return read(name, input.Derive(text, cloudconf.Normalize(text.V)), into)
 	}
 	a := &c.auth
 	word("authUrl", args.AuthURL, &a.URL)
@@ -117,7 +117,7 @@ func (c *cloudConfig) settle(in *providers.Inputs, args *CloudConfigArgs) {
 		word("applicationCredentialSecret", args.ApplicationCredentialSecret, &a.CredentialSecret)
 	// A password may start or end with a space. The line end is that of the file which it came from.
 	typed := in.Text(pathCloudConfig+".password", args.Password)
-	user, password := word("username", args.Username, &a.Username), read("password", leaf.Derive(typed, strings.TrimRight(typed.V, "\r\n")), &a.Password)
+	user, password := word("username", args.Username, &a.Username), read("password", input.Derive(typed, strings.TrimRight(typed.V, "\r\n")), &a.Password)
 	domain := word("userDomain", args.UserDomain, &a.UserDomain)
 	c.supplied = id || user
 
@@ -135,8 +135,8 @@ func (c *cloudConfig) settle(in *providers.Inputs, args *CloudConfigArgs) {
 	if a.CA != "" && !x509.NewCertPool().AppendCertsFromPEM([]byte(a.CA)) {
 		in.Addf(pathCloudConfig+".caCertificate", "it holds no certificate; give the PEM text itself, not a path")
 	}
-	extra := func(name string, input pulumi.StringInput, into *string) {
-		file(name, input, into)
+	extra := func(name string, given pulumi.StringInput, into *string) {
+		file(name, given, into)
 		if err := cloudconf.CheckExtra(*into); err != nil {
 			in.Addf(pathCloudConfig+"."+name, "%v", err)
 		}

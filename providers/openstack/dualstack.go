@@ -7,7 +7,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	binding "github.com/hatalos/pulumi-hatalos/internal/bindings/openstack"
-	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 	"github.com/hatalos/pulumi-hatalos/providers"
 )
@@ -22,7 +22,7 @@ const (
 func (b *backend) inspectIPv6Subnet(in *providers.Inputs) {
 	id := in.String(pathIPv6Subnet, b.args.IPv6SubnetID)
 	switch {
-	case !leaf.Given(id):
+	case !input.Given(id):
 	case b.subnet == nil:
 		in.Addf(pathIPv6Subnet, "needs subnetId; to give IPv6 to a network that the cluster makes, add a /64 to network.nodeCidrs instead")
 	default:
@@ -34,7 +34,7 @@ func (b *backend) inspectIPv6Subnet(in *providers.Inputs) {
 }
 
 // checkNodeRanges checks those of a network that the cluster makes.
-func (b *backend) checkNodeRanges(in *providers.Inputs, ranges leaf.List[netip.Prefix]) {
+func (b *backend) checkNodeRanges(in *providers.Inputs, ranges input.List[netip.Prefix]) {
 	for _, cidr := range ranges {
 		if b.subnet == nil && cidr.V.Addr().Is6() && cidr.V.Bits() != slaacBits {
 			in.Addf("network.nodeCidrs", "%s is not a /%d, which SLAAC needs; give a /%[2]d", cidr, slaacBits)
@@ -43,7 +43,7 @@ func (b *backend) checkNodeRanges(in *providers.Inputs, ranges leaf.List[netip.P
 }
 
 // checkAllowListFamilies admits IPv6 entries where callers can reach a control plane's own IPv6 address.
-func checkAllowListFamilies(in *providers.Inputs, endpoint plan.Endpoint, nodes leaf.List[netip.Prefix]) {
+func checkAllowListFamilies(in *providers.Inputs, endpoint plan.Endpoint, nodes input.List[netip.Prefix]) {
 	for _, api := range apisOf(endpoint) {
 		switch {
 		case api.balanced:
@@ -65,7 +65,7 @@ func refuseIPv6(in *providers.Inputs, api api, why string) {
 }
 
 // addIPv6Subnet has the router announce the range, and nodes take their addresses from it by SLAAC.
-func (n *network) addIPv6Subnet(scope providers.Scope, router *binding.Router, cidr leaf.Value[netip.Prefix]) error {
+func (n *network) addIPv6Subnet(scope providers.Scope, router *binding.Router, cidr input.Value[netip.Prefix]) error {
 	const slaac = pulumi.String("slaac")
 	subnet, err := binding.NewSubnet(scope.Ctx, scope.Child("subnet", "ipv6"), binding.SubnetArgs{
 		Region: n.regionInput(), Name: pulumi.String(scope.Label + "-ipv6"), Tags: tagList(scope.Tags),

@@ -6,7 +6,7 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 	"github.com/hatalos/pulumi-hatalos/providers"
 )
@@ -16,7 +16,7 @@ type api struct {
 	// name is part of resources' names.
 	name, title, accessPath string
 	port, memberPort        int
-	allowed                 leaf.List[netip.Prefix]
+	allowed                 input.List[netip.Prefix]
 
 	// balanced means that the load balancer has a listener for it.
 	balanced bool

@@ -9,7 +9,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	binding "github.com/hatalos/pulumi-hatalos/internal/bindings/openstack"
-	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 	"github.com/hatalos/pulumi-hatalos/providers"
 )
@@ -83,7 +83,7 @@ func newFirewall(scope providers.Scope, region pulumi.StringPtrInput, cluster *p
 }
 
 // admitRanges opens an API on the control planes, with a rule for each range.
-func (f *firewall) admitRanges(scope providers.Scope, api api, ranges leaf.List[netip.Prefix]) ([]pulumi.Resource, error) {
+func (f *firewall) admitRanges(scope providers.Scope, api api, ranges input.List[netip.Prefix]) ([]pulumi.Resource, error) {
 	rule := plan.Rule{
 		Description: api.title + " API", To: plan.ControlPlane,
 		Protocol: plan.TCP, FirstPort: api.memberPort, LastPort: api.memberPort,
@@ -92,7 +92,7 @@ func (f *firewall) admitRanges(scope providers.Scope, api api, ranges leaf.List[
 }
 
 // newRangeRules makes a rule for each range, in the region and the group that the args name.
-func newRangeRules(scope providers.Scope, name string, rule plan.Rule, ranges leaf.List[netip.Prefix], args binding.SecGroupRuleArgs) ([]pulumi.Resource, error) {
+func newRangeRules(scope providers.Scope, name string, rule plan.Rule, ranges input.List[netip.Prefix], args binding.SecGroupRuleArgs) ([]pulumi.Resource, error) {
 	entries, err := providers.NameEntries(scope, name+"-from", ranges)
 	if err != nil {
 		return nil, err
@@ -129,8 +129,8 @@ func newRule(scope providers.Scope, name string, rule plan.Rule, args binding.Se
 
 // withNodes returns an allow-list plus the node subnet, without repeats, which Neutron refuses. It is sorted as text,
 // which is how Octavia returns it; in any other order a refresh would show a change.
-func withNodes(allowed leaf.List[netip.Prefix], nodes leaf.Value[netip.Prefix]) leaf.List[netip.Prefix] {
+func withNodes(allowed input.List[netip.Prefix], nodes input.Value[netip.Prefix]) input.List[netip.Prefix] {
 	all := append(slices.Clone(allowed), nodes)
-	slices.SortStableFunc(all, func(a, b leaf.Value[netip.Prefix]) int { return cmp.Compare(a.V.String(), b.V.String()) })
-	return slices.CompactFunc(all, func(a, b leaf.Value[netip.Prefix]) bool { return !a.Unknown && a.V == b.V })
+	slices.SortStableFunc(all, func(a, b input.Value[netip.Prefix]) int { return cmp.Compare(a.V.String(), b.V.String()) })
+	return slices.CompactFunc(all, func(a, b input.Value[netip.Prefix]) bool { return !a.Unknown && a.V == b.V })
 }

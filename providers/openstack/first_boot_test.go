@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hatalos/pulumi-hatalos/components"
-	"github.com/hatalos/pulumi-hatalos/internal/graphtest"
+	"github.com/hatalos/pulumi-hatalos/internal/dev/graphtest"
 )
 
 // upgrading is a cloud whose cluster is on its way from Kubernetes 1.33.4.

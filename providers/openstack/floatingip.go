@@ -4,7 +4,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	binding "github.com/hatalos/pulumi-hatalos/internal/bindings/openstack"
-	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/providers"
 )
 
@@ -15,7 +15,7 @@ func (e *endpoint) reserveFloatingIP() error {
 	if !e.spec.Public {
 		return nil
 	}
-	if leaf.Given(e.floatingIP) {
+	if input.Given(e.floatingIP) {
 		e.addresses.External = providers.StringOutput(e.floatingIP)
 		return nil
 	}

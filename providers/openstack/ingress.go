@@ -7,7 +7,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	binding "github.com/hatalos/pulumi-hatalos/internal/bindings/openstack"
-	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 	"github.com/hatalos/pulumi-hatalos/providers"
 )
@@ -36,7 +36,7 @@ func (Perimeter) CheckIngress(in *providers.Inputs, ingress *plan.ControlPlaneIn
 	}
 	ingress.VIP = reserved.Address
 	checkIngressFloatingIP(in, ingress)
-	if ingress.Public && !leaf.Given(ingress.FloatingIP) && !leaf.Given(reserved.ExternalNetwork) {
+	if ingress.Public && !input.Given(ingress.FloatingIP) && !input.Given(reserved.ExternalNetwork) {
 		in.Addf("public", "the cluster names no network to take a floating IP from; set its %s, or give floatingIp", pathExternalNetwork)
 	}
 }
@@ -62,7 +62,7 @@ func allocatedByIngress(in *providers.Inputs, ingress *plan.ControlPlaneIngress)
 	return err == nil && found.Description == ingress.Label()
 }
 
-func ingressRegion(ingress *plan.ControlPlaneIngress) leaf.Value[string] {
+func ingressRegion(ingress *plan.ControlPlaneIngress) input.Value[string] {
 	return ingress.Cluster.Firewalls[0].Region
 }
 
@@ -82,7 +82,7 @@ func (Perimeter) OpenIngress(scope providers.Scope, ingress *plan.ControlPlaneIn
 
 	region, vip := providers.StringOutput(ingressRegion(ingress)), ingress.Cluster.IngressVIP
 	passage.PublicAddress = providers.StringOutput(ingress.FloatingIP)
-	if !leaf.Given(ingress.FloatingIP) {
+	if !input.Given(ingress.FloatingIP) {
 		public, err := binding.NewFloatingIP(scope.Ctx, scope.Child("floating-ip"), binding.FloatingIPArgs{
 			Region: region, Description: pulumi.String(scope.Label), Tags: tagList(scope.Tags), Pool: providers.StringOutput(vip.ExternalNetwork),
 		}, scope.Options(keepPool())...)

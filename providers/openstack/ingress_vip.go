@@ -8,7 +8,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	binding "github.com/hatalos/pulumi-hatalos/internal/bindings/openstack"
-	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 	"github.com/hatalos/pulumi-hatalos/internal/problem"
 	"github.com/hatalos/pulumi-hatalos/providers"
@@ -25,11 +25,11 @@ const (
 
 func (b *backend) checkIngressVIP(in *providers.Inputs, cluster *plan.Cluster) {
 	typed := in.String(pathIngressVIP, b.args.ControlPlaneIngressVIP)
-	if !leaf.Given(typed) {
+	if !input.Given(typed) {
 		return
 	}
 	address, err := plan.ParseAddress(typed.V)
-	b.ingressVIP = leaf.Derive(typed, address)
+	b.ingressVIP = input.Derive(typed, address)
 	switch vip := b.ingressVIP; {
 	case b.regional():
 		in.Addf(pathIngressVIP, "%s; remove it, and for the ingress %s", noVIPInRegions, plan.OtherIngressModes)
@@ -50,7 +50,7 @@ func (b *backend) checkIngressVIP(in *providers.Inputs, cluster *plan.Cluster) {
 // reserveIngressVIP makes a port that no server is ever attached to. A new address gets a new port, since Neutron
 // does not change an address that has a floating IP.
 func (s *site) reserveIngressVIP() error {
-	if !leaf.Given(s.ingressVIP) {
+	if !input.Given(s.ingressVIP) {
 		return nil
 	}
 	name := s.scope.Label + "-ingress"
@@ -58,7 +58,7 @@ func (s *site) reserveIngressVIP() error {
 		return s.ingressVIP.V.String(), s.requireFreeVIP(fmt.Sprint(values[0]), name)
 	}).(pulumi.StringOutput)
 
-	entries, err := providers.NameEntries(s.scope, "ingress-vip", leaf.List[netip.Addr]{s.ingressVIP})
+	entries, err := providers.NameEntries(s.scope, "ingress-vip", input.List[netip.Addr]{s.ingressVIP})
 	if err != nil {
 		return err
 	}

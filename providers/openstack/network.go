@@ -7,7 +7,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	binding "github.com/hatalos/pulumi-hatalos/internal/bindings/openstack"
-	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/providers"
 )
 
@@ -16,10 +16,10 @@ type network struct {
 	*backend
 
 	id, subnetID pulumi.StringInput
-	cidr         leaf.Value[netip.Prefix]
+	cidr         input.Value[netip.Prefix]
 	// ipv6SubnetID is nil unless the cluster is dual-stack.
 	ipv6SubnetID pulumi.StringInput
-	ipv6CIDR     leaf.Value[netip.Prefix]
+	ipv6CIDR     input.Value[netip.Prefix]
 	mtu          pulumi.IntInput
 	// routed holds the router's interface, if it is ours. No data flows from it, yet a floating IP cannot be
 	// associated without it, and it cannot be removed from under one.
@@ -50,7 +50,7 @@ func (b *backend) adoptNetwork() *network {
 	return n
 }
 
-func (b *backend) newNetwork(scope providers.Scope, ranges leaf.List[netip.Prefix]) (*network, error) {
+func (b *backend) newNetwork(scope providers.Scope, ranges input.List[netip.Prefix]) (*network, error) {
 	cidr := ranges[0]
 	name, region, tags := pulumi.String(scope.Label), b.regionInput(), tagList(scope.Tags)
 
@@ -99,7 +99,7 @@ func (b *backend) newNetwork(scope providers.Scope, ranges leaf.List[netip.Prefi
 func (n *network) addressOf(port *binding.Port) pulumi.StringOutput { return addressOn(port, n.cidr) }
 
 // addressOn returns a port's address in a range. Neutron may add IPv6 addresses unasked, in any order.
-func addressOn(port *binding.Port, cidr leaf.Value[netip.Prefix]) pulumi.StringOutput {
+func addressOn(port *binding.Port, cidr input.Value[netip.Prefix]) pulumi.StringOutput {
 	return pulumi.All(port.AllFixedIPs, providers.StringOutput(cidr)).ApplyT(func(values []any) (string, error) {
 		addresses, _ := values[0].([]string)
 		address, found := addressIn(cidr.V, addresses)

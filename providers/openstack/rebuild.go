@@ -7,7 +7,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumix"
 
 	binding "github.com/hatalos/pulumi-hatalos/internal/bindings/openstack"
-	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 	"github.com/hatalos/pulumi-hatalos/internal/problem"
 )
@@ -50,7 +50,7 @@ func (e *endpoint) requireAsBuilt(lb *binding.LoadBalancer) pulumi.StringOutput 
 		case built == "":
 			problems.Addf(pathBalancerFlavor, reason+"remove it again")
 		default:
-			problems.Addf(pathBalancerFlavor, reason+"set it back to %s", leaf.Derive(want, built))
+			problems.Addf(pathBalancerFlavor, reason+"set it back to %s", input.Derive(want, built))
 		}
 		return id, problems.Err()
 	}))

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hatalos/pulumi-hatalos/components"
-	"github.com/hatalos/pulumi-hatalos/internal/graphtest"
+	"github.com/hatalos/pulumi-hatalos/internal/dev/graphtest"
 )
 
 // halfBuilt is a cloud where only cp-1's port is known to be free, and the amphorae have the flavor "single".

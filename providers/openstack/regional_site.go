@@ -7,7 +7,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	binding "github.com/hatalos/pulumi-hatalos/internal/bindings/openstack"
-	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 	"github.com/hatalos/pulumi-hatalos/providers"
 )
@@ -63,7 +63,7 @@ func (b *backend) newRegionalSite(scope providers.Scope, cluster *plan.Cluster, 
 func (b *backend) regionsWithoutImage(cluster *plan.Cluster) []string {
 	var names []string
 	for _, region := range cluster.Regions {
-		if slices.ContainsFunc(cluster.Nodes, func(n plan.Node) bool { return n.Pool.Region == region.Name && !leaf.Given(b.imageIDs[n.Pool]) }) {
+		if slices.ContainsFunc(cluster.Nodes, func(n plan.Node) bool { return n.Pool.Region == region.Name && !input.Given(b.imageIDs[n.Pool]) }) {
 			names = append(names, region.Name)
 		}
 	}
@@ -105,10 +105,10 @@ func (s *regionalSite) Reserve(node plan.Node) (providers.Slot, error) {
 		return providers.Slot{}, err
 	}
 	if public {
-		slot.PublicAddress = addressOn(port, leaf.Of(anyIPv4))
+		slot.PublicAddress = addressOn(port, input.Of(anyIPv4))
 	}
 	if dualStack {
-		slot.PublicIPv6Address = addressOn(port, leaf.Of(anyIPv6))
+		slot.PublicIPv6Address = addressOn(port, input.Of(anyIPv6))
 	}
 	return slot, nil
 }

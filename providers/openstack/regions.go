@@ -7,7 +7,7 @@ import (
 	"strconv"
 
 	binding "github.com/hatalos/pulumi-hatalos/internal/bindings/openstack"
-	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 	"github.com/hatalos/pulumi-hatalos/providers"
 )
@@ -27,10 +27,10 @@ type region struct {
 
 	// imagePath and externalPath are where the user wrote those: for this region, or for all.
 	imagePath, externalPath string
-	sharedID                leaf.Value[string]
+	sharedID                input.Value[string]
 	sharedMTU               int
 	// externalIPv6 is a subnet of the external network. It is looked up only for a dual-stack cluster.
-	externalIPv6 leaf.Value[string]
+	externalIPv6 input.Value[string]
 }
 
 // regional reports whether the cluster lists its regions.
@@ -56,17 +56,17 @@ func (b *backend) inspectRegions(in *providers.Inputs, platform *plan.Platform) 
 		r := &region{backend: &local}
 		r.region = planned.Name
 		r.imagePath, r.image = override(pathImage, b.image, planned.Path+".image", in.String(planned.Path+".image", given.Image))
-		platform.OwnImage = platform.OwnImage || leaf.Given(r.image)
+		platform.OwnImage = platform.OwnImage || input.Given(r.image)
 
-		var name leaf.Value[string]
+		var name input.Value[string]
 		ownPath := planned.Path + ".externalNetwork"
-		if r.externalPath, name = override(pathExternalNetwork, external, ownPath, in.String(ownPath, given.ExternalNetwork)); leaf.Given(name) {
+		if r.externalPath, name = override(pathExternalNetwork, external, ownPath, in.String(ownPath, given.ExternalNetwork)); input.Given(name) {
 			r.external = r.cloud(in).externalNetwork(r.externalPath, name)
 		} else {
 			in.Addf(pathExternalNetwork, "is required for public ports and the routers; `openstack network list --external` shows the choices")
 		}
 		ownPath = planned.Path + ".sharedNetwork"
-		if path, name := override(pathSharedNetwork, shared, ownPath, in.String(ownPath, given.SharedNetwork)); leaf.Given(name) {
+		if path, name := override(pathSharedNetwork, shared, ownPath, in.String(ownPath, given.SharedNetwork)); input.Given(name) {
 			r.sharedID, r.sharedMTU = r.cloud(in).sharedNetwork(path, name)
 		} else {
 			in.Addf(pathSharedNetwork, "is required with regions; name the layer 2 network that joins them, such as OVHcloud's vRack")
@@ -76,8 +76,8 @@ func (b *backend) inspectRegions(in *providers.Inputs, platform *plan.Platform) 
 }
 
 // override returns a region's own setting if it has one, or else the cluster's, with its path.
-func override(path string, value leaf.Value[string], ownPath string, own leaf.Value[string]) (string, leaf.Value[string]) {
-	if leaf.Given(own) {
+func override(path string, value input.Value[string], ownPath string, own input.Value[string]) (string, input.Value[string]) {
+	if input.Given(own) {
 		return ownPath, own
 	}
 	return path, value
@@ -90,11 +90,11 @@ func (b *backend) refuseSingleRegionSettings(in *providers.Inputs) {
 		why   string
 	}{
 		{pathRegion, b.region != "", "each pool names its region"},
-		{pathSubnet, leaf.Given(in.String(pathSubnet, b.args.SubnetID)), "the cluster makes its subnets on sharedNetwork"},
-		{pathIPv6Subnet, leaf.Given(in.String(pathIPv6Subnet, b.args.IPv6SubnetID)), "the cluster makes its subnets on sharedNetwork"},
+		{pathSubnet, input.Given(in.String(pathSubnet, b.args.SubnetID)), "the cluster makes its subnets on sharedNetwork"},
+		{pathIPv6Subnet, input.Given(in.String(pathIPv6Subnet, b.args.IPv6SubnetID)), "the cluster makes its subnets on sharedNetwork"},
 		{pathMTU, b.args.MTU != 0, "nodes take that of sharedNetwork"},
-		{pathFloatingIP, leaf.Given(b.floatingIP), "control planes have public ports, and no floating IP"},
-		{pathBalancerFlavor, leaf.Given(b.balancerFlavor), "there is no load balancer"},
+		{pathFloatingIP, input.Given(b.floatingIP), "control planes have public ports, and no floating IP"},
+		{pathBalancerFlavor, input.Given(b.balancerFlavor), "there is no load balancer"},
 	} {
 		if setting.given {
 			in.Addf(setting.path, "does not apply with openstack.regions, where %s; remove it", setting.why)
@@ -130,7 +130,7 @@ func (b *backend) frozenRegions(cluster *plan.Cluster) []providers.Frozen {
 		moved     = "the pool's machines would all be made anew at once (to move them, rename the pool in the same edit)"
 	)
 	frozen := append(b.frozenLayout(), providers.Frozen{
-		Path: "endpoint.public", Value: leaf.Of(strconv.FormatBool(cluster.Endpoint.Public)), Why: "it decides the control planes' subnets",
+		Path: "endpoint.public", Value: input.Of(strconv.FormatBool(cluster.Endpoint.Public)), Why: "it decides the control planes' subnets",
 	})
 	for _, planned := range cluster.Regions {
 		r, path := b.regions[planned.Name], fmt.Sprintf("%s[name=%s]", pathRegions, planned.Name)
@@ -138,26 +138,26 @@ func (b *backend) frozenRegions(cluster *plan.Cluster) []providers.Frozen {
 			continue
 		}
 		frozen = append(frozen,
-			providers.Frozen{Path: path + ".number", Value: leaf.Of(strconv.Itoa(planned.Number)), Why: addresses},
+			providers.Frozen{Path: path + ".number", Value: input.Of(strconv.Itoa(planned.Number)), Why: addresses},
 			providers.Frozen{Path: path + ".sharedNetwork", Value: r.sharedID, Why: addresses},
 			providers.Frozen{Path: path + ".externalNetwork", Value: r.external.id, Why: addresses},
 			providers.Frozen{
-				Path: fmt.Sprintf("%s[number=%d].name", pathRegions, planned.Number), Value: leaf.Of(planned.Name),
+				Path: fmt.Sprintf("%s[number=%d].name", pathRegions, planned.Number), Value: input.Of(planned.Name),
 				Why: "two regions would have the same addresses at once (give the new region a free number)",
 			})
 	}
 	for _, pool := range cluster.Pools {
 		path := fmt.Sprintf("%s[name=%s]", map[plan.Role]string{plan.ControlPlane: "controlPlanes", plan.Worker: "workers"}[pool.Role], pool.Name)
-		frozen = append(frozen, providers.Frozen{Path: path + ".region", Value: leaf.Of(pool.Region), Why: moved})
+		frozen = append(frozen, providers.Frozen{Path: path + ".region", Value: input.Of(pool.Region), Why: moved})
 		if pool.Role == plan.Worker || !cluster.Endpoint.Public {
-			frozen = append(frozen, providers.Frozen{Path: path + ".public", Value: leaf.Of(strconv.FormatBool(pool.Public)), Why: moved})
+			frozen = append(frozen, providers.Frozen{Path: path + ".public", Value: input.Of(strconv.FormatBool(pool.Public)), Why: moved})
 		}
 	}
 	return frozen
 }
 
 // sharedNetwork returns a network's id and MTU.
-func (c cloud) sharedNetwork(path string, given leaf.Value[string]) (leaf.Value[string], int) {
+func (c cloud) sharedNetwork(path string, given input.Value[string]) (input.Value[string], int) {
 	var found binding.NetworkInfo
 	if !given.Unknown {
 		var err error
@@ -166,11 +166,11 @@ func (c cloud) sharedNetwork(path string, given leaf.Value[string]) (leaf.Value[
 				given, c.where(), reason(err, given))
 		}
 	}
-	return leaf.Value[string]{V: found.ID, Unknown: found.ID == "", Secret: given.Secret}, found.MTU
+	return input.Value[string]{V: found.ID, Unknown: found.ID == "", Secret: given.Secret}, found.MTU
 }
 
 // ipv6SubnetOf returns the id of an IPv6 subnet, the same on each run.
-func (c cloud) ipv6SubnetOf(path string, external *externalNetwork) leaf.Value[string] {
+func (c cloud) ipv6SubnetOf(path string, external *externalNetwork) input.Value[string] {
 	if external.id.Unknown {
 		return external.id
 	}
@@ -182,7 +182,7 @@ func (c cloud) ipv6SubnetOf(path string, external *externalNetwork) leaf.Value[s
 		c.in.Addf(path, "%s%s shows this project no IPv6 subnet, so nodes would have no public IPv6 address; "+
 			"name a network that has one, or remove the IPv6 range from network.nodeCidrs", external.name, c.where())
 	default:
-		return leaf.Of(slices.Min(found.IDs))
+		return input.Of(slices.Min(found.IDs))
 	}
-	return leaf.Value[string]{Unknown: true}
+	return input.Value[string]{Unknown: true}
 }

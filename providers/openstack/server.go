@@ -8,7 +8,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	binding "github.com/hatalos/pulumi-hatalos/internal/bindings/openstack"
-	"github.com/hatalos/pulumi-hatalos/internal/leaf"
+	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 	"github.com/hatalos/pulumi-hatalos/providers"
 )
@@ -64,7 +64,7 @@ func (s *site) serverArgs(node plan.Node) (binding.InstanceArgs, error) {
 	args := binding.InstanceArgs{
 		Region:           s.regionInput(),
 		Name:             pulumi.String(node.Hostname),
-		AvailabilityZone: optional(leaf.Of(node.Zone(nil))),
+		AvailabilityZone: optional(input.Of(node.Zone(nil))),
 		ConfigDrive:      pulumi.Bool(s.args.ConfigDrive || s.regional()),
 		Networks:         []binding.InstanceNetwork{{Port: s.ports[node.Key].ID()}},
 		Tags:             tagList(s.scope.Tags, pool.Tags),
@@ -124,10 +124,10 @@ func shapeOf(node plan.Node, server *binding.Instance) []providers.Trait {
 
 	shape := []providers.Trait{
 		{Property: "size", Want: node.Pool.Size, Built: size},
-		{Property: "diskGb", Want: leaf.Of(strconv.Itoa(node.Pool.DiskGB)), Built: disk},
+		{Property: "diskGb", Want: input.Of(strconv.Itoa(node.Pool.DiskGB)), Built: disk},
 	}
 	if zone := node.Zone(nil); zone != "" {
-		shape = append(shape, providers.Trait{Property: "zones", Want: leaf.Of(zone), Built: server.AvailabilityZone})
+		shape = append(shape, providers.Trait{Property: "zones", Want: input.Of(zone), Built: server.AvailabilityZone})
 	}
 	return shape
 }

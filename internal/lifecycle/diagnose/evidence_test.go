@@ -10,8 +10,10 @@ import (
 	"github.com/stretchr/testify/require"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
+	corev1 "k8s.io/api/core/v1"
 
-	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/cluster"
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/desired"
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/poll"
 )
 
 func TestExcerptFindsTheLineThatMatters(t *testing.T) {
@@ -45,7 +47,7 @@ func TestSplitLogJoinsPartialLines(t *testing.T) {
 }
 
 func TestReadPodTellsAnOldPodFromItsSuccessor(t *testing.T) {
-	var spec map[string]any
+	var spec corev1.PodStatus
 	require.NoError(t, json.Unmarshal([]byte(`{"startTime": "2026-01-01T00:00:10Z", "containerStatuses": [{
 		"name": "kube-apiserver", "restartCount": 3,
 		"state": {"waiting": {"reason": "CrashLoopBackOff", "message": "back-off 40s"}},
@@ -66,7 +68,7 @@ func TestReadPodTellsAnOldPodFromItsSuccessor(t *testing.T) {
 	assert.False(t, p.current, "the manifest is unknown")
 }
 
-var nodeWithSecrets = cluster.Node{Name: "cp-1", Config: `
+var nodeWithSecrets = desired.Node{Name: "cp-1", Config: `
 machine:
   token: machine-token
   env: {HTTPS_PROXY: from-the-environment}
@@ -79,7 +81,7 @@ password: second-document
 `}
 
 func TestRedactor(t *testing.T) {
-	redact := newRedactor([]cluster.Node{nodeWithSecrets})
+	redact := newRedactor([]desired.Node{nodeWithSecrets})
 	for text, want := range map[string]string{
 		`invalid argument "hunter2hunter2" for "--oidc-client-secret"`: `invalid argument "[redacted]" for "--oidc-client-secret"`,
 		"machine-token from-the-environment second-document":           "[redacted] [redacted] [redacted]",
@@ -106,7 +108,7 @@ func TestConfigRejected(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			err := ConfigRejected(nodeWithSecrets, status.Error(codes.InvalidArgument, c.message))
-			assert.True(t, cluster.IsPermanent(err))
+			assert.True(t, poll.IsPermanent(err))
 			assert.ErrorContains(t, err, "rejected its config")
 			assert.ErrorContains(t, err, c.says)
 			assert.NotContains(t, err.Error(), c.never)

@@ -4,7 +4,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/cluster"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/desired"
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/probe"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 )
 
@@ -12,26 +15,28 @@ import (
 // blames nobody.
 type facts struct {
 	at     time.Time
-	access cluster.Access
-	upto   Link
+	access desired.Access
+	upTo   Stage
 	// nodes has every control plane, and the workers concerned.
 	nodes nodeSet
 	// endpointErr is the outcome of asking Access.KubernetesURL for /readyz.
 	endpointErr error
 	// kubeNodes is meaningful only if kubeListed.
-	kubeNodes  []cluster.KubeNode
+	kubeNodes  []corev1.Node
 	kubeListed bool
 }
 
 type nodeFacts struct {
-	cluster.Node
+	desired.Node
 	concerned bool
 	// err is why the Talos API did not answer. The rest is then empty.
 	err error
 
 	clockUnsynced bool
 	timeServers   []string
-	etcd, kubelet service
+	etcd, kubelet probe.Service
+	// The logs are read only where they may tell something.
+	etcdLog, kubeletLog []string
 	// stuckExtensions describes each extension's service that has not started. Talos's boot waits for them all.
 	stuckExtensions []string
 	// leaderless and etcdAlarms come from the member's own status, which is fresher than its health.
@@ -50,26 +55,7 @@ type nodeFacts struct {
 	warnings []string
 }
 
-// service is a Talos service. Its state is empty if the node has not got as far as loading it.
-type service struct {
-	state   string
-	healthy bool
-	// event is the last thing that happened to it, and log its last lines if it is unwell.
-	event string
-	log   []string
-}
-
-func (s service) running() bool { return s.state == "Running" }
-func (s service) up() bool      { return s.running() && s.healthy }
-
-func (s service) String() string {
-	if s.state == "" {
-		return "not started"
-	}
-	return s.state + " (" + s.event + ")"
-}
-
-// pod is a static pod's one container.
+// pod is what a verdict needs to know of a static pod's one container.
 type pod struct {
 	// current says that the pod was started from the manifest that the node has now. The kubelet and
 	// Talos both poll, so a repaired pod's predecessor is reported for up to 35 seconds.
@@ -95,7 +81,7 @@ func (n *nodeFacts) isControlPlane() bool { return n.Role == plan.ControlPlane }
 func (n *nodeFacts) isWorker() bool       { return !n.isControlPlane() }
 func (n *nodeFacts) isConcerned() bool    { return n.concerned }
 func (n *nodeFacts) answers() bool        { return n.err == nil }
-func (n *nodeFacts) etcdWorks() bool      { return n.etcd.up() && !n.leaderless }
+func (n *nodeFacts) etcdWorks() bool      { return n.etcd.Up() && !n.leaderless }
 
 func (n *nodeFacts) String() string { return n.Name + " (" + n.Address.String() + ")" }
 

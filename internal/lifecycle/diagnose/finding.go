@@ -9,9 +9,9 @@ import (
 // maxListed keeps a finding about a large cluster on one screen.
 const maxListed = 8
 
-// Finding is a broken link: what is wrong, what shows it, and what to do.
+// Finding is a broken stage: what is wrong, what shows it, and what to do.
 type Finding struct {
-	Link Link
+	Stage Stage
 	// Summary is one line.
 	Summary  string
 	Evidence []string

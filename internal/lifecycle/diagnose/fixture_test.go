@@ -7,8 +7,12 @@ import (
 	"os"
 	"time"
 
-	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/cluster"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/desired"
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/probe"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
+	"github.com/hatalos/pulumi-hatalos/internal/talosclient"
 )
 
 const unknownFlag = "Error: unknown flag: --cloud-provider"
@@ -18,15 +22,15 @@ var errRefused = errors.New("dial tcp 10.0.0.1:50000: connect: connection refuse
 // healthy is three control planes and a worker behind a load balancer, all concerned.
 func healthy() *facts {
 	f := &facts{
-		at: time.Now(), upto: Initialized, kubeListed: true,
-		access: cluster.Access{
+		at: time.Now(), upTo: Initialized, kubeListed: true,
+		access: desired.Access{
 			Kind: plan.Octavia, TalosHosts: []string{"203.0.113.9"},
 			KubernetesURL: "https://203.0.113.9:6443", InternalURL: "https://10.0.0.9:6443",
 		},
 	}
-	up := service{state: "Running", healthy: true, event: "Health check successful"}
+	up := probe.Service{State: "Running", Healthy: true, Event: "Health check successful"}
 	for i, name := range []string{"cp-1", "cp-2", "cp-3", "worker-1"} {
-		n := &nodeFacts{concerned: true, kubelet: up, Node: cluster.Node{
+		n := &nodeFacts{concerned: true, kubelet: up, Node: desired.Node{
 			Name: name, Role: plan.Worker, Address: netip.MustParseAddr(fmt.Sprintf("10.0.0.%d", i+1)),
 		}}
 		if i < 3 {
@@ -35,9 +39,9 @@ func healthy() *facts {
 				n.pods[component] = pod{current: true, runningSince: f.at.Add(-time.Hour)}
 			}
 		}
-		var kubeNode cluster.KubeNode
-		kubeNode.Metadata.Name = name
-		kubeNode.Status.Conditions = []cluster.KubeCondition{{Type: "Ready", Status: "True"}}
+		var kubeNode corev1.Node
+		kubeNode.Name = name
+		kubeNode.Status.Conditions = []corev1.NodeCondition{{Type: "Ready", Status: "True"}}
 		f.nodes, f.kubeNodes = append(f.nodes, n), append(f.kubeNodes, kubeNode)
 	}
 	return f
@@ -70,6 +74,8 @@ func looping(restarts int, lasted time.Duration, log ...string) pod {
 	}
 }
 
-func dialFailed(err error) error { return &cluster.DialError{Address: "203.0.113.9:50000", Err: err} }
+func dialFailed(err error) error {
+	return &talosclient.DialError{Address: "203.0.113.9:50000", Err: err}
+}
 
 var errSilent = dialFailed(os.ErrDeadlineExceeded)

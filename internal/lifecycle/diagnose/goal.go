@@ -1,7 +1,7 @@
 // Package diagnose waits for a cluster, and explains why it does not come up.
 //
-// A working cluster is a chain of links, each needing those before it. The package gathers what the
-// nodes say through the Talos API, and a pure verdict names the first broken link, with its evidence
+// A working cluster is a chain of stages, each needing those before it. The package gathers what the
+// nodes say through the Talos API, and a pure verdict names the first broken stage, with its evidence
 // and its fix.
 package diagnose
 
@@ -10,16 +10,17 @@ import (
 
 	"golang.org/x/time/rate"
 
-	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/cluster"
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/desired"
+	"github.com/hatalos/pulumi-hatalos/internal/talosclient"
 )
 
-// Link is one step on the way to a working cluster.
-type Link int
+// Stage is one step on the way to a working cluster.
+type Stage int
 
-// The links, in order.
+// The stages, in order.
 const (
 	// TalosAPI is a node that answers with this cluster's certificate.
-	TalosAPI Link = iota + 1
+	TalosAPI Stage = iota + 1
 	// Clock is a node whose time is in sync.
 	Clock
 	// Etcd is a healthy member of an etcd cluster that has quorum.
@@ -39,17 +40,27 @@ type Goal struct {
 	// What completes "waiting for", as in "cp-1 to rejoin etcd".
 	What    string
 	Timeout time.Duration
-	Access  cluster.Access
+	Access  desired.Access
+	// Talos is the client of the step that waits, whose connections a diagnosis shares.
+	Talos *talosclient.Client
 	// Nodes are those that should be alive, with the wanted configs, whose secrets are kept out of errors.
 	// Concerned are those that the goal is about; none means all.
-	Nodes     []cluster.Node
-	Concerned []cluster.Node
-	// Upto is the last link that the goal needs; later ones are never blamed. Zero means all.
-	Upto     Link
-	Reporter cluster.Reporter
+	Nodes     []desired.Node
+	Concerned []desired.Node
+	// UpTo is the last stage that the goal needs; later ones are never blamed. Zero means all.
+	UpTo     Stage
+	Reporter Reporter
 	// Looks, from [NewLooks], is shared by the waits of one run. It may be nil.
 	Looks *rate.Limiter
 }
 
 // NewLooks returns a limit under which any number of waits ask the nodes no more often than a single one.
 func NewLooks() *rate.Limiter { return rate.NewLimiter(rate.Every(live.lookEvery), 1) }
+
+// Reporter shows the user what a long step is doing.
+type Reporter interface {
+	// Status replaces the resource's status line.
+	Status(message string)
+	// Warn leaves a warning in the deployment's diagnostics.
+	Warn(message string)
+}

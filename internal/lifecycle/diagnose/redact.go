@@ -9,7 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
-	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/cluster"
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/desired"
 )
 
 const (
@@ -42,7 +42,7 @@ type redactor struct {
 	known *strings.Replacer
 }
 
-func newRedactor(nodes []cluster.Node) redactor {
+func newRedactor(nodes []desired.Node) redactor {
 	values := map[string]bool{}
 	for _, node := range nodes {
 		decoder := yaml.NewDecoder(strings.NewReader(node.Config))

@@ -20,6 +20,6 @@ func (f facts) regionsHint() string {
 	if !f.nodes.any(func(n *nodeFacts) bool { return n.InternalURL != "" }) {
 		return ""
 	}
-	return " Between regions, check that openstack.sharedNetwork is one layer 2 segment in all of them, and that nodes reach the " +
+	return " Between regions, check that the shared network is one layer 2 segment in all of them, and that nodes reach the " +
 		"discovery service: `talosctl get members` must list the other regions' control planes."
 }

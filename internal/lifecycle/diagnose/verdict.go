@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/cluster"
+	"github.com/hatalos/pulumi-hatalos/internal/talosclient"
 )
 
 const (
@@ -35,10 +35,10 @@ func verdict(f facts) []*Finding {
 		f.stuckExtensions(),
 		f.uninitialized(),
 	)
-	return slices.DeleteFunc(findings, func(finding *Finding) bool { return finding.Link > f.upto })
+	return slices.DeleteFunc(findings, func(finding *Finding) bool { return finding.Stage > f.upTo })
 }
 
-// suspects returns the control planes to blame for a link. One that the goal is not about matters
+// suspects returns the control planes to blame for a stage. One that the goal is not about matters
 // only when none works.
 func suspects(controlPlanes nodeSet, works func(*nodeFacts) bool) nodeSet {
 	if controlPlanes.any(works) {
@@ -51,7 +51,7 @@ func suspects(controlPlanes nodeSet, works func(*nodeFacts) bool) nodeSet {
 func (f facts) shutOut() *Finding {
 	var err error
 	for _, n := range f.nodes {
-		if _, dialled := errors.AsType[*cluster.DialError](n.err); dialled {
+		if _, dialled := errors.AsType[*talosclient.DialError](n.err); dialled {
 			err = n.err
 		}
 	}
@@ -61,19 +61,19 @@ func (f facts) shutOut() *Finding {
 	}
 	hosts := listed(f.access.TalosHosts)
 	finding := &Finding{
-		Link:     TalosAPI,
+		Stage:    TalosAPI,
 		Summary:  fmt.Sprintf("no node answers: the Talos API at %s, which should lead to %s, is unreachable", hosts, f.nodes),
 		Evidence: strings.Split(err.Error(), "\n"),
 		Fix: "check that the control planes are running, and read their consoles: a machine whose user data is " +
 			"invalid opens no API. Behind a load balancer, check that it has healthy members on port 50000.",
 	}
 	switch symptom := SymptomOf(err); {
-	case errors.Is(err, cluster.ErrForeign):
+	case errors.Is(err, talosclient.ErrForeign):
 		finding.Summary = fmt.Sprintf("%s answers on port 50000 with another cluster's certificate", hosts)
 		finding.Fix = "check that the address leads to this cluster's control planes, on port 50000 and not 6443, " +
 			"and that `secrets` is the bundle that they were built with."
 		finding.Patience = foreignEndpointPatience
-	case errors.Is(err, cluster.ErrMaintenance):
+	case errors.Is(err, talosclient.ErrMaintenance):
 		finding.Summary = fmt.Sprintf("the machine at %s is in maintenance mode: it booted without its config", hosts)
 		finding.Fix = "check that the image is built for this platform, and that the machine can reach the metadata service."
 	case isClockSkew(err):
@@ -108,14 +108,14 @@ func (f facts) unreachable(nodes nodeSet) []*Finding {
 		patience     time.Duration
 	}{{
 		matches: func(n *nodeFacts) bool {
-			return errors.Is(n.err, cluster.ErrForeign) || containsAny(n.err.Error(), "signed by unknown authority")
+			return errors.Is(n.err, talosclient.ErrForeign) || containsAny(n.err.Error(), "signed by unknown authority")
 		},
 		summary: "another cluster's certificate answers at %s",
 		fix: "check the address. If the machine is meant for this cluster, wipe it with the other cluster's talosconfig " +
 			"(`talosctl reset`), or set `secrets` to that cluster's bundle. Nothing was sent to it.",
 		patience: foreignPatience,
 	}, {
-		matches: func(n *nodeFacts) bool { return errors.Is(n.err, cluster.ErrMaintenance) },
+		matches: func(n *nodeFacts) bool { return errors.Is(n.err, talosclient.ErrMaintenance) },
 		summary: "no config is in force on %s: maintenance mode answers",
 		fix: "if a config was just applied, the machine has booted its installation medium again: put the disk first in " +
 			"its boot order, and check `installDisk`. Then run `pulumi up` again.",
@@ -145,7 +145,7 @@ func (f facts) unreachable(nodes nodeSet) []*Finding {
 			continue
 		}
 		finding := &Finding{
-			Link: TalosAPI, Summary: fmt.Sprintf(cause.summary, matched), Fix: cause.fix,
+			Stage: TalosAPI, Summary: fmt.Sprintf(cause.summary, matched), Fix: cause.fix,
 			Evidence: matched.each(func(n *nodeFacts) string { return oneLine(n.err) }),
 		}
 		if matched.any((*nodeFacts).isConcerned) {
@@ -161,7 +161,7 @@ func unsynced(nodes nodeSet) []*Finding {
 		return nil
 	}
 	return []*Finding{{
-		Link:    Clock,
+		Stage:   Clock,
 		Summary: fmt.Sprintf("time is not in sync on %s, so etcd and the kubelet do not start", nodes),
 		Evidence: nodes.each(func(n *nodeFacts) string {
 			if len(n.timeServers) == 0 {

@@ -30,15 +30,15 @@ func (f facts) etcd(controlPlanes nodeSet) []*Finding {
 	if len(broken) == 0 {
 		return nil
 	}
-	finding := &Finding{Link: Etcd, Evidence: controlPlanes.each(describeEtcd)}
-	running := controlPlanes.where(func(n *nodeFacts) bool { return n.etcd.running() })
+	finding := &Finding{Stage: Etcd, Evidence: controlPlanes.each(describeEtcd)}
+	running := controlPlanes.where(func(n *nodeFacts) bool { return n.etcd.Running() })
 	failing := broken.where(func(n *nodeFacts) bool {
-		return n.etcd.state == "Failed" || strings.Contains(n.etcd.event, "going to restart")
+		return n.etcd.State == "Failed" || strings.Contains(n.etcd.Event, "going to restart")
 	})
 	switch {
 	case len(failing) > 0:
 		finding.Summary = fmt.Sprintf("etcd fails to start on %s", failing)
-		finding.Evidence = append(finding.Evidence, excerpt(failing[0].etcd.log)...)
+		finding.Evidence = append(finding.Evidence, excerpt(failing[0].etcdLog)...)
 		finding.Fix = "correct what the message names, usually cluster.etcd in a config patch or access to the image's registry."
 	case broken.any(func(n *nodeFacts) bool { return strings.Contains(strings.Join(n.etcdAlarms, " "), "alarm:") }):
 		finding.Summary = "etcd has raised an alarm and takes no writes"
@@ -52,11 +52,11 @@ func (f facts) etcd(controlPlanes nodeSet) []*Finding {
 			len(running), len(controlPlanes))
 		finding.Fix = "bring back the control planes that are down, with their disks, and check that they reach each other on " +
 			"TCP ports 2379 and 2380. Replace none meanwhile. If a majority is lost for good, restore a snapshot."
-	case broken.any(func(n *nodeFacts) bool { return !n.etcd.running() }):
-		return f.notJoined(finding, broken.except(func(n *nodeFacts) bool { return n.etcd.running() }), controlPlanes)
+	case broken.any(func(n *nodeFacts) bool { return !n.etcd.Running() }):
+		return f.notJoined(finding, broken.except(func(n *nodeFacts) bool { return n.etcd.Running() }), controlPlanes)
 	default:
 		finding.Summary = fmt.Sprintf("etcd is unhealthy on %s", broken)
-		finding.Evidence = append(finding.Evidence, excerpt(broken[0].etcd.log)...)
+		finding.Evidence = append(finding.Evidence, excerpt(broken[0].etcdLog)...)
 		finding.Fix = "check that the control planes reach each other on TCP ports 2379 and 2380, and that the disk is neither full nor slow."
 	}
 	return []*Finding{finding}
@@ -72,7 +72,7 @@ func (f facts) notJoined(finding *Finding, outside, controlPlanes nodeSet) []*Fi
 	}
 	causes := f.crashing(controlPlanes, k8s.APIServerID)
 	for _, cause := range causes {
-		cause.Link, cause.Patience = Etcd, 0
+		cause.Stage, cause.Patience = Etcd, 0
 	}
 	return append(causes, finding)
 }
@@ -142,7 +142,7 @@ func (f facts) staticPods(controlPlanes nodeSet) []*Finding {
 	})
 	if len(absent) > 0 {
 		finding := &Finding{
-			Link:    APIServer,
+			Stage:   APIServer,
 			Summary: fmt.Sprintf("kube-apiserver has not started on %s", absent),
 			Evidence: absent.each(func(n *nodeFacts) string {
 				return cmp.Or(n.pods[k8s.APIServerID].waiting, "no pod yet; the kubelet is "+n.kubelet.String())
@@ -150,8 +150,8 @@ func (f facts) staticPods(controlPlanes nodeSet) []*Finding {
 			Fix: "check that the nodes can pull the images of kubernetesVersion from registry.k8s.io and ghcr.io, or from " +
 				"your mirrors, and that this version exists.",
 		}
-		if !absent[0].kubelet.up() {
-			finding.Evidence = append(finding.Evidence, excerpt(absent[0].kubelet.log)...)
+		if !absent[0].kubelet.Up() {
+			finding.Evidence = append(finding.Evidence, excerpt(absent[0].kubeletLog)...)
 			finding.Fix = kubeletFix
 		}
 		findings = append(findings, finding)
@@ -167,7 +167,7 @@ func (f facts) crashing(nodes nodeSet, component string) []*Finding {
 		return nil
 	}
 	finding := &Finding{
-		Link: APIServer,
+		Stage: APIServer,
 		Fix: fmt.Sprintf("correct or remove the setting that the log names, usually in a config patch for %s, and run `pulumi up` "+
 			"again. The load balancer or VIP is not at fault.", configSection[component]),
 	}

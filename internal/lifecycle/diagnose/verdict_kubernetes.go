@@ -7,8 +7,10 @@ import (
 	"strings"
 
 	"github.com/siderolabs/talos/pkg/machinery/resources/k8s"
+	corev1 "k8s.io/api/core/v1"
 
-	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/cluster"
+	"github.com/hatalos/pulumi-hatalos/internal/kube"
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/desired"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 )
 
@@ -20,9 +22,9 @@ func (f facts) endpoint(controlPlanes nodeSet) []*Finding {
 	if f.endpointErr == nil || len(serving) == 0 {
 		return nil
 	}
-	finding := &Finding{Link: Endpoint, Evidence: []string{oneLine(f.endpointErr), "kube-apiserver runs on " + serving.String()}}
+	finding := &Finding{Stage: Endpoint, Evidence: []string{oneLine(f.endpointErr), "kube-apiserver runs on " + serving.String()}}
 	url := f.access.KubernetesURL
-	switch code := cluster.StatusCode(f.endpointErr); {
+	switch code := kube.StatusCode(f.endpointErr); {
 	case code >= http.StatusInternalServerError:
 		finding.Summary = fmt.Sprintf("the API server behind %s answers, but is not ready", url)
 		finding.Fix = "read its log for the checks that fail: `talosctl containers -k` lists it, `talosctl logs -k` shows it."
@@ -50,7 +52,7 @@ func (f facts) restarts(n *nodeFacts) bool {
 	return exists && !p.crashing(f.at) && (!p.current || p.runningSince.IsZero() || f.at.Sub(p.runningSince).Abs() < provenAfter)
 }
 
-func endpointNoun(access cluster.Access) string {
+func endpointNoun(access desired.Access) string {
 	switch {
 	case access.AtControlPlanes:
 		return "the public address in"
@@ -63,7 +65,7 @@ func endpointNoun(access cluster.Access) string {
 }
 
 // EndpointFix says where to look when the endpoint does not lead to the API that nodes serve on a port.
-func EndpointFix(access cluster.Access, symptom Symptom, port int) string {
+func EndpointFix(access desired.Access, symptom Symptom, port int) string {
 	var fix string
 	switch {
 	case symptom == Unresolved:
@@ -94,10 +96,10 @@ func EndpointFix(access cluster.Access, symptom Symptom, port int) string {
 }
 
 // kubeNode finds a machine's Node by its name, or else by its address.
-func (f facts) kubeNode(n *nodeFacts) *cluster.KubeNode {
-	i := slices.IndexFunc(f.kubeNodes, func(k cluster.KubeNode) bool { return k.Metadata.Name == n.Name })
+func (f facts) kubeNode(n *nodeFacts) *corev1.Node {
+	i := slices.IndexFunc(f.kubeNodes, func(k corev1.Node) bool { return k.Name == n.Name })
 	if i < 0 {
-		i = slices.IndexFunc(f.kubeNodes, func(k cluster.KubeNode) bool { return k.HasAddress(n.Address) })
+		i = slices.IndexFunc(f.kubeNodes, func(k corev1.Node) bool { return slices.Contains(kube.Addresses(&k), n.Address) })
 	}
 	if i < 0 {
 		return nil
@@ -114,15 +116,15 @@ func (f facts) kubelets() []*Finding {
 		if nodes = nodes.except(matches); len(matched) == 0 {
 			return
 		}
-		finding := &Finding{Link: Kubelet, Summary: fmt.Sprintf(summary, matched), Evidence: matched.each(describe), Fix: fix}
+		finding := &Finding{Stage: Kubelet, Summary: fmt.Sprintf(summary, matched), Evidence: matched.each(describe), Fix: fix}
 		finding.Evidence = append(finding.Evidence, matched[0].warnings...)
-		if !matched[0].kubelet.up() {
-			finding.Evidence = append(finding.Evidence, excerpt(matched[0].kubelet.log)...)
+		if !matched[0].kubelet.Up() {
+			finding.Evidence = append(finding.Evidence, excerpt(matched[0].kubeletLog)...)
 		}
 		findings = append(findings, finding)
 	}
 
-	blame(func(n *nodeFacts) bool { return !n.kubelet.up() }, "the kubelet is not running on %s", kubeletFix,
+	blame(func(n *nodeFacts) bool { return !n.kubelet.Up() }, "the kubelet is not running on %s", kubeletFix,
 		func(n *nodeFacts) string { return "the kubelet is " + n.kubelet.String() })
 	if !f.kubeListed {
 		return findings
@@ -133,14 +135,14 @@ func (f facts) kubelets() []*Finding {
 			"allow-list between the node network and that address."+f.regionsHint(), describeCutOff)
 	blame(func(n *nodeFacts) bool { return f.kubeNode(n) == nil }, "no Kubernetes Node has been registered by %s",
 		"read `talosctl logs kubelet` on that node, and check machine.kubelet in the config patches.",
-		func(n *nodeFacts) string { return "the kubelet runs. " + tellingLine(n.kubelet.log) })
-	blame(func(n *nodeFacts) bool { return f.kubeNode(n).Metadata.Name != n.Name }, "an unexpected Node name was registered by %s",
+		func(n *nodeFacts) string { return "the kubelet runs. " + tellingLine(n.kubeletLog) })
+	blame(func(n *nodeFacts) bool { return f.kubeNode(n).Name != n.Name }, "an unexpected Node name was registered by %s",
 		"remove the config patch that changes the hostname or the kubelet's name for it.",
-		func(n *nodeFacts) string { return "its Node is called " + f.kubeNode(n).Metadata.Name })
+		func(n *nodeFacts) string { return "its Node is called " + f.kubeNode(n).Name })
 	blame(f.notReady, "Kubernetes does not count %s as Ready",
 		"see `kubectl describe node`. A network plugin that is not ready means that the CNI is missing, or its pods do not start.",
 		func(n *nodeFacts) string {
-			condition := f.kubeNode(n).ReadyCondition()
+			condition := kube.ReadyCondition(f.kubeNode(n))
 			return condition.Reason + ": " + condition.Message
 		})
 	return findings
@@ -149,18 +151,18 @@ func (f facts) kubelets() []*Finding {
 // notReady leaves out a node that waits for a cloud controller, which its CNI may be waiting for too.
 func (f facts) notReady(n *nodeFacts) bool {
 	node := f.kubeNode(n)
-	return !node.Ready() && !node.HasTaint(cluster.UninitializedTaint)
+	return !kube.Ready(node) && !kube.Unadopted(node)
 }
 
 // cutOff trusts the kubelet's log only while the Node is missing or silent, since old lines stay in it.
 func (f facts) cutOff(n *nodeFacts) bool {
 	node := f.kubeNode(n)
-	silent := node == nil || node.ReadyCondition().Status == "Unknown"
-	return n.prismDown || silent && lastMatch(n.kubelet.log, connectionTrouble) != ""
+	silent := node == nil || kube.Lost(node)
+	return n.prismDown || silent && lastMatch(n.kubeletLog, connectionTrouble) != ""
 }
 
 func describeCutOff(n *nodeFacts) string {
-	line := lastMatch(n.kubelet.log, connectionTrouble)
+	line := lastMatch(n.kubeletLog, connectionTrouble)
 	switch {
 	case !n.prismDown:
 		return "kubelet: " + line
@@ -177,7 +179,7 @@ func (f facts) stuckExtensions() []*Finding {
 	}
 	name, _, _ := strings.Cut(stuck[0].stuckExtensions[0], " ")
 	return []*Finding{{
-		Link:     Kubelet,
+		Stage:    Kubelet,
 		Summary:  fmt.Sprintf("the service %s has not started on %s, and Talos's boot waits for it", name, stuck),
 		Evidence: stuck.each(func(n *nodeFacts) string { return strings.Join(n.stuckExtensions, "; ") }),
 		Fix: "give the service what it waits for, such as a device or an ExtensionServiceConfig in a config patch, or remove it from " +
@@ -188,15 +190,15 @@ func (f facts) stuckExtensions() []*Finding {
 func (f facts) uninitialized() []*Finding {
 	tainted := f.nodes.where(func(n *nodeFacts) bool {
 		node := f.kubeNode(n)
-		return n.concerned && node != nil && node.HasTaint(cluster.UninitializedTaint)
+		return n.concerned && node != nil && kube.Unadopted(node)
 	})
 	if len(tainted) == 0 {
 		return nil
 	}
 	return []*Finding{{
-		Link:     Initialized,
+		Stage:    Initialized,
 		Summary:  fmt.Sprintf("no cloud controller has adopted %s, so ordinary pods cannot run there", tainted),
-		Evidence: []string{"the taint " + cluster.UninitializedTaint + " is still set"},
+		Evidence: []string{"the taint " + kube.UninitializedTaint + " is still set"},
 		Fix: "install the cloud's controller manager, or read its log if it is installed. Without one, remove the config patch " +
 			"that gives the kubelet --cloud-provider=external, and the taint with `kubectl taint`.",
 	}}

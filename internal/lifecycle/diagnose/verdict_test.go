@@ -12,16 +12,20 @@ import (
 	"github.com/stretchr/testify/require"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/cluster"
+	"github.com/hatalos/pulumi-hatalos/internal/kube"
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/probe"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
+	"github.com/hatalos/pulumi-hatalos/internal/talosclient"
 )
 
 type verdictCase struct {
 	name  string
 	spoil func(*facts)
 	// link is zero when nothing should be blamed.
-	link        Link
+	link        Stage
 	says, never []string
 	permanent   bool
 }
@@ -38,7 +42,7 @@ func runVerdicts(t *testing.T, cases []verdictCase) {
 				return
 			}
 			require.NotEmpty(t, findings)
-			assert.Equal(t, c.link, findings[0].Link, findings[0])
+			assert.Equal(t, c.link, findings[0].Stage, findings[0])
 			for _, phrase := range c.says {
 				assert.ErrorContains(t, findings[0], phrase)
 			}
@@ -77,17 +81,17 @@ func TestVerdictOnReachingNodes(t *testing.T) {
 		},
 		{
 			name:  "the endpoint is another cluster's",
-			spoil: func(f *facts) { f.silence(dialFailed(cluster.ErrForeign), 0, 1, 2, 3) },
+			spoil: func(f *facts) { f.silence(dialFailed(talosclient.ErrForeign), 0, 1, 2, 3) },
 			link:  TalosAPI, says: []string{"another cluster's certificate"}, permanent: true,
 		},
 		{
 			name:  "a machine is another cluster's",
-			spoil: func(f *facts) { f.access.Metal = true; f.silence(dialFailed(cluster.ErrForeign), 3) },
+			spoil: func(f *facts) { f.access.Metal = true; f.silence(dialFailed(talosclient.ErrForeign), 3) },
 			link:  TalosAPI, says: []string{"another cluster's certificate answers at worker-1 (10.0.0.4)", "talosctl reset"}, permanent: true,
 		},
 		{
 			name:  "a machine is back in maintenance mode",
-			spoil: func(f *facts) { f.access.Metal = true; f.silence(dialFailed(cluster.ErrMaintenance), 2) },
+			spoil: func(f *facts) { f.access.Metal = true; f.silence(dialFailed(talosclient.ErrMaintenance), 2) },
 			link:  TalosAPI, says: []string{"cp-3", "maintenance mode", "boot order"},
 		},
 		{
@@ -105,7 +109,7 @@ func TestVerdictOnReachingNodes(t *testing.T) {
 			name: "time comes before the etcd that it holds back",
 			spoil: func(f *facts) {
 				n := f.nodes[0]
-				n.clockUnsynced, n.timeServers, n.etcd = true, []string{"time.example"}, service{state: "Waiting"}
+				n.clockUnsynced, n.timeServers, n.etcd = true, []string{"time.example"}, probe.Service{State: "Waiting"}
 			},
 			link: Clock, says: []string{"time is not in sync on cp-1", "time.example", "123", "4460"},
 		},
@@ -113,7 +117,7 @@ func TestVerdictOnReachingNodes(t *testing.T) {
 }
 
 func TestVerdictOnEtcd(t *testing.T) {
-	preparing := service{state: "Preparing", event: "Running pre state"}
+	preparing := probe.Service{State: "Preparing", Event: "Running pre state"}
 	runVerdicts(t, []verdictCase{
 		{
 			name: "no quorum, although the health check has not noticed",
@@ -138,7 +142,7 @@ func TestVerdictOnEtcd(t *testing.T) {
 			name: "one cannot join because no API server runs",
 			spoil: func(f *facts) {
 				f.concernOnly(2)
-				f.upto, f.nodes[2].etcd, f.nodes[2].pods = Etcd, preparing, map[string]pod{}
+				f.upTo, f.nodes[2].etcd, f.nodes[2].pods = Etcd, preparing, map[string]pod{}
 				f.setAPIServer(looping(3, 0, unknownFlag), 0, 1)
 			},
 			link: Etcd, says: []string{unknownFlag},
@@ -146,10 +150,10 @@ func TestVerdictOnEtcd(t *testing.T) {
 		{
 			name: "a bad flag",
 			spoil: func(f *facts) {
-				f.nodes[1].etcd = service{
-					state: "Waiting", event: "Error running Containerd(etcd), going to restart forever: exit code 2",
-					log: []string{"flag provided but not defined: -bogus", "Usage:", "", "  etcd [flags]"},
+				f.nodes[1].etcd = probe.Service{
+					State: "Waiting", Event: "Error running Containerd(etcd), going to restart forever: exit code 2",
 				}
+				f.nodes[1].etcdLog = []string{"flag provided but not defined: -bogus", "Usage:", "", "  etcd [flags]"}
 			},
 			link: Etcd, says: []string{"etcd fails to start on cp-2", "-bogus"}, never: []string{"Usage"},
 		},
@@ -158,7 +162,7 @@ func TestVerdictOnEtcd(t *testing.T) {
 			spoil: func(f *facts) { f.nodes[1].etcdAlarms = []string{"memberID:1 alarm:NOSPACE"} },
 			link:  Etcd, says: []string{"alarm:NOSPACE", "defrag"},
 		},
-		{name: "a link beyond the goal", spoil: func(f *facts) { f.upto, f.nodes[2].etcd = Clock, preparing }},
+		{name: "a link beyond the goal", spoil: func(f *facts) { f.upTo, f.nodes[2].etcd = Clock, preparing }},
 	})
 }
 
@@ -211,7 +215,7 @@ func TestVerdictOnCrashes(t *testing.T) {
 			spoil: func(f *facts) {
 				f.concernOnly(1)
 				for _, n := range f.nodes[1:3] {
-					n.etcd, n.pods = service{state: "Preparing"}, map[string]pod{}
+					n.etcd, n.pods = probe.Service{State: "Preparing"}, map[string]pod{}
 				}
 				f.setAPIServer(looping(1, 0, unknownFlag), 0)
 				f.nodes[0].holdsWantedConfig = true
@@ -291,39 +295,39 @@ func TestVerdictOnKubernetes(t *testing.T) {
 			link: Kubelet, says: []string{"the service ext-qemu-guest-agent has not started on worker-1", "Waiting for file"},
 		},
 		{
-			name: "not ready", spoil: func(f *facts) { f.breakEndpoint(&cluster.StatusError{Code: 500, Message: "[-]etcd failed"}) },
+			name: "not ready", spoil: func(f *facts) { f.breakEndpoint(apierrors.NewInternalError(errors.New("[-]etcd failed"))) },
 			link: Endpoint, says: []string{"not ready", "[-]etcd failed"}, never: []string{"not passing"},
 		},
 		{
 			name: "a worker is cut off",
 			spoil: func(f *facts) {
 				f.kubeNodes = f.kubeNodes[:3]
-				f.nodes[3].kubelet.log = []string{`E0101 "Unable to register node" err="Post \"https://127.0.0.1:7445/api\": EOF"`, "I0101 idle"}
+				f.nodes[3].kubeletLog = []string{`E0101 "Unable to register node" err="Post \"https://127.0.0.1:7445/api\": EOF"`, "I0101 idle"}
 			},
 			link: Kubelet, says: []string{"endpoint cannot be reached from worker-1", "Unable to register node", "https://10.0.0.9:6443"},
 		},
 		{
 			name:  "old complaints in a working kubelet's log",
-			spoil: func(f *facts) { f.nodes[3].kubelet.log = []string{`Get "https://127.0.0.1:7445": EOF`} },
+			spoil: func(f *facts) { f.nodes[3].kubeletLog = []string{`Get "https://127.0.0.1:7445": EOF`} },
 		},
 		{
 			name:  "a kubelet that cannot start",
-			spoil: func(f *facts) { f.nodes[3].kubelet = service{state: "Failed", event: "failed to pull image"} },
+			spoil: func(f *facts) { f.nodes[3].kubelet = probe.Service{State: "Failed", Event: "failed to pull image"} },
 			link:  Kubelet, says: []string{"kubelet is not running on worker-1", "failed to pull image"},
 		},
 		{
 			name: "no CNI",
 			spoil: func(f *facts) {
-				f.kubeNodes[3].Status.Conditions = []cluster.KubeCondition{{Type: "Ready", Status: "False", Message: "cni plugin not initialized"}}
+				f.kubeNodes[3].Status.Conditions = []corev1.NodeCondition{{Type: "Ready", Status: "False", Message: "cni plugin not initialized"}}
 			},
 			link: Kubelet, says: []string{"worker-1", "cni plugin not initialized"},
 		},
 		{
 			name: "no cloud controller",
 			spoil: func(f *facts) {
-				f.kubeNodes[3].Spec.Taints = []cluster.KubeTaint{{Taint: plan.Taint{Key: cluster.UninitializedTaint}}}
+				f.kubeNodes[3].Spec.Taints = []corev1.Taint{{Key: kube.UninitializedTaint}}
 			},
-			link: Initialized, says: []string{"no cloud controller has adopted worker-1", cluster.UninitializedTaint},
+			link: Initialized, says: []string{"no cloud controller has adopted worker-1", kube.UninitializedTaint},
 		},
 	})
 }

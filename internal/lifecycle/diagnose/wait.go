@@ -10,7 +10,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/cluster"
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/desired"
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/poll"
 )
 
 // waiter holds what a wait needs from the world.
@@ -25,25 +26,22 @@ var live = waiter{pollEvery: time.Second, firstLook: 8 * time.Second, lookEvery:
 // watchedWorkers bounds the cost of the looks during a wait. The last look takes in every worker concerned.
 const watchedWorkers = 10
 
-// Wait calls reached until it returns nil or a [cluster.Permanent] error, which is returned as it is.
+// Wait calls reached until it returns nil or a [poll.Permanent] error, which is returned as it is.
 // Meanwhile it looks at the nodes, shows what holds them up, and ends early on a permanent fault.
-// When the goal's time runs out, the error names the first broken link.
+// When the goal's time runs out, the error names the first broken stage.
 func Wait(ctx context.Context, goal Goal, reached func(context.Context) error) error {
 	return live.wait(ctx, goal, reached)
 }
 
-// Explain adds the first broken link, if there is one, to the failure of a step that is not retried.
-func Explain(ctx context.Context, goal Goal, cause error) error {
-	if _, explained := errors.AsType[*Finding](cause); cause == nil || explained || ctx.Err() != nil {
-		return cause
-	}
-	return live.explain(ctx, goal, "failed while waiting for "+goal.What, cause)
-}
-
 // APIServers asks the control planes whether any can serve Kubernetes. It returns why none can, or
 // else a line that names those that do. It returns neither if no node answers.
-func APIServers(ctx context.Context, access cluster.Access, nodes []cluster.Node) (serving string, broken *Finding) {
-	f, err := gather(ctx, Goal{Access: access, Nodes: nodes, Upto: APIServer}, 0)
+func APIServers(ctx context.Context, access desired.Access, nodes []desired.Node) (serving string, broken *Finding) {
+	talos, err := access.Talos()
+	if err != nil {
+		return "", nil
+	}
+	defer talos.Close()
+	f, err := gather(ctx, Goal{Access: access, Talos: talos, Nodes: nodes, UpTo: APIServer}, 0)
 	if err != nil || !f.nodes.any((*nodeFacts).answers) {
 		return "", nil
 	}
@@ -67,13 +65,13 @@ func (w waiter) wait(ctx context.Context, goal Goal, reached func(context.Contex
 		permanent = w.watch(limited, goal)
 		stop()
 	})
-	err := cluster.Poll(limited, w.pollEvery, reached)
+	err := poll.Until(limited, w.pollEvery, reached)
 	stop()
 	watching.Wait()
 
-	gaveUp, ranOut := errors.AsType[*cluster.GaveUpError](err)
+	gaveUp, ranOut := errors.AsType[*poll.GaveUpError](err)
 	switch {
-	case !ranOut || cluster.IsPermanent(err):
+	case !ranOut || poll.IsPermanent(err):
 		return err
 	case ctx.Err() != nil:
 		return fmt.Errorf("stopped while waiting for %s: %w", goal.What, ctx.Err())
@@ -153,9 +151,9 @@ func newFailure(goal Goal, headline string, findings []*Finding, cause error) er
 	return &failure{text: strings.Join(append(lines, "  Last check: "+last), "\n"), causes: []error{first, cause}}
 }
 
-func onePerPool(nodes []cluster.Node) []cluster.Node {
+func onePerPool(nodes []desired.Node) []desired.Node {
 	seen := map[string]bool{}
-	return slices.DeleteFunc(nodes, func(node cluster.Node) bool {
+	return slices.DeleteFunc(nodes, func(node desired.Node) bool {
 		pool := string(node.Role) + "/" + node.Pool
 		repeated := seen[pool]
 		seen[pool] = repeated || node.Config != ""

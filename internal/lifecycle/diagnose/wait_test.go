@@ -13,7 +13,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/cluster"
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/desired"
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/poll"
 )
 
 type statusLog []string
@@ -50,7 +51,7 @@ func (s *scene) play(t *testing.T) (err error) {
 			}
 			return *f, nil
 		}
-		goal := Goal{What: "the API", Timeout: 10 * time.Minute, Nodes: []cluster.Node{nodeWithSecrets}, Reporter: &s.statuses}
+		goal := Goal{What: "the API", Timeout: 10 * time.Minute, Nodes: []desired.Node{nodeWithSecrets}, Reporter: &s.statuses}
 		err = w.wait(ctx, goal, func(context.Context) error { return s.reached(time.Since(start)) })
 		s.took = time.Since(start)
 	})
@@ -126,7 +127,7 @@ func TestCancelStopsAtOnce(t *testing.T) {
 }
 
 func TestPermanentErrorIsReturnedAsItIs(t *testing.T) {
-	refusal := cluster.Permanent(errors.New("no"))
+	refusal := poll.Permanent(errors.New("no"))
 	s := scene{reached: func(time.Duration) error { return refusal }}
 	assert.Equal(t, refusal, s.play(t))
 }

@@ -2,16 +2,14 @@
 // the cause when they do not.
 package endpointcheck
 
-import (
-	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/cluster"
-)
+import "github.com/hatalos/pulumi-hatalos/internal/lifecycle/desired"
 
 // Request says what to check. Its JSON names are those of the resource's state, a stored format.
 type Request struct {
 	// Access is the way to the cluster, with its authorities.
-	Access cluster.Access `json:"access"`
+	Access desired.Access `json:"access"`
 	// Nodes are the control planes, without their configs.
-	Nodes []cluster.Node `json:"nodes"`
+	Nodes []desired.Node `json:"nodes"`
 	// KubernetesURLs are the kubeconfig's server, and the platform's own address behind that name. All must work.
 	KubernetesURLs []string `json:"kubernetesUrls"`
 	// TalosHosts are the talosconfig's endpoints. All must work.
@@ -21,5 +19,5 @@ type Request struct {
 	// certificates at the other addresses. It is empty for kind dns.
 	PendingName string `json:"pendingName,omitempty"`
 	// Timeout is how long to wait for both APIs.
-	Timeout cluster.Duration `json:"timeout"`
+	Timeout desired.Duration `json:"timeout"`
 }

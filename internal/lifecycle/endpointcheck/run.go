@@ -12,8 +12,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/cluster"
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/diagnose"
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/poll"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 )
 
@@ -34,12 +34,12 @@ type checker struct {
 }
 
 // Run returns nil once every address works on every connection of a round.
-func Run(ctx context.Context, request Request, reporter cluster.Reporter) error {
+func Run(ctx context.Context, request Request, reporter diagnose.Reporter) error {
 	c := checker{resolve: resolveRoutable, dialTimeout: 5 * time.Second, pause: 2 * time.Second, patience: 45 * time.Second}
 	return c.run(ctx, request, reporter)
 }
 
-func (c checker) run(ctx context.Context, request Request, reporter cluster.Reporter) error {
+func (c checker) run(ctx context.Context, request Request, reporter diagnose.Reporter) error {
 	targets, err := targetsOf(request)
 	if err != nil {
 		return err
@@ -48,7 +48,7 @@ func (c checker) run(ctx context.Context, request Request, reporter cluster.Repo
 	pending := slices.DeleteFunc(slices.Clone(targets), func(t target) bool { return !t.pending })
 	reporter.Status("checking the endpoint")
 
-	faults, fatal := c.settle(ctx, request, required, reporter)
+	faults, fatal := c.repeatRounds(ctx, request, required, reporter)
 	if fatal == nil && ctx.Err() == nil {
 		for _, f := range faults {
 			reporter.Warn("clients will use another address, but " + f.Error())
@@ -64,15 +64,15 @@ func (c checker) run(ctx context.Context, request Request, reporter cluster.Repo
 	return nil
 }
 
-// settle repeats rounds until the outcome is clear. It returns the last round's faults, and the one
+// repeatRounds repeats rounds until the outcome is clear. It returns the last round's faults, and the one
 // that fails the check, if any. A round is never cut short by the timeout, which would look like silence.
-func (c checker) settle(ctx context.Context, request Request, targets []target, reporter cluster.Reporter) (faults []*fault, fatal *fault) {
+func (c checker) repeatRounds(ctx context.Context, request Request, targets []target, reporter diagnose.Reporter) (faults []*fault, fatal *fault) {
 	start := time.Now()
 	limited, cancel := context.WithTimeout(ctx, time.Duration(request.Timeout))
 	defer cancel()
 	var persistence diagnose.Persistence
 	var shown string
-	_ = cluster.Poll(limited, c.pause, func(context.Context) error {
+	_ = poll.Until(limited, c.pause, func(context.Context) error {
 		faults = c.round(ctx, request, targets)
 		if fatal = firstFatal(faults, targets); len(faults) == 0 || fatal == nil && time.Since(start) >= c.patience {
 			return nil
@@ -183,7 +183,7 @@ func (c checker) addressesOf(ctx context.Context, host string) ([]netip.Addr, er
 	return addresses, err
 }
 
-func warnPending(faults []*fault, required []target, reporter cluster.Reporter) {
+func warnPending(faults []*fault, required []target, reporter diagnose.Reporter) {
 	if len(faults) == 0 {
 		return
 	}
@@ -200,7 +200,7 @@ func warnPending(faults []*fault, required []target, reporter cluster.Reporter) 
 }
 
 // explain asks the nodes before it blames the way to an API server.
-func (c checker) explain(ctx context.Context, request Request, fatal *fault, faults []*fault, reporter cluster.Reporter) error {
+func (c checker) explain(ctx context.Context, request Request, fatal *fault, faults []*fault, reporter diagnose.Reporter) error {
 	finding := fatal.Finding
 	if fatal.cause == noConnection && fatal.target.api.port == plan.KubernetesPort {
 		reporter.Status("asking the nodes what is wrong")

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/hatalos/pulumi-hatalos/internal/pki/pkitest"
+	"github.com/hatalos/pulumi-hatalos/internal/dev/pkitest"
 )
 
 const name = "api.example.test"

@@ -19,8 +19,8 @@ import (
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/protobuf/types/known/emptypb"
 
-	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/cluster"
-	"github.com/hatalos/pulumi-hatalos/internal/pki/pkitest"
+	"github.com/hatalos/pulumi-hatalos/internal/dev/pkitest"
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/desired"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 )
 
@@ -38,9 +38,9 @@ type rig struct {
 func newRig(t *testing.T) *rig {
 	t.Parallel()
 	r := &rig{T: t, records: map[string][]netip.Addr{}}
-	r.Access = cluster.Access{Authorities: pkitest.Authorities(t), Kind: plan.Octavia}
-	r.Nodes = []cluster.Node{{Role: plan.ControlPlane}, {Role: plan.ControlPlane}, {Role: plan.ControlPlane}}
-	r.Timeout = cluster.Duration(time.Minute)
+	r.Access = desired.Access{Authorities: pkitest.Authorities(t), Kind: plan.Octavia}
+	r.Nodes = []desired.Node{{Role: plan.ControlPlane}, {Role: plan.ControlPlane}, {Role: plan.ControlPlane}}
+	r.Timeout = desired.Duration(time.Minute)
 	r.checker = checker{dialTimeout: 30 * time.Second, pause: time.Millisecond, patience: time.Millisecond, resolve: r.resolve}
 	return r
 }
@@ -59,7 +59,7 @@ func (r *rig) check() error { return r.checker.run(r.Context(), r.Request, r) }
 
 // checkOnce is for faults that only the timeout ends.
 func (r *rig) checkOnce() error {
-	r.Timeout = cluster.Duration(time.Nanosecond)
+	r.Timeout = desired.Duration(time.Nanosecond)
 	return r.check()
 }
 

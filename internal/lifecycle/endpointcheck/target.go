@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/cluster"
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/desired"
 	"github.com/hatalos/pulumi-hatalos/internal/pki"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 )
@@ -98,7 +98,7 @@ func targetsOf(request Request) ([]target, error) {
 	return targets, nil
 }
 
-func isSpare(access cluster.Access, host string) bool {
+func isSpare(access desired.Access, host string) bool {
 	return len(access.TalosHosts) > 1 && slices.Contains(access.TalosHosts, host)
 }
 

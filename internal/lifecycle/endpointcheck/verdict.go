@@ -12,7 +12,7 @@ import (
 
 	"github.com/siderolabs/talos/pkg/machinery/constants"
 
-	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/cluster"
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/desired"
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/diagnose"
 )
 
@@ -77,9 +77,9 @@ func causeOf(t target, o outcome) cause {
 }
 
 // judge returns nil if every connection worked.
-func (c checker) judge(access cluster.Access, t target, outcomes []outcome) *fault {
+func (c checker) judge(access desired.Access, t target, outcomes []outcome) *fault {
 	worst := slices.MinFunc(outcomes, func(a, b outcome) int { return int(causeOf(t, a) - causeOf(t, b)) })
-	f := &fault{Finding: &diagnose.Finding{Link: diagnose.Endpoint}, target: t, cause: causeOf(t, worst)}
+	f := &fault{Finding: &diagnose.Finding{Stage: diagnose.Endpoint}, target: t, cause: causeOf(t, worst)}
 	if f.cause == works {
 		return nil
 	}
@@ -114,7 +114,7 @@ func onlyDeadAddressesFail(outcomes []outcome) bool {
 	return slices.ContainsFunc(outcomes, func(o outcome) bool { return o.err == nil })
 }
 
-func (f *fault) explain(access cluster.Access, o outcome, sometimes bool) {
+func (f *fault) explain(access desired.Access, o outcome, sometimes bool) {
 	t, own, other := f.target, f.target.api, f.target.api.other
 	switch f.cause {
 	case mixedPool:
@@ -154,7 +154,7 @@ func (f *fault) explain(access cluster.Access, o outcome, sometimes bool) {
 	}
 }
 
-func (f *fault) explainConnection(access cluster.Access, o outcome, sometimes bool) {
+func (f *fault) explainConnection(access desired.Access, o outcome, sometimes bool) {
 	symptom := diagnose.SymptomOf(o.err)
 	what := string(symptom)
 	if symptom == "" {

@@ -10,7 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/cluster"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/desired"
 )
 
 // askTimeout is how long each source may hold up the destroy of a dead cluster.
@@ -22,7 +24,7 @@ const cleanupFinalizer = "service.kubernetes.io/load-balancer-cleanup"
 // Request says where to look. Its JSON names are a stored format.
 type Request struct {
 	// Access is the operator's way in.
-	Access cluster.Access `json:"access"`
+	Access desired.Access `json:"access"`
 	// OwnsNetwork says that the network is about to be deleted. Otherwise the load balancers block nothing.
 	OwnsNetwork bool `json:"ownsNetwork"`
 	// Octavia is set on OpenStack, where the cloud can be asked as well.
@@ -66,30 +68,17 @@ func (r Request) refusal(found []string, warn func(string), fix string) error {
 }
 
 func (r Request) services(ctx context.Context) ([]string, error) {
-	kube, err := cluster.NewKubernetes(r.Access.Authorities, r.Access.KubernetesURLs()...)
+	client, err := r.Access.Kubernetes()
 	if err != nil {
 		return nil, err
 	}
-	defer kube.Close()
-	var list struct {
-		Items []struct {
-			Metadata struct {
-				Namespace, Name string
-				Finalizers      []string
-			}
-			Status struct {
-				LoadBalancer struct {
-					Ingress []struct{ IP, Hostname string }
-				}
-			}
-		}
-	}
-	if err := kube.Get(ctx, "/api/v1/services", &list); err != nil {
+	list, err := client.Core.Services(metav1.NamespaceAll).List(ctx, metav1.ListOptions{})
+	if err != nil {
 		return nil, err
 	}
 	var found []string
 	for _, service := range list.Items {
-		if m := service.Metadata; slices.Contains(m.Finalizers, cleanupFinalizer) {
+		if m := service.ObjectMeta; slices.Contains(m.Finalizers, cleanupFinalizer) {
 			text := fmt.Sprintf("that of the Service %s/%s", m.Namespace, m.Name)
 			for _, front := range service.Status.LoadBalancer.Ingress {
 				text += ", at " + front.IP + front.Hostname

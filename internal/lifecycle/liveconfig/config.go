@@ -144,3 +144,11 @@ func insideAny(path string, sections map[string]bool) bool {
 	}
 	return false
 }
+
+// HasPod reports whether the config has a static pod of that name in machine.pods.
+func (c *Config) HasPod(name string) bool {
+	return slices.ContainsFunc(c.provider.Machine().Pods(), func(pod map[string]any) bool {
+		metadata, _ := pod["metadata"].(map[string]any)
+		return metadata["name"] == name
+	})
+}

@@ -3,8 +3,8 @@ package liveconfig
 import (
 	"slices"
 
-	"github.com/hatalos/pulumi-hatalos/internal/plan"
 	"github.com/hatalos/pulumi-hatalos/internal/problem"
+	"github.com/hatalos/pulumi-hatalos/internal/talosversion"
 )
 
 // frozenSettings are those on which a cluster's addresses, certificates, tokens or stored Secrets rest.
@@ -28,10 +28,10 @@ func Frozen(path string) bool {
 
 // Contract returns the newest one that renders a metal machine's config in this form. Those before 1.12 are alike,
 // and have the host name in the main document.
-func (c *Config) Contract() plan.Contract {
-	const lastSingleDocument = 11
+func (c *Config) Contract() talosversion.Contract {
+
 	if c.values["machine.network.hostname"] != "" {
-		return lastSingleDocument
+		return talosversion.LastSingleDocument
 	}
-	return plan.NewestContractMinor
+	return talosversion.NewestContract
 }

@@ -19,14 +19,10 @@ func FuzzParse(f *testing.F) {
 		if err != nil {
 			return
 		}
-		for _, component := range liveconfig.UpgradeOrder {
-			assert.False(t, config.Image(component).OlderThan(config.Image(component)))
-		}
 		written, err := config.Text(nil)
 		require.NoError(t, err)
-		if again, err := liveconfig.Parse(written); err == nil {
-			assert.Equal(t, config.ControlPlane(), again.ControlPlane())
-			assert.Equal(t, config.HasCNI(), again.HasCNI())
-		}
+		again, err := liveconfig.Parse(written)
+		require.NoError(t, err)
+		assert.Empty(t, liveconfig.Changes(config, again))
 	})
 }

@@ -59,8 +59,8 @@ func (c *Config) Image(component Component) Image {
 }
 
 // ImagesOf returns the config's images as they are for another version of Kubernetes, such as 1.33.4.
-func (c *Config) ImagesOf(version string) map[Component]Image {
-	images := map[Component]Image{}
+func (c *Config) ImagesOf(version string) Images {
+	images := Images{}
 	for _, component := range UpgradeOrder {
 		image := c.Image(component)
 		if tag := strings.LastIndexByte(string(image), ':'); tag >= 0 {
@@ -71,7 +71,7 @@ func (c *Config) ImagesOf(version string) map[Component]Image {
 }
 
 // Text returns the config as YAML, with other images for some of the components that it names.
-func (c *Config) Text(images map[Component]Image) (string, error) {
+func (c *Config) Text(images Images) (string, error) {
 	provider, err := c.provider.PatchV1Alpha1(func(raw *v1alpha1.Config) error {
 		for component, image := range images {
 			if field := imageField(raw, component); field != nil {
@@ -124,3 +124,6 @@ func (c *Config) Flags(component Component) map[string]string {
 		return nil
 	}
 }
+
+// Images holds the images of some components.
+type Images map[Component]Image

@@ -46,13 +46,13 @@ func TestNext(t *testing.T) {
 		"the VIP's holder is changed last": {3, func(_ *State, n []Node) {
 			n[0].HoldsVIP, n[0].Config, n[1].Config = true, Live, Live
 		}, Configure, 1},
-		"a member whose machine was made anew is evicted": {3, func(_ *State, n []Node) { n[2].Health, n[2].Empty = Down, true }, Evict, 2},
+		"a member whose machine was made anew is evicted": {3, func(_ *State, n []Node) { n[2].Health, n[2].Empty = Down, true }, RemoveMember, 2},
 		"a learner that has no data yet is left to join": {3, func(_ *State, n []Node) {
 			n[2].Health, n[2].Empty, n[2].Membership = Down, true, Learner
 		}, Wait, 2},
 		"a learner that never started is evicted": {3, func(_ *State, n []Node) {
 			n[2].Health, n[2].Empty, n[2].Membership, n[2].Overdue = Down, true, Learner, true
-		}, Evict, 2},
+		}, RemoveMember, 2},
 		"a dead stranger is never evicted, and counts against quorum": {3, func(_ *State, n []Node) {
 			n[0].Upgrade, n[2].Intent, n[2].Health = true, Stranger, Down
 		}, Wait, 2},

@@ -22,10 +22,10 @@ func requireQuorum(s State) *Step {
 	return s.waitFor(nil)
 }
 
-// evictDeadMember comes before any join: etcd admits nobody while a voter is unreachable. Removing
+// removeDeadMember comes before any join: etcd admits nobody while a voter is unreachable. Removing
 // a member that does not vote never costs quorum.
-func evictDeadMember(s State) *Step {
-	return do(Evict, first(1, s.where(func(n Node) bool {
+func removeDeadMember(s State) *Step {
+	return do(RemoveMember, first(1, s.where(func(n Node) bool {
 		if n.Membership == NoMember || n.Intent == Stranger || n.ControlPlane && n.Health > Down {
 			return false
 		}
@@ -36,12 +36,13 @@ func evictDeadMember(s State) *Step {
 }
 
 func joinControlPlane(s State) *Step {
-	outside := s.where(func(n Node) bool { return n.wantedControlPlane() && n.Membership != Voter && !s.nameIsTaken(n) })
+	isOutside := func(n Node) bool { return n.wantedControlPlane() && n.Membership != Voter && !s.nameIsTaken(n) }
+	outside := s.where(isOutside)
 	if len(outside) == 0 {
 		return nil
 	}
 	blockers := s.where(func(n Node) bool {
-		joining := n.wantedControlPlane() && n.Membership != Voter && n.Presence != Blank && !s.nameIsTaken(n)
+		joining := isOutside(n) && n.Presence != Blank
 		return joining || n.Membership == Voter && n.Health == Down
 	})
 	if len(blockers) > 0 {
@@ -72,7 +73,7 @@ func (s State) leave(n Node) *Step {
 }
 
 // configureControlPlaneLive goes before joins, since a new control plane may be unable to join until
-// the others have today's config. A cluster with no member to spare first gives the join its chance.
+// the others have the desired config. A cluster with no member to spare first gives the join its chance.
 func configureControlPlaneLive(s State) *Step {
 	voters := s.where(func(n Node) bool { return n.Membership == Voter })
 	if len(voters) < 3 && !slices.ContainsFunc(s.Nodes, func(n Node) bool { return n.Overdue }) {

@@ -14,7 +14,7 @@ var rules = []rule{
 	repairControlPlane,
 	requireQuorum,
 	tidy,
-	evictDeadMember,
+	removeDeadMember,
 	removeDeadNodes,
 	joinWorkers,
 	repairWorkers,

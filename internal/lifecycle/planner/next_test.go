@@ -59,7 +59,7 @@ func run(t *rapid.T, w *world, mishap func()) Step {
 // unavoidable are the changes that cannot wait for a spare member, and so are at the mercy of a config
 // that breaks etcd: any to a lone control plane, and live ones that repair a node or let a third join.
 func unavoidable(view State, step Step, voters int) bool {
-	if step.Action == Remove || step.Action == Evict {
+	if step.Action == Remove || step.Action == RemoveMember {
 		return false
 	}
 	overdue := slices.ContainsFunc(view.Nodes, func(n Node) bool { return n.Overdue })

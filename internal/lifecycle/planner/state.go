@@ -39,7 +39,7 @@ type Node struct {
 	// Namesake, if valid, links a wanted and a departing node that share a name, and so cannot both be in the cluster.
 	Namesake netip.Addr
 
-	// Config is what it takes to apply today's config, apart from the components in Behind.
+	// Config is what it takes to apply the desired config, apart from the components in Behind.
 	Config Change
 	// Upgrade says that it runs another Talos version or schematic than the wanted one.
 	Upgrade bool
@@ -136,14 +136,14 @@ const (
 	Join Action = "join"
 	// Revive restarts stalled nodes' attempts to join.
 	Revive Action = "revive"
-	// Configure applies today's config, holding back the components that are behind.
+	// Configure applies the desired config, holding back the components that are behind.
 	Configure Action = "configure"
 	// Upgrade installs the wanted Talos.
 	Upgrade Action = "upgrade"
 	// Advance upgrades one Kubernetes component.
 	Advance Action = "advance"
-	// Evict removes an etcd member that does not work, through another.
-	Evict Action = "evict"
+	// RemoveMember removes an etcd member that does not work, through another.
+	RemoveMember Action = "evict"
 	// Remove drains nodes, takes them out of etcd and Kubernetes, and disposes of them.
 	Remove Action = "remove"
 	// Tidy corrects Node objects.

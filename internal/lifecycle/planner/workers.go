@@ -72,8 +72,8 @@ func (s State) changeWorkers(action Action, needs, reboots func(Node) bool) *Ste
 	if len(pending) == 0 {
 		return nil
 	}
-	if ailing := slices.DeleteFunc(slices.Clone(pending), func(n Node) bool { return n.Health > Down }); len(ailing) > 0 {
-		return do(action, first(s.WorkerBatchSize, ailing))
+	if broken := slices.DeleteFunc(slices.Clone(pending), func(n Node) bool { return n.Health > Down }); len(broken) > 0 {
+		return do(action, first(s.WorkerBatchSize, broken))
 	}
 	down := s.where(func(n Node) bool { return n.wantedWorker() && n.Health == Down && (n.Registered || !s.Kubernetes) })
 	if len(down) >= s.WorkerBatchSize {

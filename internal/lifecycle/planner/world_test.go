@@ -14,9 +14,9 @@ import (
 type world struct {
 	machines  []*machine
 	batchSize int
-	// harm is the best health that a node has on today's config.
+	// harm is the best health that a node has on the desired config.
 	harm Health
-	// joinNeedsConfig keeps new control planes out of etcd until its members have today's config.
+	// joinNeedsConfig keeps new control planes out of etcd until its members have the desired config.
 	joinNeedsConfig bool
 	// unerased were removed while they were off.
 	unerased []*machine
@@ -245,7 +245,7 @@ func (w *world) take(step Step, killed bool) {
 			m.Upgrade, m.rebooting = false, 2
 		case Advance:
 			m.Behind = slices.DeleteFunc(slices.Clone(m.Behind), func(c liveconfig.Component) bool { return c == step.Component })
-		case Evict:
+		case RemoveMember:
 			m.Membership = NoMember
 		case Remove:
 			if m.Membership, m.hasData = NoMember, false; !killed {

@@ -9,7 +9,7 @@ import (
 	"github.com/cosi-project/runtime/pkg/safe"
 	"github.com/siderolabs/talos/pkg/machinery/resources/block"
 
-	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/cluster"
+	"github.com/hatalos/pulumi-hatalos/internal/talosclient"
 )
 
 // Disk is a disk on which Talos could be installed.
@@ -20,19 +20,19 @@ func (d Disk) String() string {
 }
 
 // InstallCandidates returns the disk from which Talos runs, or else all that could take it. It works in maintenance mode too.
-func InstallCandidates(ctx context.Context, m cluster.Machine) ([]Disk, error) {
-	system, err := safe.StateGetByID[*block.SystemDisk](ctx, m.COSI, block.SystemDiskID)
+func InstallCandidates(ctx context.Context, api talosclient.API) ([]Disk, error) {
+	system, err := safe.StateGetByID[*block.SystemDisk](ctx, api.COSI, block.SystemDiskID)
 	if err == nil {
 		return []Disk{{Path: system.TypedSpec().DevPath}}, nil
 	}
 	if err := unlessNotFound(err); err != nil {
 		return nil, err
 	}
-	disks, err := safe.StateListAll[*block.Disk](ctx, m.COSI)
+	disks, err := safe.StateListAll[*block.Disk](ctx, api.COSI)
 	if err != nil {
 		return nil, err
 	}
-	volumes, err := safe.StateListAll[*block.DiscoveredVolume](ctx, m.COSI)
+	volumes, err := safe.StateListAll[*block.DiscoveredVolume](ctx, api.COSI)
 	if err != nil {
 		return nil, err
 	}

@@ -15,7 +15,7 @@ import (
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/types/known/emptypb"
 
-	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/cluster"
+	"github.com/hatalos/pulumi-hatalos/internal/talosclient"
 )
 
 // etcdTimeout is short because Talos holds a call until its etcd answers.
@@ -51,15 +51,15 @@ type Member struct {
 	Learner   bool
 }
 
-func readEtcd(ctx context.Context, m cluster.Machine, serviceState string) (Etcd, error) {
+func readEtcd(ctx context.Context, api talosclient.API, serviceState string) (Etcd, error) {
 	e := Etcd{Stopped: serviceState == "Finished" || serviceState == "Failed"}
 	e.Trouble = fmt.Errorf("etcd is %s", strings.ToLower(serviceState))
 	switch {
 	case serviceState == "Running":
 		e.HasData = true
-		e.Trouble = e.readMembers(ctx, m)
+		e.Trouble = e.readMembers(ctx, api)
 	case serviceState == "Preparing" || serviceState == "Waiting" || e.Stopped:
-		files, err := list(ctx, m, constants.EtcdDataPath)
+		files, err := list(ctx, api, constants.EtcdDataPath)
 		if err != nil {
 			return e, err
 		}
@@ -70,19 +70,19 @@ func readEtcd(ctx context.Context, m cluster.Machine, serviceState string) (Etcd
 	return e, nil
 }
 
-func (e *Etcd) readMembers(ctx context.Context, m cluster.Machine) error {
-	reply, err := m.EtcdStatus(ctx, &emptypb.Empty{}, cluster.CallTimeout(etcdTimeout))
+func (e *Etcd) readMembers(ctx context.Context, api talosclient.API) error {
+	self, err := MemberStatus(ctx, api)
 	if err != nil {
 		return fmt.Errorf("etcd does not answer: %s", status.Convert(err).Message())
 	}
-	self := only(reply.GetMessages()).GetMemberStatus()
+
 	if self.GetIsLearner() {
 		return errors.New("etcd is still a learner")
 	}
 	if self.GetLeader() == 0 {
 		return errors.New("etcd has no leader")
 	}
-	members, err := m.EtcdMemberList(ctx, &machineapi.EtcdMemberListRequest{QueryLocal: true}, cluster.CallTimeout(etcdTimeout))
+	members, err := api.EtcdMemberList(ctx, &machineapi.EtcdMemberListRequest{QueryLocal: true}, talosclient.CallTimeout(etcdTimeout))
 	if err != nil {
 		return fmt.Errorf("etcd does not list its members: %s", status.Convert(err).Message())
 	}
@@ -99,4 +99,10 @@ func (e *Etcd) readMembers(ctx context.Context, m cluster.Machine) error {
 		e.Members = append(e.Members, member)
 	}
 	return nil
+}
+
+// MemberStatus returns what the node's own etcd says about itself.
+func MemberStatus(ctx context.Context, api talosclient.API) (*machineapi.EtcdMemberStatus, error) {
+	reply, err := api.EtcdStatus(ctx, &emptypb.Empty{}, talosclient.CallTimeout(etcdTimeout))
+	return only(reply.GetMessages()).GetMemberStatus(), err
 }

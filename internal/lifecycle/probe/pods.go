@@ -9,12 +9,13 @@ import (
 
 	"github.com/cosi-project/runtime/pkg/resource"
 	"github.com/cosi-project/runtime/pkg/safe"
-	"github.com/cosi-project/runtime/pkg/state"
 	"github.com/siderolabs/talos/pkg/machinery/constants"
 	"github.com/siderolabs/talos/pkg/machinery/resources/k8s"
+	corev1 "k8s.io/api/core/v1"
 
-	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/cluster"
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/liveconfig"
+	"github.com/hatalos/pulumi-hatalos/internal/talosclient"
+	"github.com/hatalos/pulumi-hatalos/internal/talosversion"
 )
 
 // StaticPod is a control plane component as its node sees it.
@@ -27,35 +28,9 @@ type StaticPod struct {
 	// Written is when Talos last changed the pod, by the node's clock.
 	Written time.Time
 	// Status may still be that of the pod's previous version.
-	Status PodStatus
+	Status corev1.PodStatus
 	// StatusHidden says that Talos sees no pod at all, as when the kubelet's serving certificate awaits approval.
 	StatusHidden bool
-}
-
-// PodStatus is the part of a pod's status that a rollout reads.
-type PodStatus struct {
-	Phase             string                  `json:"phase"`
-	Conditions        []cluster.KubeCondition `json:"conditions"`
-	ContainerStatuses []struct {
-		State struct {
-			Running struct {
-				StartedAt time.Time `json:"startedAt"`
-			} `json:"running"`
-		} `json:"state"`
-	} `json:"containerStatuses"`
-}
-
-// Ready reports whether the pod's Ready condition holds.
-func (s PodStatus) Ready() bool {
-	return slices.ContainsFunc(s.Conditions, func(c cluster.KubeCondition) bool { return c.Type == "Ready" && c.Status == "True" })
-}
-
-// Started returns when the pod's container last started, to the second. It is zero if none runs.
-func (s PodStatus) Started() time.Time {
-	if len(s.ContainerStatuses) == 0 {
-		return time.Time{}
-	}
-	return s.ContainerStatuses[0].State.Running.StartedAt
 }
 
 var settingsTypes = []struct {
@@ -68,11 +43,11 @@ var settingsTypes = []struct {
 }
 
 // readPods lists the components that the config enables, the API server first.
-func (r *Report) readPods(ctx context.Context, m cluster.Machine) error {
+func (r *Report) readPods(ctx context.Context, api talosclient.API) error {
 	if !r.Config.ControlPlane() {
 		return nil
 	}
-	statuses, err := safe.StateListAll[*k8s.StaticPodStatus](ctx, m.COSI)
+	statuses, err := PodStatuses(ctx, api)
 	if err != nil {
 		return err
 	}
@@ -80,65 +55,76 @@ func (r *Report) readPods(ctx context.Context, m cluster.Machine) error {
 		if !r.Config.Runs(kind.component) {
 			continue
 		}
-		pod, err := r.readPod(ctx, m, kind.component, kind.settings)
+		pod, err := r.readPod(ctx, api, kind.component, kind.settings)
 		if err != nil {
 			return err
 		}
-		for status := range statuses.All() {
-			if strings.HasPrefix(status.Metadata().ID(), "kube-system/"+string(kind.component)+"-"+r.Name) {
-				if err := convert(status.TypedSpec().PodStatus, &pod.Status); err != nil {
-					return err
-				}
+		for name, status := range statuses {
+			if strings.HasPrefix(name, "kube-system/"+string(kind.component)+"-"+r.Name) {
+				pod.Status = status
 			}
 		}
-		pod.StatusHidden = statuses.Len() == 0
+		pod.StatusHidden = len(statuses) == 0
 		r.Pods = append(r.Pods, pod)
 	}
 	return nil
 }
 
-func (r *Report) readPod(ctx context.Context, m cluster.Machine, component liveconfig.Component, settingsType resource.Type) (StaticPod, error) {
+func (r *Report) readPod(ctx context.Context, api talosclient.API, component liveconfig.Component, settingsType resource.Type) (StaticPod, error) {
 	pod, id := StaticPod{Component: component}, string(component)
-	var settings resource.Resource
-	var err error
-	// From Talos 1.14 the pod is written from a second resource, derived from the first.
-	for _, name := range []string{"final-" + id, id} {
-		settings, err = m.COSI.Get(ctx, resource.NewMetadata(k8s.ControlPlaneNamespaceName, settingsType, name, resource.VersionUndefined))
-		if err == nil || !state.IsNotFoundError(err) {
-			break
+	settingsNamed := func(name string) (resource.Resource, error) {
+		return api.COSI.Get(ctx, resource.NewMetadata(k8s.ControlPlaneNamespaceName, settingsType, name, resource.VersionUndefined))
+	}
+	settings, err := settingsNamed(id)
+	if err == nil && talosversion.FinalPodSettings.In(r.Talos) {
+		final, finalErr := settingsNamed("final-" + id)
+		if err = unlessNotFound(finalErr); finalErr == nil {
+			settings = final
 		}
 	}
 	if err != nil {
 		return pod, unlessNotFound(err)
 	}
-	written, err := safe.StateGetByID[*k8s.StaticPod](ctx, m.COSI, id)
+	manifest, written, err := PodManifest(ctx, api, id)
 	if err != nil {
 		return pod, unlessNotFound(err)
 	}
-	var manifest podManifest
-	if err := convert(written.TypedSpec().Pod, &manifest); err != nil {
-		return pod, err
-	}
-	pod.Annotations, pod.Written = manifest.Metadata.Annotations, written.Metadata().Updated()
+	pod.Annotations, pod.Written = manifest.Annotations, written
 	pod.Current = pod.Annotations[constants.AnnotationStaticPodConfigVersion] == settings.Metadata().Version().String() &&
-		manifest.reflects(r.Config.Image(component), r.Config.Flags(component))
+		reflects(manifest, r.Config.Image(component), r.Config.Flags(component))
 	return pod, nil
 }
 
-type podManifest struct {
-	Metadata cluster.KubeMetadata `json:"metadata"`
-	Spec     struct {
-		Containers []struct {
-			Image   liveconfig.Image `json:"image"`
-			Command []string         `json:"command"`
-			Args    []string         `json:"args"`
-		} `json:"containers"`
-	} `json:"spec"`
+// PodStatuses returns the statuses of the node's static pods, by namespace and name.
+func PodStatuses(ctx context.Context, api talosclient.API) (map[string]corev1.PodStatus, error) {
+	listed, err := safe.StateListAll[*k8s.StaticPodStatus](ctx, api.COSI)
+	if err != nil {
+		return nil, err
+	}
+	statuses := map[string]corev1.PodStatus{}
+	for entry := range listed.All() {
+		var status corev1.PodStatus
+		if err := convert(entry.TypedSpec().PodStatus, &status); err != nil {
+			return nil, err
+		}
+		statuses[entry.Metadata().ID()] = status
+	}
+	return statuses, nil
+}
+
+// PodManifest returns the static pod of a component, and when Talos last wrote it, by the node's clock.
+func PodManifest(ctx context.Context, api talosclient.API, component string) (pod corev1.Pod, written time.Time, err error) {
+	manifest, err := safe.StateGetByID[*k8s.StaticPod](ctx, api.COSI, component)
+	if err != nil {
+		return pod, written, err
+	}
+	err = convert(manifest.TypedSpec().Pod, &pod)
+	return pod, manifest.Metadata().Updated(), err
 }
 
 // reflects reports whether the pod has an image and some flags. Talos accepts a config from which it then cannot write
 // the pod, and from 1.14 no version shows that. It merges some flags' lists with its own.
-func (p podManifest) reflects(image liveconfig.Image, flags map[string]string) bool {
+func reflects(p corev1.Pod, image liveconfig.Image, flags map[string]string) bool {
 	if len(p.Spec.Containers) == 0 {
 		return false
 	}
@@ -154,7 +140,7 @@ func (p podManifest) reflects(image liveconfig.Image, flags map[string]string) b
 			}
 		}
 	}
-	return image == "" || container.Image == image
+	return image == "" || container.Image == string(image)
 }
 
 // convert gives types to a Kubernetes object that Talos holds as maps.

@@ -1,7 +1,8 @@
-// Package probe reads, through the Talos API, what a rollout must know about one machine. It changes nothing.
+// Package probe reads one machine through the Talos API, for a rollout and for a diagnosis. It changes nothing.
 package probe
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,8 +20,9 @@ import (
 	"github.com/siderolabs/talos/pkg/machinery/resources/runtime"
 	"google.golang.org/protobuf/types/known/emptypb"
 
-	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/cluster"
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/liveconfig"
+	"github.com/hatalos/pulumi-hatalos/internal/machineconfig"
+	"github.com/hatalos/pulumi-hatalos/internal/talosclient"
 )
 
 // Report is what a node of the cluster says about itself.
@@ -44,8 +46,8 @@ type Report struct {
 }
 
 // Read fails unless the machine gives every answer and is not on its way down, so that a report is never a guess.
-func Read(ctx context.Context, m cluster.Machine) (*Report, error) {
-	status, err := safe.StateGetByID[*runtime.MachineStatus](ctx, m.COSI, runtime.MachineStatusID)
+func Read(ctx context.Context, api talosclient.API) (*Report, error) {
+	status, err := safe.StateGetByID[*runtime.MachineStatus](ctx, api.COSI, runtime.MachineStatusID)
 	if err != nil {
 		return nil, err
 	}
@@ -54,11 +56,11 @@ func Read(ctx context.Context, m cluster.Machine) (*Report, error) {
 		return nil, fmt.Errorf("the machine is %s", stage)
 	}
 	r := &Report{Booted: stage == runtime.MachineStageRunning}
-	if r.BootID, err = BootID(ctx, m); err != nil {
+	if r.BootID, err = BootID(ctx, api); err != nil {
 		return nil, err
 	}
-	for _, read := range []func(context.Context, cluster.Machine) error{r.readConfig, r.readImage, r.readServices, r.readKubelet, r.readPods} {
-		if err := read(ctx, m); err != nil {
+	for _, read := range []func(context.Context, talosclient.API) error{r.readConfig, r.readImage, r.readServices, r.readKubelet, r.readPods} {
+		if err := read(ctx, api); err != nil {
 			return nil, err
 		}
 	}
@@ -66,10 +68,10 @@ func Read(ctx context.Context, m cluster.Machine) (*Report, error) {
 }
 
 // BootID returns an id that changes at every boot.
-func BootID(ctx context.Context, m cluster.Machine) (string, error) {
+func BootID(ctx context.Context, api talosclient.API) (string, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	stream, err := m.Read(ctx, &machineapi.ReadRequest{Path: "/proc/sys/kernel/random/boot_id"})
+	stream, err := api.Read(ctx, &machineapi.ReadRequest{Path: "/proc/sys/kernel/random/boot_id"})
 	if err != nil {
 		return "", err
 	}
@@ -100,8 +102,8 @@ func Receive(to io.Writer, stream machineapi.MachineService_ReadClient) error {
 }
 
 // Link returns the name of the link that holds an address. It works in maintenance mode too.
-func Link(ctx context.Context, m cluster.Machine, address netip.Addr) (string, error) {
-	addresses, err := safe.StateListAll[*network.AddressStatus](ctx, m.COSI)
+func Link(ctx context.Context, api talosclient.API, address netip.Addr) (string, error) {
+	addresses, err := safe.StateListAll[*network.AddressStatus](ctx, api.COSI)
 	if err != nil {
 		return "", err
 	}
@@ -113,38 +115,43 @@ func Link(ctx context.Context, m cluster.Machine, address netip.Addr) (string, e
 	return "", fmt.Errorf("no link holds %s, so there is none to put the VIP on; give the machine's mac", address)
 }
 
-func (r *Report) readConfig(ctx context.Context, m cluster.Machine) error {
-	active, err := safe.StateGetByID[*config.MachineConfig](ctx, m.COSI, config.ActiveID)
+// Config returns the config that is in force.
+func Config(ctx context.Context, api talosclient.API) (*liveconfig.Config, error) {
+	active, err := safe.StateGetByID[*config.MachineConfig](ctx, api.COSI, config.ActiveID)
 	if err != nil {
 		// A parser's error goes on to quote the config.
 		first, _, _ := strings.Cut(err.Error(), "\n")
-		return fmt.Errorf("reading the machine config: %s", first)
+		return nil, fmt.Errorf("reading the machine config: %s", first)
 	}
-	if r.Config, err = liveconfig.From(active.Provider()); err != nil {
+	return liveconfig.From(active.Provider())
+}
+
+func (r *Report) readConfig(ctx context.Context, api talosclient.API) (err error) {
+	if r.Config, err = Config(ctx, api); err != nil {
 		return err
 	}
-	name, err := safe.StateGetByID[*k8s.Nodename](ctx, m.COSI, k8s.NodenameID)
+	name, err := safe.StateGetByID[*k8s.Nodename](ctx, api.COSI, k8s.NodenameID)
 	if err == nil {
 		r.Name = name.TypedSpec().Nodename
 	}
 	return unlessNotFound(err)
 }
 
-func (r *Report) readImage(ctx context.Context, m cluster.Machine) error {
-	reply, err := m.Version(ctx, &emptypb.Empty{})
+func (r *Report) readImage(ctx context.Context, api talosclient.API) error {
+	reply, err := api.Version(ctx, &emptypb.Empty{})
 	if err != nil {
 		return err
 	}
 	if r.Talos, err = semver.ParseTolerant(only(reply.GetMessages()).GetVersion().GetTag()); err != nil {
 		return fmt.Errorf("reading the Talos version: %w", err)
 	}
-	r.Schematic, r.HasExtensions, err = Extensions(ctx, m)
+	r.Schematic, r.HasExtensions, err = Extensions(ctx, api)
 	return err
 }
 
 // Extensions returns the schematic that a machine runs, if any, and whether it has extensions. It works in maintenance mode too.
-func Extensions(ctx context.Context, m cluster.Machine) (schematic string, some bool, err error) {
-	extensions, err := safe.StateListAll[*runtime.ExtensionStatus](ctx, m.COSI)
+func Extensions(ctx context.Context, api talosclient.API) (schematic string, some bool, err error) {
+	extensions, err := safe.StateListAll[*runtime.ExtensionStatus](ctx, api.COSI)
 	if err != nil {
 		return "", false, err
 	}
@@ -160,8 +167,8 @@ func Extensions(ctx context.Context, m cluster.Machine) (schematic string, some 
 }
 
 // list returns the names in a directory, which need not exist.
-func list(ctx context.Context, m cluster.Machine, dir string) (names []string, err error) {
-	stream, err := m.List(ctx, &machineapi.ListRequest{Root: dir})
+func list(ctx context.Context, api talosclient.API, dir string) (names []string, err error) {
+	stream, err := api.List(ctx, &machineapi.ListRequest{Root: dir})
 	for err == nil {
 		var entry *machineapi.FileInfo
 		if entry, err = stream.Recv(); err == nil && entry.GetRelativeName() != "." {
@@ -189,3 +196,9 @@ func unlessNotFound(err error) error {
 	}
 	return err
 }
+
+// SchematicOrEmpty returns the node's schematic. An image that came from no factory counts as one without extensions.
+func (r *Report) SchematicOrEmpty() string { return cmp.Or(r.Schematic, machineconfig.EmptySchematic) }
+
+// Installed returns what the node runs, as at the end of an installer's name.
+func (r *Report) Installed() string { return r.SchematicOrEmpty() + ":v" + r.Talos.String() }

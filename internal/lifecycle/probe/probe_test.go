@@ -9,17 +9,18 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"google.golang.org/protobuf/types/known/timestamppb"
+	corev1 "k8s.io/api/core/v1"
 )
 
 func TestAPodMustReflectTheConfig(t *testing.T) {
-	var pod podManifest
+	var pod corev1.Pod
 	require.NoError(t, json.Unmarshal([]byte(`{"spec": {"containers": [{"image": "api:v1.33.4",
 		"command": ["kube-apiserver", "--v=2", "--profiling=", "--enable-admission-plugins=NodeRestriction,Mine", "--issuer=a", "--issuer=b"]}]}}`), &pod))
 
-	assert.True(t, pod.reflects("api:v1.33.4", map[string]string{"v": "2", "profiling": "", "enable-admission-plugins": "Mine, NodeRestriction", "issuer": "a"}))
-	assert.False(t, pod.reflects("api:v1.34.3", nil), "an older image")
-	assert.False(t, pod.reflects("api:v1.33.4", map[string]string{"v": "3"}), "an older value")
-	assert.False(t, pod.reflects("api:v1.33.4", map[string]string{"tls-min-version": "VersionTLS13"}), "a flag that Talos denied")
+	assert.True(t, reflects(pod, "api:v1.33.4", map[string]string{"v": "2", "profiling": "", "enable-admission-plugins": "Mine, NodeRestriction", "issuer": "a"}))
+	assert.False(t, reflects(pod, "api:v1.34.3", nil), "an older image")
+	assert.False(t, reflects(pod, "api:v1.33.4", map[string]string{"v": "3"}), "an older value")
+	assert.False(t, reflects(pod, "api:v1.33.4", map[string]string{"tls-min-version": "VersionTLS13"}), "a flag that Talos denied")
 }
 
 func TestAServiceStartsWithItsLastRun(t *testing.T) {

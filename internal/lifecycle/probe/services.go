@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -12,7 +13,7 @@ import (
 	"github.com/siderolabs/talos/pkg/machinery/resources/k8s"
 	"google.golang.org/protobuf/types/known/emptypb"
 
-	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/cluster"
+	"github.com/hatalos/pulumi-hatalos/internal/talosclient"
 )
 
 // Kubelet is the state of a node's kubelet.
@@ -26,39 +27,66 @@ type Kubelet struct {
 	Signed bool
 }
 
-func (r *Report) readServices(ctx context.Context, m cluster.Machine) error {
-	reply, err := m.ServiceList(ctx, &emptypb.Empty{})
-	if err != nil {
-		return err
+// Service is a Talos service. Its state is empty if the node has not got as far as loading it.
+type Service struct {
+	ID, State string
+	// Healthy is the outcome of its health check, and Unchecked says that there is none.
+	Healthy, Unchecked bool
+	// Event is the last thing that happened to it.
+	Event string
+	// Started is zero unless it runs.
+	Started time.Time
+}
+
+// Running reports whether its process runs.
+func (s Service) Running() bool { return s.State == "Running" }
+
+// Up reports whether it runs and is healthy.
+func (s Service) Up() bool { return s.Running() && s.Healthy }
+
+func (s Service) String() string {
+	if s.State == "" {
+		return "not started"
 	}
-	for _, service := range only(reply.GetMessages()).GetServices() {
-		if holdsUpBoot(service) {
-			r.Waiting = append(r.Waiting, describe(service))
+	return s.State + " (" + s.Event + ")"
+}
+
+func (s Service) holdsUpBoot() bool {
+	if s.Running() {
+		return !s.Healthy && !s.Unchecked
+	}
+	return s.State != "Finished" && s.State != "Skipped"
+}
+
+// Services lists the services that the node has loaded.
+func Services(ctx context.Context, api talosclient.API) ([]Service, error) {
+	reply, err := api.ServiceList(ctx, &emptypb.Empty{})
+	var services []Service
+	for _, info := range only(reply.GetMessages()).GetServices() {
+		health := info.GetHealth()
+		s := Service{ID: info.GetId(), State: info.GetState(), Healthy: health.GetHealthy(), Unchecked: health.GetUnknown(), Started: started(info)}
+		if events := info.GetEvents().GetEvents(); len(events) > 0 {
+			s.Event = events[len(events)-1].GetMsg()
 		}
-		switch service.GetId() {
+		services = append(services, s)
+	}
+	return services, err
+}
+
+func (r *Report) readServices(ctx context.Context, api talosclient.API) error {
+	services, err := Services(ctx, api)
+	for _, service := range services {
+		if service.holdsUpBoot() {
+			r.Waiting = append(r.Waiting, fmt.Sprintf("%s (%s)", service.ID, cmp.Or(service.Event, service.State)))
+		}
+		switch service.ID {
 		case "kubelet":
-			r.Kubelet.Up, r.Kubelet.Started = service.GetState() == "Running" && service.GetHealth().GetHealthy(), started(service)
+			r.Kubelet.Up, r.Kubelet.Started = service.Up(), service.Started
 		case "etcd":
-			if r.Etcd, err = readEtcd(ctx, m, service.GetState()); err != nil {
-				return err
-			}
+			r.Etcd, err = readEtcd(ctx, api, service.State)
 		}
 	}
-	return nil
-}
-
-func holdsUpBoot(service *machineapi.ServiceInfo) bool {
-	if health := service.GetHealth(); service.GetState() == "Running" {
-		return !health.GetHealthy() && !health.GetUnknown()
-	}
-	return service.GetState() != "Finished" && service.GetState() != "Skipped"
-}
-
-func describe(service *machineapi.ServiceInfo) string {
-	if events := service.GetEvents().GetEvents(); len(events) > 0 {
-		return fmt.Sprintf("%s (%s)", service.GetId(), events[len(events)-1].GetMsg())
-	}
-	return service.GetId()
+	return err
 }
 
 // started is zero for a service that does not run.
@@ -72,12 +100,12 @@ func started(service *machineapi.ServiceInfo) (since time.Time) {
 	return since
 }
 
-func (r *Report) readKubelet(ctx context.Context, m cluster.Machine) error {
-	spec, err := safe.StateGetByID[*k8s.KubeletSpec](ctx, m.COSI, k8s.KubeletID)
+func (r *Report) readKubelet(ctx context.Context, api talosclient.API) error {
+	spec, err := safe.StateGetByID[*k8s.KubeletSpec](ctx, api.COSI, k8s.KubeletID)
 	if err != nil {
 		return unlessNotFound(err)
 	}
-	files, err := list(ctx, m, constants.KubeletPKIDir)
+	files, err := list(ctx, api, constants.KubeletPKIDir)
 	r.Kubelet.Settings, r.Kubelet.Signed = spec.Metadata().Version().String(), slices.Contains(files, "kubelet-client-current.pem")
 	return err
 }

@@ -9,7 +9,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/cluster"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/hatalos/pulumi-hatalos/internal/kube"
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/desired"
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/diagnose"
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/poll"
 )
 
 const (
@@ -21,13 +27,13 @@ const (
 // Request names what must work. Its JSON names are a stored format.
 type Request struct {
 	// Access is the operator's way in.
-	Access cluster.Access `json:"access"`
+	Access desired.Access `json:"access"`
 	// Nodes must be Ready, and adopted by the cloud controller if there is one.
-	Nodes []cluster.Node `json:"nodes"`
+	Nodes []desired.Node `json:"nodes"`
 	// Workloads must run every pod in its newest version.
 	Workloads []Workload `json:"workloads"`
 	// Timeout bounds the wait.
-	Timeout cluster.Duration `json:"timeout"`
+	Timeout desired.Duration `json:"timeout"`
 }
 
 // Workload is the Deployments and DaemonSets of a Helm release, or one of them by its own name.
@@ -36,28 +42,22 @@ type Workload struct {
 	Name      string `json:"name"`
 }
 
-// api is the part of the Kubernetes client that the wait uses.
-type api interface {
-	Get(ctx context.Context, path string, out any) error
-}
-
 // Wait returns once everything works.
-func Wait(ctx context.Context, request Request, reporter cluster.Reporter) error {
-	kube, err := cluster.NewKubernetes(request.Access.Authorities, request.Access.KubernetesURLs()...)
+func Wait(ctx context.Context, request Request, reporter diagnose.Reporter) error {
+	client, err := request.Access.Kubernetes()
 	if err != nil {
 		return err
 	}
-	defer kube.Close()
-	return wait(ctx, kube, request, reporter)
+	return wait(ctx, client, request, reporter)
 }
 
-func wait(ctx context.Context, kube api, request Request, reporter cluster.Reporter) error {
+func wait(ctx context.Context, client *kube.Client, request Request, reporter diagnose.Reporter) error {
 	limited, cancel := context.WithTimeout(ctx, time.Duration(request.Timeout))
 	defer cancel()
 	var faults []fault
 	shown := ""
-	err := cluster.Poll(limited, pollInterval, func(ctx context.Context) error {
-		found, err := survey(ctx, kube, request)
+	err := poll.Until(limited, pollInterval, func(ctx context.Context) error {
+		found, err := survey(ctx, client, request)
 		if err != nil {
 			return err
 		}
@@ -73,10 +73,10 @@ func wait(ctx context.Context, kube api, request Request, reporter cluster.Repor
 	if err == nil || ctx.Err() != nil {
 		return err
 	}
-	if gaveUp, ok := errors.AsType[*cluster.GaveUpError](err); ok && !errors.Is(err, errNotYet) {
+	if gaveUp, ok := errors.AsType[*poll.GaveUpError](err); ok && !errors.Is(err, errNotYet) {
 		return fmt.Errorf("the Kubernetes API at %s did not answer within %s: %w", request.Access.KubernetesURL, time.Duration(request.Timeout), gaveUp.Last)
 	}
-	return errors.New(explain(ctx, kube, faults, time.Duration(request.Timeout)))
+	return errors.New(explain(ctx, client, faults, time.Duration(request.Timeout)))
 }
 
 var errNotYet = errors.New("not yet")
@@ -89,39 +89,39 @@ type fault struct {
 }
 
 // survey lists the workloads' faults first, since they cause those of the nodes.
-func survey(ctx context.Context, kube api, request Request) ([]fault, error) {
-	faults, err := workloadFaults(ctx, kube, request.Workloads)
+func survey(ctx context.Context, client *kube.Client, request Request) ([]fault, error) {
+	faults, err := workloadFaults(ctx, client, request.Workloads)
 	if err != nil || len(request.Nodes) == 0 {
 		return faults, err
 	}
-	var list struct{ Items []cluster.KubeNode }
-	if err := kube.Get(ctx, "/api/v1/nodes", &list); err != nil {
+	list, err := client.Core.Nodes().List(ctx, metav1.ListOptions{})
+	if err != nil {
 		return nil, err
 	}
-	nodes := map[string]cluster.KubeNode{}
+	nodes := map[string]*corev1.Node{}
 	for _, node := range list.Items {
-		nodes[node.Metadata.Name] = node
+		nodes[node.Name] = &node
 	}
 	for _, wanted := range request.Nodes {
 		name := wanted.Name
 		switch node, exists := nodes[name]; {
 		case !exists:
 			faults = append(faults, fault{text: "the Node " + name + " does not exist; a cloud controller deletes one whose server it cannot find"})
-		case node.HasTaint(cluster.UninitializedTaint):
+		case kube.Unadopted(node):
 			faults = append(faults, fault{text: "no cloud controller has adopted the Node " + name + "; the controller's log says why"})
-		case !node.Ready():
-			faults = append(faults, fault{text: "the Node " + name + " is not Ready: " + node.ReadyCondition().Message})
+		case !kube.Ready(node):
+			faults = append(faults, fault{text: "the Node " + name + " is not Ready: " + kube.ReadyCondition(node).Message})
 		}
 	}
 	return faults, nil
 }
 
-func explain(ctx context.Context, kube api, faults []fault, waited time.Duration) string {
+func explain(ctx context.Context, client *kube.Client, faults []fault, waited time.Duration) string {
 	lines := []string{fmt.Sprintf("the add-ons do not work after %s:", waited)}
 	for _, f := range faults[:min(len(faults), shownFaults)] {
 		lines = append(lines, "  - "+f.text)
 		if f.workload != nil {
-			for _, cause := range slices.Compact(f.workload.causes(ctx, kube)) {
+			for _, cause := range slices.Compact(f.workload.causes(ctx, client)) {
 				lines = append(lines, "      "+cause)
 			}
 		}

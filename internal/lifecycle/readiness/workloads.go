@@ -6,7 +6,11 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/cluster"
+	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/hatalos/pulumi-hatalos/internal/kube"
 )
 
 // releaseAnnotation is where Helm names the release that owns an object.
@@ -14,62 +18,72 @@ const releaseAnnotation = "meta.helm.sh/release-name"
 
 // workload is a Deployment or a DaemonSet.
 type workload struct {
-	kind string
+	metav1.ObjectMeta
+	kind               string
+	selector           *metav1.LabelSelector
+	observedGeneration int64
+	// These count pods. A DaemonSet has no old ones beside the wanted.
+	wanted, updated, available, old int32
+	// manual says that its pods are replaced only when someone deletes them.
+	manual bool
+	// failures are its controller's reasons for making no pod.
+	failures []string
+}
 
-	Metadata struct {
-		cluster.KubeMetadata
-		Generation int64
-	}
-	Spec struct {
-		Replicas       int
-		Selector       struct{ MatchLabels map[string]string }
-		UpdateStrategy struct{ Type string }
-	}
-	Status struct {
-		ObservedGeneration int64
-		Conditions         []cluster.KubeCondition
-
-		Replicas, UpdatedReplicas, AvailableReplicas                    int
-		DesiredNumberScheduled, UpdatedNumberScheduled, NumberAvailable int
+func fromDaemonSet(set appsv1.DaemonSet) *workload {
+	s := set.Status
+	return &workload{
+		ObjectMeta: set.ObjectMeta, kind: "DaemonSet", selector: set.Spec.Selector, observedGeneration: s.ObservedGeneration,
+		wanted: s.DesiredNumberScheduled, updated: s.UpdatedNumberScheduled, available: s.NumberAvailable,
+		manual: set.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType,
 	}
 }
 
+func fromDeployment(deployment appsv1.Deployment) *workload {
+	s := deployment.Status
+	w := &workload{
+		ObjectMeta: deployment.ObjectMeta, kind: "Deployment", selector: deployment.Spec.Selector, observedGeneration: s.ObservedGeneration,
+		wanted: ptr.Deref(deployment.Spec.Replicas, 1), updated: s.UpdatedReplicas, available: s.AvailableReplicas, old: s.Replicas - s.UpdatedReplicas,
+	}
+	for _, condition := range s.Conditions {
+		if condition.Type == appsv1.DeploymentReplicaFailure {
+			w.failures = append(w.failures, condition.Message)
+		}
+	}
+	return w
+}
+
 func (w *workload) String() string {
-	return fmt.Sprintf("the %s %s/%s", w.kind, w.Metadata.Namespace, w.Metadata.Name)
+	return fmt.Sprintf("the %s %s/%s", w.kind, w.Namespace, w.Name)
 }
 
 // trouble judges as `kubectl rollout status` does. It is empty for a workload that has rolled out.
 func (w *workload) trouble() string {
-	s := w.Status
-	wanted, updated, available := w.Spec.Replicas, s.UpdatedReplicas, s.AvailableReplicas
-	if w.kind == "DaemonSet" {
-		wanted, updated, available = s.DesiredNumberScheduled, s.UpdatedNumberScheduled, s.NumberAvailable
-	}
 	switch {
-	case s.ObservedGeneration < w.Metadata.Generation:
+	case w.observedGeneration < w.Generation:
 		return "has not been taken up by its controller"
-	case updated < wanted && w.Spec.UpdateStrategy.Type != "OnDelete":
-		return fmt.Sprintf("has %d of %d pods in their new version", updated, wanted)
-	case s.Replicas > updated:
+	case w.updated < w.wanted && !w.manual:
+		return fmt.Sprintf("has %d of %d pods in their new version", w.updated, w.wanted)
+	case w.old > 0:
 		return "still has pods of its old version"
-	case available < wanted:
-		return fmt.Sprintf("has %d of %d pods available", available, wanted)
+	case w.available < w.wanted:
+		return fmt.Sprintf("has %d of %d pods available", w.available, w.wanted)
 	}
 	return ""
 }
 
-func workloadFaults(ctx context.Context, kube api, wanted []Workload) ([]fault, error) {
+func workloadFaults(ctx context.Context, client *kube.Client, wanted []Workload) ([]fault, error) {
 	byNamespace := map[string][]*workload{}
 	var faults []fault
 	for _, want := range wanted {
 		if _, listed := byNamespace[want.Namespace]; !listed {
 			var err error
-			if byNamespace[want.Namespace], err = listWorkloads(ctx, kube, want.Namespace); err != nil {
+			if byNamespace[want.Namespace], err = listWorkloads(ctx, client, want.Namespace); err != nil {
 				return nil, err
 			}
 		}
 		found := slices.DeleteFunc(slices.Clone(byNamespace[want.Namespace]), func(w *workload) bool {
-			return cmp.Or(w.Metadata.Annotations[releaseAnnotation], w.Metadata.Name) != want.Name
+			return cmp.Or(w.Annotations[releaseAnnotation], w.Name) != want.Name
 		})
 		if len(found) == 0 {
 			faults = append(faults, fault{text: fmt.Sprintf("%s/%s has no Deployment or DaemonSet; if the cluster has lost it, "+
@@ -84,17 +98,20 @@ func workloadFaults(ctx context.Context, kube api, wanted []Workload) ([]fault, 
 	return faults, nil
 }
 
-func listWorkloads(ctx context.Context, kube api, namespace string) ([]*workload, error) {
-	var all []*workload
-	for _, kind := range []struct{ name, plural string }{{"DaemonSet", "daemonsets"}, {"Deployment", "deployments"}} {
-		var list struct{ Items []*workload }
-		if err := kube.Get(ctx, "/apis/apps/v1/namespaces/"+namespace+"/"+kind.plural, &list); err != nil {
-			return nil, err
-		}
-		for _, w := range list.Items {
-			w.kind = kind.name
-		}
-		all = append(all, list.Items...)
+func listWorkloads(ctx context.Context, client *kube.Client, namespace string) (all []*workload, err error) {
+	sets, err := client.Apps.DaemonSets(namespace).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, err
+	}
+	deployments, err := client.Apps.Deployments(namespace).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, err
+	}
+	for _, set := range sets.Items {
+		all = append(all, fromDaemonSet(set))
+	}
+	for _, deployment := range deployments.Items {
+		all = append(all, fromDeployment(deployment))
 	}
 	return all, nil
 }

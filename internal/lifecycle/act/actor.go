@@ -1,0 +1,107 @@
+// Package act carries out the planner's steps on live nodes, and waits for each to take effect.
+package act
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/hatalos/pulumi-hatalos/internal/kube"
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/diagnose"
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/observe"
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/planner"
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/poll"
+)
+
+// Actor takes the steps of one rollout.
+type Actor struct {
+	*observe.Observer
+	sender Sender
+	// vipQueueClears is when the VIP's election will have forgotten the nodes that left it.
+	vipQueueClears time.Time
+	// evicting keeps two drains from each relying on a DNS pod that the other evicts.
+	evicting sync.Mutex
+}
+
+// New returns an actor on the cluster that an observer follows.
+func New(observer *observe.Observer) *Actor {
+	return &Actor{Observer: observer, sender: Sender{Fleet: observer.Fleet, Author: observer.Want.Author}}
+}
+
+// Take carries out a step, on all of its nodes at once.
+func (a *Actor) Take(ctx context.Context, s *observe.Survey, step planner.Step) error {
+	if err := a.backUp(ctx, s, step); err != nil {
+		return err
+	}
+	var work func(context.Context, *observe.Survey, *observe.Node) error
+	limit := observe.ParallelCalls
+	switch step.Action {
+	case planner.Join:
+		work = a.join
+	case planner.Revive:
+		work = a.revive
+	case planner.Tidy:
+		work = a.tidy
+	case planner.RemoveMember:
+		work = a.removeMember
+	case planner.Remove:
+		work, limit = a.remove, max(limit, a.Want.WorkerBatchSize)
+		if err := a.checkVolumes(ctx, s); err != nil {
+			return err
+		}
+	case planner.Configure:
+		work, limit = a.configure, max(limit, a.Want.WorkerBatchSize)
+	case planner.Upgrade:
+		work, limit = a.upgrade, max(limit, a.Want.WorkerBatchSize)
+		if err := a.CheckUpgrades(s); err != nil {
+			return err
+		}
+	case planner.Advance:
+		if err := a.checkRemovals(ctx, s, step); err != nil {
+			return err
+		}
+		work = func(ctx context.Context, s *observe.Survey, n *observe.Node) error {
+			return a.advance(ctx, s, n, step.Component)
+		}
+	case planner.Stop:
+		return a.DriftError(s, step)
+	case planner.Clash:
+		return fmt.Errorf("%s is the only etcd member, and a new machine has its hostname; give the new machine another", observe.Names(s.Of(step)))
+	default:
+		return errLost
+	}
+	return observe.Each(s.Of(step), limit, func(n *observe.Node) error { return work(ctx, s, n) })
+}
+
+var errLost = errors.New("no control plane has etcd data, so the cluster's state is lost, and nothing was started over it. " +
+	"If a control plane that has the data is only switched off, start it. Otherwise set recovery.snapshot to an etcd snapshot " +
+	"to restore the cluster, or recovery.startEmpty to begin with an empty one. Recovery runs when its settings change: " +
+	"if they are still there from an earlier time, change them, or deploy once without them")
+
+// Finish follows the last step.
+func (a *Actor) Finish(ctx context.Context, s *observe.Survey) error {
+	// The next run may begin at once, and knows nothing of this one.
+	if len(s.Members()) > 1 {
+		if err := a.awaitVIPQueue(ctx); err != nil {
+			return err
+		}
+	}
+	if err := a.spreadDNS(ctx, s); err != nil {
+		a.Warn("the pods of cluster DNS may all be on one node, and none could be moved: %v", err)
+	}
+	return a.syncManifests(ctx, s)
+}
+
+// callKubernetes repeats a call until it works, unless the API server finds it invalid.
+func (a *Actor) callKubernetes(ctx context.Context, what string, call func(context.Context) error) error {
+	return diagnose.Wait(ctx, a.Goal(diagnose.Endpoint, what), func(ctx context.Context) error {
+		err := call(ctx)
+		if kube.StatusCode(err) == http.StatusUnprocessableEntity {
+			return poll.Permanent(err)
+		}
+		return err
+	})
+}
