@@ -14,6 +14,7 @@ import (
 	"github.com/hatalos/pulumi-hatalos/internal/plugin"
 	"github.com/hatalos/pulumi-hatalos/internal/release"
 	"github.com/hatalos/pulumi-hatalos/internal/steps"
+	"github.com/hatalos/pulumi-hatalos/providers/openstack"
 )
 
 //go:generate go test -run TestGeneratedFilesAreCurrent . -update
@@ -34,7 +35,7 @@ func hatalos() plugin.Package {
 			plugin.NewComponent(components.ControlPlaneIngressToken, components.NewControlPlaneIngress),
 			plugin.NewComponent(components.CertificateAuthorityToken, components.NewCertificateAuthority),
 		},
-		Resources: steps.All(),
+		Resources: steps.All(openstack.FindBalancers),
 		Cleanup:   kubernetes.RemoveCopies,
 	}
 }

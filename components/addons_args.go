@@ -8,12 +8,12 @@ import (
 	"github.com/hatalos/pulumi-hatalos/providers"
 )
 
-// AddonsArgs are the switches for what runs beside Kubernetes.
+// AddonsArgs are the add-ons that the package installs into the cluster. Each is off by default.
 type AddonsArgs struct {
-	// CloudController installs the cloud controller of OpenStack or AWS, which adopts the nodes and gives Services
-	// load balancers. It cannot change.
+	// CloudController installs the cloud controller of OpenStack or AWS. It gives each Node its cloud id, and each Service
+	// of type LoadBalancer a load balancer. This setting cannot change later.
 	CloudController bool `pulumi:"cloudController"`
-	// Cilium takes the place of Flannel and kube-proxy. It cannot change.
+	// Cilium installs Cilium in place of Flannel and kube-proxy. This setting cannot change later.
 	Cilium bool `pulumi:"cilium"`
 	// CSI installs the storage driver of Cinder or EBS, with storage classes.
 	CSI bool `pulumi:"csi"`
@@ -24,13 +24,13 @@ type AddonsArgs struct {
 	// Ingress runs an ingress controller on ports 80 and 443 of the public workers, or on metal of all workers.
 	Ingress bool `pulumi:"ingress"`
 
-	// IngressController defaults to traefik.
+	// IngressController is the controller that the ingress add-on installs. It defaults to traefik.
 	IngressController IngressController `pulumi:"ingressController"`
 	// IngressCIDRs are the clients that a cloud's firewall admits to the ingress. The default is everyone.
 	IngressCIDRs pulumi.StringArrayInput `pulumi:"ingressCidrs"`
 	// CertApproverImage replaces the pinned image of kubelet-serving-cert-approver, which has no chart.
 	CertApproverImage string `pulumi:"certApproverImage"`
-	// Charts change the add-ons' versions, repositories and values.
+	// Charts are changes to the add-ons' Helm charts: another version, a mirror, or more values.
 	Charts *AddonChartsArgs `pulumi:"charts"`
 }
 
@@ -44,19 +44,20 @@ const (
 	IngressControllerNginx IngressController = "nginx"
 )
 
-// AddonChartsArgs hold the changes to each add-on's chart.
+// AddonChartsArgs are changes to the Helm chart of each add-on.
 type AddonChartsArgs struct {
-	// CloudController is openstack-cloud-controller-manager, in every region, or aws-cloud-controller-manager.
+	// CloudController changes the chart openstack-cloud-controller-manager, in every region, or
+	// aws-cloud-controller-manager.
 	CloudController *ChartArgs `pulumi:"cloudController"`
-	// Cilium is the chart cilium.
+	// Cilium changes the chart cilium.
 	Cilium *ChartArgs `pulumi:"cilium"`
-	// CSI is openstack-cinder-csi or aws-ebs-csi-driver.
+	// CSI changes the chart openstack-cinder-csi or aws-ebs-csi-driver.
 	CSI *ChartArgs `pulumi:"csi"`
-	// MetricsServer is the chart metrics-server.
+	// MetricsServer changes the chart metrics-server.
 	MetricsServer *ChartArgs `pulumi:"metricsServer"`
-	// LocalPath is the chart local-path-provisioner.
+	// LocalPath changes the chart local-path-provisioner.
 	LocalPath *ChartArgs `pulumi:"localPath"`
-	// Ingress is traefik or ingress-nginx.
+	// Ingress changes the chart traefik or ingress-nginx.
 	Ingress *ChartArgs `pulumi:"ingress"`
 }
 

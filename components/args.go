@@ -8,31 +8,33 @@ type HATalosClusterArgs struct {
 	TalosVersion string `pulumi:"talosVersion" schema:"required"`
 	// KubernetesVersion is the exact version of Kubernetes, such as 1.34.3. Raising it upgrades the cluster.
 	KubernetesVersion string `pulumi:"kubernetesVersion" schema:"required"`
-	// ClusterName starts every host name. It defaults to the resource's name, and cannot change.
+	// ClusterName is the name of the cluster, and the start of every node's host name. It defaults to the resource's name,
+	// and cannot change.
 	ClusterName string `pulumi:"clusterName"`
 
-	// OpenStack builds the cluster on OpenStack. Give exactly one platform.
+	// OpenStack builds the cluster on OpenStack. Give exactly one of openstack, aws and metal.
 	OpenStack *OpenStackArgs `pulumi:"openstack"`
-	// AWS builds on Amazon EC2. Give exactly one platform.
+	// AWS builds the cluster on Amazon EC2. Give exactly one of openstack, aws and metal.
 	AWS *AWSArgs `pulumi:"aws"`
-	// Metal builds on machines that wait in maintenance mode. Give exactly one platform.
+	// Metal builds the cluster on machines of your own, which have booted Talos and wait for a config. Give exactly one of
+	// openstack, aws and metal.
 	Metal *MetalArgs `pulumi:"metal"`
 
 	// ControlPlanes are the pools that run etcd and the API servers: 3, 5 or 7 nodes in all, or 1 for a test.
 	ControlPlanes []PoolArgs `pulumi:"controlPlanes" schema:"required"`
 	// Workers are the pools that run workloads. Without any, the control planes run them.
 	Workers []PoolArgs `pulumi:"workers"`
-	// Network holds the address ranges.
+	// Network holds the address ranges of nodes, pods and services.
 	Network *NetworkArgs `pulumi:"network"`
-	// Endpoint says how the two APIs are made highly available.
+	// Endpoint says how the Kubernetes and Talos APIs are made highly available.
 	Endpoint *EndpointArgs `pulumi:"endpoint"`
-	// Access says who may connect to the two APIs. A public endpoint requires it.
+	// Access says who may connect to the Kubernetes and Talos APIs. A public endpoint requires it.
 	Access *AccessArgs `pulumi:"access"`
-	// Addons are the switches for what runs beside Kubernetes.
+	// Addons are the add-ons that the package installs into the cluster. Each is off by default.
 	Addons *AddonsArgs `pulumi:"addons"`
 
 	// ConfigPatches are Talos config patches for every node, as YAML or JSON text. They apply in order, before a pool's own.
-	ConfigPatches pulumi.StringArrayInput `pulumi:"configPatches" schema:"secret"`
+	ConfigPatches pulumi.StringArrayInput `pulumi:"configPatches" schema:"secret,documents"`
 	// Secrets is the text of an existing secrets.yaml. Without it, new secrets are made and kept in the stack.
 	// After a rotation of the authorities, give the bundle that the nodes now hold.
 	Secrets pulumi.StringInput `pulumi:"secrets" schema:"secret"`
@@ -41,37 +43,38 @@ type HATalosClusterArgs struct {
 	Extensions []string `pulumi:"extensions"`
 	// ImageFactoryURL is the Image Factory that serves images and installers. It defaults to https://factory.talos.dev.
 	ImageFactoryURL string `pulumi:"imageFactoryUrl"`
-	// Tags go on every cloud resource that takes them.
+	// Tags are key-value pairs that are put on every cloud resource that can be tagged.
 	Tags map[string]string `pulumi:"tags"`
 
-	// DeletionProtection refuses to delete the secrets, the control planes and the addresses.
+	// DeletionProtection makes Pulumi refuse to delete the secrets, the control planes and the endpoint's addresses.
 	DeletionProtection bool `pulumi:"deletionProtection"`
-	// CredentialsValidity is how long the kubeconfig and the talosconfig last, such as 8h or 90d.
-	// It defaults to 365d. A deployment in the last third renews them.
+	// CredentialsValidity is how long the kubeconfig and the talosconfig last, such as 8h or 90d. It defaults to 365d. A
+	// deployment renews them once two thirds of that time have passed.
 	CredentialsValidity string `pulumi:"credentialsValidity"`
 	// Timeouts are the deadlines of the long steps.
 	Timeouts *TimeoutsArgs `pulumi:"timeouts"`
 	// Rollout says how changes reach the nodes.
 	Rollout *RolloutPolicyArgs `pulumi:"rollout"`
-	// Backup saves etcd before each risky step.
+	// Backup saves a snapshot of etcd before each risky step, such as an upgrade.
 	Backup *BackupArgs `pulumi:"backup"`
 	// Recovery starts etcd anew in a cluster that has lost it. It acts in the deployment that adds or changes it.
 	Recovery *RecoveryArgs `pulumi:"recovery"`
 }
 
-// PoolArgs are a group of like machines.
+// PoolArgs are a group of machines with the same role and settings.
 type PoolArgs struct {
 	// Name is part of each node's name. It defaults to cp or worker. On a cloud, a new name rolls the pool onto new machines.
 	Name string `pulumi:"name"`
-	// Count is how many machines a cloud creates, named <name>-1 and up.
+	// Count is how many machines to create on a cloud. They are named <name>-1, <name>-2 and so on.
 	Count int `pulumi:"count"`
-	// Retired names nodes to leave out on a cloud, such as cp-1. The next number takes each one's place.
+	// Retired lists the nodes of a cloud pool to replace, such as cp-1. For each one, a new node with the next free number
+	// joins, and then the old one leaves.
 	Retired []string `pulumi:"retired"`
 	// Size is the flavor or instance type. A cloud requires it.
 	Size pulumi.StringInput `pulumi:"size"`
 	// Image is the id of an image or AMI for this pool, in place of the cluster's.
 	Image pulumi.StringInput `pulumi:"image"`
-	// Region is the one of openstack.regions that the pool is in. It is required if there are several.
+	// Region is the region that the pool is in, from openstack.regions. It is required if there are several.
 	Region string `pulumi:"region"`
 	// Zones are the availability zones over which the nodes are spread.
 	Zones []string `pulumi:"zones"`
@@ -79,76 +82,79 @@ type PoolArgs struct {
 	DiskGB int `pulumi:"diskGb"`
 	// Public gives each node a public IPv4 address on a cloud.
 	Public bool `pulumi:"public"`
-	// Tags go on the pool's machines, in addition to the cluster's.
+	// Tags are key-value pairs for the pool's machines, in addition to the cluster's tags.
 	Tags map[string]string `pulumi:"tags"`
 	// Machines are the pool's members on metal, in place of count and size.
 	Machines []MachineArgs `pulumi:"machines"`
-	// Labels go on each Kubernetes Node.
+	// Labels are the labels of each of the pool's Kubernetes Nodes.
 	Labels map[string]string `pulumi:"labels"`
-	// Taints go on each Kubernetes Node, written as for kubectl: dedicated=gpu:NoSchedule.
+	// Taints are the taints of each of the pool's Kubernetes Nodes, written as for kubectl: dedicated=gpu:NoSchedule.
 	Taints []string `pulumi:"taints"`
 	// ConfigPatches are Talos config patches for the pool's nodes, as YAML or JSON text.
-	ConfigPatches pulumi.StringArrayInput `pulumi:"configPatches" schema:"secret"`
+	ConfigPatches pulumi.StringArrayInput `pulumi:"configPatches" schema:"secret,documents"`
 }
 
-// MachineArgs are a machine that waits in maintenance mode.
+// MachineArgs are a machine of your own, which has booted Talos and waits for a config.
 type MachineArgs struct {
 	// Address is where the machine answers, now and once it is installed.
 	Address pulumi.StringInput `pulumi:"address" schema:"required"`
-	// Hostname defaults to <clusterName>-<pool>-<address>, and cannot change.
+	// Hostname is the machine's host name, and the name of its Kubernetes Node. It defaults to
+	// <clusterName>-<pool>-<address>, and cannot change.
 	Hostname string `pulumi:"hostname"`
 	// InstallDisk is the disk that Talos overwrites. Without it or a patch that picks one, that is the disk
 	// from which Talos runs, or the machine's only disk. A machine with several is refused.
 	InstallDisk string `pulumi:"installDisk"`
-	// MAC picks the link that carries the VIP. The default is the link that has the machine's address.
+	// MAC is the MAC address of the network link that carries the VIP. The default is the link that has the machine's
+	// address.
 	MAC string `pulumi:"mac"`
-	// Link picks the link that carries the VIP by name, such as a bond that a patch creates.
+	// Link is the name of the network link that carries the VIP, such as a bond that a patch creates.
 	Link string `pulumi:"link"`
 }
 
-// NetworkArgs are a cluster's address ranges, with one entry for each family.
+// NetworkArgs are a cluster's address ranges. Each list has one IPv4 range, one IPv6 range, or one of each.
 type NetworkArgs struct {
-	// NodeCIDRs hold the nodes' addresses. A cloud has a default; a VIP on metal requires it.
+	// NodeCIDRs are the ranges of the nodes' addresses. A cloud has a default; a VIP on metal requires it.
 	NodeCIDRs pulumi.StringArrayInput `pulumi:"nodeCidrs"`
-	// PodCIDRs default to 10.244.0.0/16, and cannot change.
+	// PodCIDRs are the ranges of the pods' addresses. They default to 10.244.0.0/16, and cannot change.
 	PodCIDRs pulumi.StringArrayInput `pulumi:"podCidrs"`
-	// ServiceCIDRs default to 10.96.0.0/12, and cannot change.
+	// ServiceCIDRs are the ranges of the Services' addresses. They default to 10.96.0.0/12, and cannot change.
 	ServiceCIDRs pulumi.StringArrayInput `pulumi:"serviceCidrs"`
 }
 
 // TimeoutsArgs are the deadlines of the long steps, each written like 90s or 15m.
 type TimeoutsArgs struct {
-	// Bootstrap is for the control planes to answer and etcd to start. It defaults to 15m.
+	// Bootstrap is how long the control planes may take to answer and to start etcd. It defaults to 15m.
 	Bootstrap string `pulumi:"bootstrap"`
-	// Node is for one node to join, or to be healthy after a change. It defaults to 15m.
+	// Node is how long one node may take to join, or to be healthy after a change. It defaults to 15m.
 	Node string `pulumi:"node"`
-	// Drain is for one node's pods to be evicted. It defaults to 10m.
+	// Drain is how long the eviction of one node's pods may take. It defaults to 10m.
 	Drain string `pulumi:"drain"`
-	// EndpointCheck is for both APIs to answer at the endpoint. It defaults to 5m.
+	// EndpointCheck is how long the Kubernetes and Talos APIs may take to answer at the endpoint. It defaults to 5m.
 	EndpointCheck string `pulumi:"endpointCheck"`
-	// Addons is for each of the two stages of add-ons to be ready. It defaults to 10m.
+	// Addons is how long the add-ons may take to be ready. It applies once to those that nodes need, such as the CNI, and
+	// once to the rest. It defaults to 10m.
 	Addons string `pulumi:"addons"`
 }
 
-// RolloutPolicyArgs say how changes reach the nodes. Control planes always go one at a time.
+// RolloutPolicyArgs are the settings for how changes reach the nodes. Control planes always change one at a time.
 type RolloutPolicyArgs struct {
 	// WorkerBatchSize is how many workers are drained and restarted together. It defaults to 1.
 	WorkerBatchSize int `pulumi:"workerBatchSize"`
-	// Trigger is any text. Changing it makes a deployment visit every node, and install a metal machine that was
-	// wiped. Other drift takes a refresh.
+	// Trigger is any text. Changing it makes the next deployment visit every node, and install a metal machine that was
+	// wiped. To undo other changes made by hand, deploy with --refresh.
 	Trigger string `pulumi:"trigger"`
 }
 
-// BackupArgs say where etcd snapshots go.
+// BackupArgs are the settings for etcd snapshots.
 type BackupArgs struct {
 	// Directory is a folder on the machine that runs Pulumi, absolute or from the project's folder.
 	Directory string `pulumi:"directory" schema:"required"`
 }
 
-// RecoveryArgs say what a cluster that has lost etcd starts from. Give one of the two.
+// RecoveryArgs are what a cluster that has lost etcd starts from. Give either snapshot or startEmpty.
 type RecoveryArgs struct {
 	// Snapshot is the path of an etcd snapshot, taken from a cluster with the same secrets.
 	Snapshot string `pulumi:"snapshot"`
-	// StartEmpty starts with no data at all.
+	// StartEmpty starts etcd with no data, so that every Kubernetes object is gone.
 	StartEmpty bool `pulumi:"startEmpty"`
 }

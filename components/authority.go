@@ -1,19 +1,16 @@
 package components
 
 import (
-	"cmp"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
+	"github.com/hatalos/pulumi-hatalos/components/internal/component"
+	"github.com/hatalos/pulumi-hatalos/components/internal/ingress"
 	"github.com/hatalos/pulumi-hatalos/internal/plugin"
-	"github.com/hatalos/pulumi-hatalos/internal/steps"
 	"github.com/hatalos/pulumi-hatalos/providers"
 )
-
-// maxCommonName is X.509's limit, in characters.
-const maxCommonName = 64
 
 // CertificateAuthorityArgs are the inputs of an authority.
 type CertificateAuthorityArgs struct {
@@ -27,57 +24,33 @@ type CertificateAuthorityArgs struct {
 type CertificateAuthority struct {
 	pulumi.ResourceState
 
-	// Certificate is what clients trust, in PEM.
+	// Certificate is the authority's certificate in PEM, for clients to trust.
 	Certificate pulumi.StringOutput `pulumi:"certificate"`
-	// Key signs certificates, and is in PEM.
+	// Key is the authority's private key in PEM.
 	Key pulumi.StringOutput `pulumi:"key" schema:"secret"`
 }
 
 // NewCertificateAuthority registers an authority.
 func NewCertificateAuthority(ctx *pulumi.Context, name string, args *CertificateAuthorityArgs, opts ...pulumi.ResourceOption) (*CertificateAuthority, error) {
-	component := &CertificateAuthority{}
-	in, err := begin(ctx, CertificateAuthorityToken, name, component, opts)
+	c := &CertificateAuthority{}
+	in, err := component.Register(ctx, CertificateAuthorityToken, name, c, args, opts)
 	if err != nil {
 		return nil, err
-	}
-	if plugin.Oversized(&in.List, args) {
-		return nil, conclude(in)
 	}
 	commonName := strings.TrimSpace(orZero(args).CommonName)
-	if utf8.RuneCountInString(commonName) > maxCommonName {
-		in.Addf("commonName", "it is over %d characters; shorten it", maxCommonName)
+	if utf8.RuneCountInString(commonName) > ingress.MaxCommonName {
+		in.Addf("commonName", "it is over %d characters; shorten it", ingress.MaxCommonName)
 	}
-	if err := conclude(in); err != nil {
+	if err := component.Refusal(in); err != nil {
 		return nil, err
 	}
-	if err := plugin.AdviseIfMissing(ctx, component); err != nil {
+	if err := plugin.AdviseIfMissing(ctx, c); err != nil {
 		return nil, err
 	}
-	pair, err := newAuthority(providers.Scope{Ctx: ctx, Parent: component, Name: name}, commonName)
+	pair, err := ingress.NewAuthority(providers.Scope{Ctx: ctx, Parent: c, Name: name}, commonName)
 	if err != nil {
 		return nil, err
 	}
-	component.Certificate, component.Key = pair.certificate, pair.key
-	return component, finish(ctx, component)
-}
-
-// keyPair is a certificate and its secret key, in PEM.
-type keyPair struct{ certificate, key pulumi.StringOutput }
-
-func newAuthority(scope providers.Scope, commonName string) (keyPair, error) {
-	name := []rune(cmp.Or(commonName, strings.Join([]string{scope.Ctx.Project(), scope.Ctx.Stack(), scope.Name}, " ")))
-	inputs := steps.AuthorityKeysInputs{CommonName: string(name[:min(len(name), maxCommonName)])}
-	return newKeyPair(scope, steps.AuthorityKeys.Token, "authority", properties(inputs, nil))
-}
-
-func newKeyPair(scope providers.Scope, token, name string, inputs pulumi.Map) (keyPair, error) {
-	var issued struct {
-		pulumi.CustomResourceState
-		Certificate pulumi.StringOutput `pulumi:"certificate"`
-		Key         pulumi.StringOutput `pulumi:"key"`
-	}
-	if err := scope.Ctx.RegisterResource(token, scope.Child(name), inputs, &issued, scope.Options(plugin.StepOptions()...)...); err != nil {
-		return keyPair{}, err
-	}
-	return keyPair{certificate: issued.Certificate, key: secretString(typed[string](issued.Key))}, nil
+	c.Certificate, c.Key = pair.Certificate, pair.Key
+	return c, component.RegisterOutputs(ctx, c)
 }

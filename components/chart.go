@@ -7,17 +7,18 @@ import (
 	"github.com/hatalos/pulumi-hatalos/providers"
 )
 
-// ChartArgs change how a Helm chart is installed.
+// ChartArgs are changes to how a Helm chart is installed.
 type ChartArgs struct {
 	// Version is an exact version of the chart, in place of the one that the package pins.
 	Version string `pulumi:"version"`
 	// Repository is the URL of a mirror: a chart repository, or an oci:// path under which the chart lies.
 	Repository string `pulumi:"repository"`
-	// Values go over the package's own, as a later values file does. Give a mapping, or YAML text.
+	// Values are Helm values, as a mapping or as YAML text. They override the package's own, as a later values file would,
+	// and a null removes a key.
 	Values pulumi.Input `pulumi:"values"`
 }
 
-// overrides settles and checks the settings at a property path. Nil changes nothing.
+// overrides awaits and checks the settings at a property path. Nil changes nothing.
 func (args *ChartArgs) overrides(in *providers.Inputs, path string) chart.Overrides {
 	typed := orZero(args)
 	return chart.Parse(&in.List, path, chart.Request{

@@ -2,9 +2,9 @@ package components
 
 import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
-	"github.com/pulumi/pulumi/sdk/v3/go/pulumix"
-	talossecrets "github.com/siderolabs/talos/pkg/machinery/config/generate/secrets"
 
+	"github.com/hatalos/pulumi-hatalos/components/internal/cluster"
+	"github.com/hatalos/pulumi-hatalos/components/internal/component"
 	"github.com/hatalos/pulumi-hatalos/providers"
 )
 
@@ -19,7 +19,7 @@ type HATalosCluster struct {
 	Talosconfig pulumi.StringOutput `pulumi:"talosconfig" schema:"secret"`
 	// Secrets is the cluster's secrets.yaml. Keep a copy with your etcd snapshots: a restore needs both.
 	Secrets pulumi.StringOutput `pulumi:"secrets" schema:"secret"`
-	// Endpoints are the addresses of the two APIs, for nodes and for people.
+	// Endpoints are the addresses of the Kubernetes and Talos APIs, for nodes and for people.
 	Endpoints EndpointsOutput `pulumi:"endpoints"`
 	// CertSANs are the endpoint's names and addresses, which the certificates of both APIs hold.
 	CertSANs pulumi.StringArrayOutput `pulumi:"certSans"`
@@ -29,84 +29,43 @@ type HATalosCluster struct {
 	NetworkID pulumi.StringOutput `pulumi:"networkId"`
 	// SubnetIDs are the ids of the nodes' subnets.
 	SubnetIDs pulumi.StringArrayOutput `pulumi:"subnetIds"`
-	// ControlPlaneSecurityGroupID is the id of the control planes' group, for rules of your own.
+	// ControlPlaneSecurityGroupID is the id of the control planes' security group, for rules of your own.
 	ControlPlaneSecurityGroupID pulumi.StringOutput `pulumi:"controlPlaneSecurityGroupId"`
-	// WorkerSecurityGroupID is the id of the workers' group, for rules of your own.
+	// WorkerSecurityGroupID is the id of the workers' security group, for rules of your own.
 	WorkerSecurityGroupID pulumi.StringOutput `pulumi:"workerSecurityGroupId"`
-	// Regions hold the ids and addresses of a cluster on OpenStack, region by region.
+	// Regions are the ids and addresses of a cluster on OpenStack, region by region.
 	Regions RegionArrayOutput `pulumi:"regions"`
-	// Handle is the input named cluster of a ControlPlaneIngress. It is opaque, and holds the kubeconfig.
+	// Handle is what a ControlPlaneIngress needs to know about this cluster. Pass it as the ingress's cluster input, and
+	// do not read it. It is a secret, since it holds the kubeconfig.
 	Handle pulumi.StringOutput `pulumi:"handle" schema:"secret"`
 }
 
 // NewHATalosCluster checks the inputs, and registers the cluster's resources.
 func NewHATalosCluster(ctx *pulumi.Context, name string, args *HATalosClusterArgs, opts ...pulumi.ResourceOption) (*HATalosCluster, error) {
-	component := &HATalosCluster{}
-	in, err := begin(ctx, HATalosClusterToken, name, component, opts)
+	c, given := &HATalosCluster{}, orZero(args)
+	in, err := component.Register(ctx, HATalosClusterToken, name, c, args, opts)
 	if err != nil {
 		return nil, err
 	}
-	spec := checkCluster(in, name, orZero(args))
-	if err := conclude(in); err != nil {
+	in.Tags = given.Tags
+	backend := blocks{given.OpenStack, given.AWS, given.Metal}.backend(in)
+	spec := cluster.Check(in, backend, cluster.Request{Request: given.request(in, name), Secrets: given.Secrets})
+	if err := component.Refusal(in); err != nil {
 		return nil, err
 	}
 
-	b := &builder{clusterSpec: spec, component: component, scope: providers.Scope{
-		Ctx: ctx, Parent: component, Name: name, Label: spec.plan.Name, Tags: in.Tags, After: in.Sources, Protect: spec.protect,
-	}}
-	for _, step := range []func() error{
-		b.obtainSecrets,
-		b.guardChanges,
-		b.reserveAddresses,
-		b.renderConfigs,
-		b.bootMachines,
-		b.serveEndpoint,
-		b.issueCredentials,
-		b.bootstrap,
-		b.publishEndpoint,
-		b.rollOut,
-		b.enrollMachines,
-		b.checkEndpoint,
-		b.releaseCredentials,
-		b.installAddons,
-		b.watchKeys,
-	} {
-		if err := step(); err != nil {
-			return nil, err
-		}
+	scope := component.Scope(in, name, spec.Plan.Name)
+	scope.Protect = given.DeletionProtection
+	built, err := cluster.Build(scope, spec)
+	if err != nil {
+		return nil, err
 	}
-	b.describe()
-	return component, finish(ctx, component)
-}
 
-// builder carries what each step of a cluster's construction leaves for the later ones.
-type builder struct {
-	*clusterSpec
-	component *HATalosCluster
-	scope     providers.Scope
-
-	secrets   pulumix.Output[*talossecrets.Bundle]
-	guard     *guard
-	facts     pulumi.Map
-	schematic pulumi.StringOutput
-	site      providers.Site
-	pair      *endpointPair
-	nodes     []*node
-	// done is what the next step must wait for.
-	done []pulumi.Resource
-}
-
-// describe fills in the outputs that no step has set.
-func (b *builder) describe() {
-	c, ids := b.component, b.site.IDs()
-	c.Endpoints, c.CertSANs = b.pair.component.Endpoints, b.pair.component.CertSANs
-	c.Nodes, c.Regions = describeNodes(b.nodes), describeRegions(ids.Regions)
-	c.Handle = b.handle(ids)
-	c.NetworkID = orEmpty(ids.Network)
-	c.SubnetIDs = pulumi.StringArray{}.ToStringArrayOutput()
-	if ids.Subnets != nil {
-		c.SubnetIDs = ids.Subnets.ToStringArrayOutput()
-	}
-	c.ControlPlaneSecurityGroupID = orEmpty(ids.ControlPlaneSecurityGroup)
-	c.WorkerSecurityGroupID = orEmpty(ids.WorkerSecurityGroup)
+	c.Kubeconfig, c.Talosconfig, c.Secrets, c.Handle = built.Kubeconfig, built.Talosconfig, built.Secrets, built.Handle
+	c.Endpoints, c.CertSANs = describeEndpoints(built.Endpoint), built.Endpoint.CertSANs
+	c.Nodes, c.Regions = describeNodes(built.Nodes), describeRegions(built.IDs.Regions)
+	c.NetworkID, c.SubnetIDs = providers.OrEmpty(built.IDs.Network), append(pulumi.StringArray{}, built.IDs.Subnets...).ToStringArrayOutput()
+	c.ControlPlaneSecurityGroupID = providers.OrEmpty(built.IDs.ControlPlaneSecurityGroup)
+	c.WorkerSecurityGroupID = providers.OrEmpty(built.IDs.WorkerSecurityGroup)
+	return c, component.RegisterOutputs(ctx, c)
 }

@@ -7,14 +7,19 @@
 //
 // What decides which resources exist, such as counts, names and versions, is a plain value. Ids,
 // addresses, sizes, patches and secrets are inputs, and may come from other resources. A constructor
-// waits for those to settle, so that one error can name every problem before anything is created.
+// waits for those, so that one error can name every problem before anything is created.
 package components
+
+import (
+	"github.com/hatalos/pulumi-hatalos/components/internal/endpoint"
+	"github.com/hatalos/pulumi-hatalos/providers/openstack"
+)
 
 // The components' type tokens.
 const (
 	HATalosClusterToken  = "hatalos:index:HATalosCluster"
-	TalosImageToken      = "hatalos:index:TalosImage"
-	ApiEndpointPairToken = "hatalos:index:ApiEndpointPair"
+	TalosImageToken      = openstack.ImageToken
+	ApiEndpointPairToken = endpoint.Token
 
 	ControlPlaneIngressToken  = "hatalos:index:ControlPlaneIngress"
 	CertificateAuthorityToken = "hatalos:index:CertificateAuthority"

@@ -2,9 +2,10 @@ package components
 
 import "github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-// EndpointArgs say how the Kubernetes and Talos APIs are made highly available.
+// EndpointArgs are the settings that make the Kubernetes and Talos APIs highly available.
 type EndpointArgs struct {
-	// Kind defaults to octavia on OpenStack, nlb on AWS and vip on metal. It cannot change.
+	// Kind is the kind of load balancer or shared address. It defaults to octavia on OpenStack, nlb on AWS and vip on
+	// metal. It cannot change.
 	Kind EndpointKind `pulumi:"kind"`
 	// VIP is the internal address of kinds vip and octavia. Metal requires it; OpenStack can pick one. It cannot change.
 	VIP pulumi.StringInput `pulumi:"vip"`
@@ -18,12 +19,12 @@ type EndpointArgs struct {
 	KubernetesPort int `pulumi:"kubernetesPort"`
 	// OctaviaProvider is the driver behind kind octavia. It defaults to amphora, and cannot change.
 	OctaviaProvider OctaviaProvider `pulumi:"octaviaProvider"`
-	// BootstrapVia is the way to the Talos API. It defaults to handover for a public Octavia endpoint,
-	// loadBalancer for other balancers, and direct without one.
+	// BootstrapVia is the way by which the package reaches the Talos API. It defaults to handover for a public Octavia
+	// endpoint, loadBalancer for other balancers, and direct without one.
 	BootstrapVia BootstrapVia `pulumi:"bootstrapVia"`
 }
 
-// AccessArgs say who may connect. The machine that runs Pulumi must be in both lists. Nodes need no entry.
+// AccessArgs are the lists of who may connect. The machine that runs Pulumi must be in both. Nodes need no entry.
 type AccessArgs struct {
 	// KubernetesCIDRs are the ranges or addresses that may reach the Kubernetes API.
 	KubernetesCIDRs pulumi.StringArrayInput `pulumi:"kubernetesCidrs"`
@@ -47,7 +48,7 @@ const (
 	EndpointKindDNS EndpointKind = "dns"
 )
 
-// BootstrapVia is a way to the Talos API.
+// BootstrapVia is a way by which the package reaches the Talos API.
 type BootstrapVia string
 
 const (

@@ -5,42 +5,46 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
+	"github.com/hatalos/pulumi-hatalos/components/internal/component"
+	"github.com/hatalos/pulumi-hatalos/components/internal/endpoint"
 	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
-	"github.com/hatalos/pulumi-hatalos/internal/plugin"
 	"github.com/hatalos/pulumi-hatalos/internal/problem"
 	"github.com/hatalos/pulumi-hatalos/providers"
 )
 
 // ApiEndpointPairArgs are the inputs of an endpoint over machines of your own.
 type ApiEndpointPairArgs struct {
-	// ClusterName starts the names that the cloud shows. It defaults to the resource's name.
+	// ClusterName is the start of the names that the cloud shows for the endpoint's resources. It defaults to the
+	// resource's name.
 	ClusterName string `pulumi:"clusterName"`
-	// OpenStack serves servers on an existing subnet. Give exactly one platform.
+	// OpenStack builds the endpoint for servers on an existing OpenStack subnet. Give exactly one of openstack, aws and
+	// metal.
 	OpenStack *OpenStackArgs `pulumi:"openstack"`
-	// AWS serves instances in an existing VPC. Give exactly one platform.
+	// AWS builds the endpoint for instances in an existing VPC. Give exactly one of openstack, aws and metal.
 	AWS *AWSArgs `pulumi:"aws"`
-	// Metal serves machines outside a cloud. Give exactly one platform.
+	// Metal builds the endpoint for machines outside a cloud. Give exactly one of openstack, aws and metal.
 	Metal *MetalArgs `pulumi:"metal"`
-	// Members are the control planes.
+	// Members are the control planes behind the endpoint.
 	Members []MemberArgs `pulumi:"members" schema:"required"`
-	// Endpoint says how the two APIs are made highly available.
+	// Endpoint says how the Kubernetes and Talos APIs are made highly available.
 	Endpoint *EndpointArgs `pulumi:"endpoint"`
-	// Access says who may connect to the two APIs. A public endpoint requires it.
+	// Access says who may connect to the Kubernetes and Talos APIs. A public endpoint requires it.
 	Access *AccessArgs `pulumi:"access"`
 	// VIPLink names the link that carries a VIP. The default suits machines with one physical link and DHCP.
 	VIPLink string `pulumi:"vipLink"`
-	// Tags go on every cloud resource that takes them.
+	// Tags are key-value pairs that are put on every cloud resource that can be tagged.
 	Tags map[string]string `pulumi:"tags"`
-	// DeletionProtection refuses to delete the addresses.
+	// DeletionProtection makes Pulumi refuse to delete the endpoint's addresses.
 	DeletionProtection bool `pulumi:"deletionProtection"`
 }
 
 // MemberArgs are a control plane behind an endpoint.
 type MemberArgs struct {
-	// Name names the member's resources, so that editing the list touches no other member.
+	// Name is a name for the member that does not change. Its cloud resources are named by it, so editing the list touches
+	// no other member.
 	Name string `pulumi:"name" schema:"required"`
-	// Address is the machine's own, on the node network.
+	// Address is the machine's address on the node network.
 	Address pulumi.StringInput `pulumi:"address" schema:"required"`
 	// PublicAddress is where people reach the machine's Talos API when bootstrapVia is direct.
 	PublicAddress pulumi.StringInput `pulumi:"publicAddress"`
@@ -53,7 +57,7 @@ type MemberArgs struct {
 type ApiEndpointPair struct {
 	pulumi.ResourceState
 
-	// Endpoints are the addresses of the two APIs, for nodes and for people.
+	// Endpoints are the addresses of the Kubernetes and Talos APIs, for nodes and for people.
 	Endpoints EndpointsOutput `pulumi:"endpoints"`
 	// CertSANs are the names and addresses that the certificates of both APIs must hold.
 	CertSANs pulumi.StringArrayOutput `pulumi:"certSans"`
@@ -65,42 +69,35 @@ type ApiEndpointPair struct {
 
 // NewApiEndpointPair checks the inputs, and registers the endpoint's resources.
 func NewApiEndpointPair(ctx *pulumi.Context, name string, args *ApiEndpointPairArgs, opts ...pulumi.ResourceOption) (*ApiEndpointPair, error) {
-	component, given := &ApiEndpointPair{}, orZero(args)
-	in, err := begin(ctx, ApiEndpointPairToken, name, component, opts)
+	c, given := &ApiEndpointPair{}, orZero(args)
+	in, err := component.Register(ctx, ApiEndpointPairToken, name, c, args, opts)
 	if err != nil {
 		return nil, err
 	}
-	if plugin.Oversized(&in.List, args) {
-		return nil, conclude(in)
-	}
 	in.Tags = given.Tags
-	backend, platform := platforms{openstack: given.OpenStack, aws: given.AWS, metal: given.Metal}.choose(in)
+	backend := blocks{given.OpenStack, given.AWS, given.Metal}.backend(in)
 	label := plan.ClusterName(&in.List, given.ClusterName, name)
-	endpoint := plan.BuildLoneEndpoint(&in.List, endpointRequest(in, orZero(given.Endpoint), orZero(given.Access)), platform)
-	members := checkMembers(in, given.Members, endpoint)
-	if backend != nil {
-		backend.CheckEndpoint(in, endpoint, members)
-	}
-	if err := conclude(in); err != nil {
+	spec := plan.BuildLoneEndpoint(&in.List, endpointRequest(in, orZero(given.Endpoint), orZero(given.Access)), backend.Describe())
+	members := checkMembers(in, given.Members, spec)
+	network := backend.CheckEndpoint(in, spec, members)
+	if err := component.Refusal(in); err != nil {
 		return nil, err
 	}
 
-	scope := providers.Scope{Ctx: ctx, Parent: component, Name: name, Label: label, Tags: in.Tags, After: in.Sources, Protect: given.DeletionProtection}
-	network, err := backend.ExistingNetwork(scope)
+	scope := component.Scope(in, name, label)
+	scope.Protect = given.DeletionProtection
+	reserved, err := endpoint.Reserve(scope, network, spec, strings.TrimSpace(given.VIPLink))
 	if err != nil {
 		return nil, err
 	}
-	pair, err := reserveEndpointPair(component, scope, network, endpoint, strings.TrimSpace(given.VIPLink))
+	served, err := reserved.Serve(members)
 	if err != nil {
 		return nil, err
 	}
-	if _, err := pair.serve(members); err != nil {
-		return nil, err
-	}
-	if _, err := pair.publish(nil); err != nil {
-		return nil, err
-	}
-	return component, nil
+	c.Endpoints, c.CertSANs = describeEndpoints(served), served.CertSANs
+	c.ConfigPatch, c.WorkerConfigPatch = served.ConfigPatch, served.WorkerConfigPatch
+	_, err = served.Publish()
+	return c, err
 }
 
 // checkMembers does not wait for an address that is an output: in a Go program it may belong to a
@@ -125,7 +122,7 @@ func checkMembers(in *providers.Inputs, args []MemberArgs, endpoint plan.Endpoin
 }
 
 func addressOutput(path string, given pulumi.StringInput) pulumi.StringOutput {
-	return orEmpty(given).ApplyT(func(text string) (string, error) {
+	return providers.OrEmpty(given).ApplyT(func(text string) (string, error) {
 		address, err := plan.ParseAddress(strings.TrimSpace(text))
 		if err != nil {
 			return "", &problem.Error{Problems: []problem.Problem{{Path: path, Reason: "it " + err.Error()}}}

@@ -6,13 +6,16 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumix"
+
+	"github.com/hatalos/pulumi-hatalos/components/internal/cluster"
+	"github.com/hatalos/pulumi-hatalos/components/internal/endpoint"
 )
 
 // Endpoints are the addresses of a cluster's two APIs.
 type Endpoints struct {
-	// Kubernetes is the Kubernetes API.
+	// Kubernetes holds the URLs of the Kubernetes API.
 	Kubernetes KubernetesEndpoint `pulumi:"kubernetes"`
-	// Talos is the Talos API.
+	// Talos holds the hosts of the Talos API.
 	Talos TalosEndpoint `pulumi:"talos"`
 }
 
@@ -34,21 +37,21 @@ type TalosEndpoint struct {
 
 // Node is a machine of a cluster.
 type Node struct {
-	// Name is that of its Kubernetes Node.
+	// Name is the name of its Kubernetes Node.
 	Name string `pulumi:"name"`
 	// Role is controlplane or worker.
 	Role string `pulumi:"role"`
 	// Pool is the name of its pool.
 	Pool string `pulumi:"pool"`
-	// Address is its own on the node network, and the one to give talosctl --nodes.
+	// Address is its address on the node network. Give it to talosctl --nodes.
 	Address string `pulumi:"address"`
-	// PublicAddress is empty for a node without one.
+	// PublicAddress is its public IPv4 address, or empty if it has none.
 	PublicAddress string `pulumi:"publicAddress"`
-	// IPv6Address is its second on the node network of a dual-stack cluster on OpenStack.
+	// IPv6Address is its IPv6 address on the node network, in a dual-stack cluster on OpenStack.
 	IPv6Address string `pulumi:"ipv6Address"`
-	// PublicIPv6Address is that of its public port, in a dual-stack cluster with openstack.regions.
+	// PublicIPv6Address is its public IPv6 address, in a dual-stack cluster with openstack.regions.
 	PublicIPv6Address string `pulumi:"publicIpv6Address"`
-	// Region is its pool's. It is empty for the provider's own.
+	// Region is the region of its pool. It is empty if the node is in the provider's own region.
 	Region string `pulumi:"region"`
 	// MachineID is the id of its server or instance. It is empty on metal.
 	MachineID string `pulumi:"machineId"`
@@ -99,4 +102,27 @@ func (o NodeArrayOutput) ToOutput(context.Context) pulumix.Output[[]Node] {
 func init() {
 	pulumi.RegisterOutputType(EndpointsOutput{})
 	pulumi.RegisterOutputType(NodeArrayOutput{})
+}
+
+func describeEndpoints(e endpoint.Served) EndpointsOutput {
+	return pulumix.Cast[EndpointsOutput](pulumix.Apply4(e.InternalURL, e.ExternalURL, e.TalosInternal.ToStringArrayOutput(), e.TalosExternal.ToStringArrayOutput(),
+		func(internal, external string, talosInternal, talosExternal []string) Endpoints {
+			return Endpoints{
+				Kubernetes: KubernetesEndpoint{Internal: internal, External: external},
+				Talos:      TalosEndpoint{Internal: talosInternal, External: talosExternal},
+			}
+		}))
+}
+
+func describeNodes(nodes []cluster.Node) NodeArrayOutput {
+	described := make(pulumix.Array[Node], len(nodes))
+	for i, n := range nodes {
+		described[i] = pulumix.Apply3(n.Addresses(), n.Name(), n.Server.ID, func(held cluster.Addresses, name, id string) Node {
+			return Node{
+				Name: name, Role: string(n.Pool.Role), Pool: n.Pool.Name, Region: n.Pool.Region, MachineID: id,
+				Address: held.Own, PublicAddress: held.Public, IPv6Address: held.IPv6, PublicIPv6Address: held.PublicIPv6,
+			}
+		})
+	}
+	return pulumix.Cast[NodeArrayOutput](described)
 }

@@ -6,7 +6,7 @@ import (
 	"github.com/hatalos/pulumi-hatalos/providers"
 )
 
-// request settles a cluster's inputs into the form that planning takes.
+// request awaits a cluster's inputs, and puts them into the form that planning takes.
 func (args *HATalosClusterArgs) request(in *providers.Inputs, name string) plan.Request {
 	network, timeouts, recovery := orZero(args.Network), orZero(args.Timeouts), orZero(args.Recovery)
 	return plan.Request{
@@ -79,9 +79,17 @@ func endpointRequest(in *providers.Inputs, endpoint EndpointArgs, access AccessA
 		ExtraSANs:       in.Strings("endpoint.extraSans", endpoint.ExtraSANs),
 		Public:          endpoint.Public,
 		KubernetesPort:  endpoint.KubernetesPort,
-		OctaviaProvider: string(endpoint.OctaviaProvider),
+		Driver:          string(endpoint.OctaviaProvider),
 		BootstrapVia:    string(endpoint.BootstrapVia),
 		KubernetesCIDRs: in.Strings("access.kubernetesCidrs", access.KubernetesCIDRs),
 		TalosCIDRs:      in.Strings("access.talosCidrs", access.TalosCIDRs),
 	}
+}
+
+// orZero makes a block that was left out read like an empty one.
+func orZero[T any](block *T) T {
+	if block == nil {
+		return *new(T)
+	}
+	return *block
 }

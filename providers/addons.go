@@ -4,16 +4,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/hatalos/pulumi-hatalos/internal/addons"
-	"github.com/hatalos/pulumi-hatalos/internal/plan"
 )
-
-// AddonHost is a Backend whose cloud has a controller, a storage driver and firewalls for the add-ons.
-type AddonHost interface {
-	// CheckAddons follows CheckCluster.
-	CheckAddons(in *Inputs, cluster *plan.Cluster)
-	// NewAddons makes what the add-ons need in the cloud. The cluster's id tells it from any other, and never changes.
-	NewAddons(scope Scope, cluster *plan.Cluster, ids IDs, clusterID pulumi.StringOutput) (CloudAddons, error)
-}
 
 // CloudAddons are a cloud's part in the add-ons.
 type CloudAddons struct {
@@ -23,6 +14,9 @@ type CloudAddons struct {
 	Rules []pulumi.Resource
 	// OwnsNetwork says that a destroy deletes the nodes' subnets, which a load balancer in them prevents.
 	OwnsNetwork bool
-	// Octavia is a leftovers.Octavia in its JSON form, or nil.
-	Octavia pulumi.Input
+	// HasDefaultClass says that one of the add-ons brings the cluster's default storage class.
+	HasDefaultClass bool
+	// BalancerQuery is nil unless the platform can list the load balancers of Services. LeftoverCheck stores it, and
+	// hands it back to the platform before a destroy.
+	BalancerQuery pulumi.Input
 }

@@ -1,13 +1,14 @@
 // Package providers is the seam between the components and the platforms.
 //
-// A backend reserves addresses, boots machines and builds the endpoint. It never renders Talos config
-// and never talks to a node. The components call it in this order:
+// A backend reserves addresses, boots machines and builds the endpoint. It never renders a config, never calls a node
+// and never writes into the plan. Each call returns what the next is made on:
 //
-//	Backend.Inspect, Backend.CheckCluster, Backend.NewSite
-//	Site.NewEndpoint, Site.Reserve, Site.Boot (each node)
-//	Endpoint.Serve, [Bootstrap], Endpoint.Publish, [Rollout]
+//	Backend.CheckCluster gives a Blueprint, and Blueprint.NewSite a Site.
+//	Site.NewEndpoint gives an Endpoint. Site.Reserve and Site.Boot follow for each node.
+//	Endpoint.Serve comes before the bootstrap, and Endpoint.Publish after it.
+//	Site.NewAddons follows the rollout.
 //
-// An ApiEndpointPair on its own calls Inspect, CheckEndpoint, ExistingNetwork, NewEndpoint, Serve and Publish.
+// An ApiEndpointPair on its own calls Backend.CheckEndpoint, Network.NewEndpoint, Serve and Publish.
 //
-// Programs use the packages below this one only through the aliases in package components.
+// Of this package and those below it, programs use only the platforms' args and their constants.
 package providers

@@ -8,12 +8,12 @@ import (
 	"github.com/hatalos/pulumi-hatalos/internal/input"
 )
 
-// Document settles an input that is either text or a structure, which it returns as JSON.
+// Document awaits an input that is either text or a structure, which it returns as JSON.
 func (in *Inputs) Document(path string, given pulumi.Input) input.Value[string] {
 	if given == nil {
 		return input.Value[string]{}
 	}
-	value := settle[any](in, path, pulumi.ToOutput(given))
+	value := await[any](in, path, pulumi.ToOutput(given))
 	if text, isText := value.V.(string); isText || value.V == nil {
 		return input.Derive(value, text)
 	}

@@ -40,7 +40,9 @@ type Member struct {
 	PublicAddress     pulumi.StringInput
 	PublicIPv6Address pulumi.StringInput
 	MachineID         pulumi.StringInput
-	// After is a cluster's machine. A member that waits for it keeps its address if the machine is refused a new one.
+	// Server is the resource of a cluster's machine.
+	Server pulumi.Resource
+	// After is all of a cluster's machine. A member that waits for it keeps its address if the machine is refused a new one.
 	After []pulumi.Resource
 	// Path is the member's property path, outside a cluster.
 	Path string

@@ -6,7 +6,6 @@ import (
 	"fmt"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
-	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/internals"
 
 	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/plugin"
@@ -50,15 +49,10 @@ func NameEntries[T any](scope Scope, prefix string, list input.List[T]) ([]Entry
 }
 
 func newSalt(scope Scope, prefix string) (input.Value[string], error) {
-	var salt struct {
-		pulumi.CustomResourceState
-		Value pulumi.StringOutput `pulumi:"value"`
-	}
-	err := scope.Ctx.RegisterResource(steps.Salt.Token, scope.Child(prefix, "salt"), nil, &salt, scope.Options(plugin.StepOptions()...)...)
+	salt, err := steps.NewSalt(scope.Ctx, scope.Child(prefix, "salt"), scope.Options()...)
 	if err != nil {
 		return input.Value[string]{}, err
 	}
-	result, err := internals.UnsafeAwaitOutput(scope.Ctx.Context(), salt.Value)
-	value, _ := result.Value.(string) // an unknown value is nil
-	return input.Value[string]{V: value, Unknown: !result.Known}, err
+	value, _, err := plugin.Await[string](scope.Ctx.Context(), salt)
+	return value, err
 }

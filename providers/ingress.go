@@ -9,16 +9,17 @@ import (
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 )
 
-// Perimeter is a platform's part in a control-plane ingress. It knows the cluster only by its handle.
-type Perimeter interface {
-	// CheckIngress refuses what the platform cannot serve. It also runs when the plan has problems.
-	CheckIngress(in *Inputs, ingress *plan.ControlPlaneIngress)
+// IngressBackend is a platform's part in a control-plane ingress. It knows the cluster only by its handle.
+type IngressBackend interface {
+	// CheckIngress refuses what the platform cannot serve. It also runs when the plan has problems. It returns the VIP,
+	// which a platform may take from the cluster.
+	CheckIngress(in *Inputs, ingress *plan.ControlPlaneIngress) input.Value[netip.Addr]
 	// OpenIngress lets the ingress's clients reach the control planes.
-	OpenIngress(scope Scope, ingress *plan.ControlPlaneIngress) (Passage, error)
+	OpenIngress(scope Scope, ingress *plan.ControlPlaneIngress) (IngressOpening, error)
 }
 
-// Passage is the way through a platform to a control-plane ingress.
-type Passage struct {
+// IngressOpening is the way through a platform to a control-plane ingress.
+type IngressOpening struct {
 	// Resources must exist before the ingress answers.
 	Resources []pulumi.Resource
 	// PublicAddress leads to the VIP. It is nil unless the ingress is public.

@@ -4,6 +4,8 @@ import (
 	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/hatalos/pulumi-hatalos/internal/plan"
 )
 
 // Scope is the component under which a backend registers resources.
@@ -23,9 +25,11 @@ type Scope struct {
 	prefix string
 }
 
-// Within returns a scope whose children's names start with a part, such as a region's key.
+// Within returns a scope whose children's names start with a part, such as a region's key. An empty part changes nothing.
 func (s Scope) Within(part string) Scope {
-	s.prefix += part + "-"
+	if part != "" {
+		s.prefix += part + "-"
+	}
 	return s
 }
 
@@ -46,4 +50,19 @@ func (s Scope) Protected(more ...pulumi.ResourceOption) []pulumi.ResourceOption 
 		more = append(more, pulumi.Protect(true))
 	}
 	return s.Options(more...)
+}
+
+// OptionsFor is Protected for what belongs to a control plane, and Options for what belongs to a worker.
+func (s Scope) OptionsFor(node plan.Node, more ...pulumi.ResourceOption) []pulumi.ResourceOption {
+	if node.Pool.Role == plan.ControlPlane {
+		return s.Protected(more...)
+	}
+	return s.Options(more...)
+}
+
+// Component registers a child component, and returns the scope of its children.
+func (s Scope) Component(token, part string) (Scope, error) {
+	child, component := s, &struct{ pulumi.ResourceState }{}
+	child.Parent, child.Name = component, s.Child(part)
+	return child, s.Ctx.RegisterComponentResource(token, child.Name, component, pulumi.Parent(s.Parent))
 }

@@ -3,6 +3,7 @@ package addons
 
 import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"github.com/siderolabs/talos/pkg/machinery/constants"
 
 	"github.com/hatalos/pulumi-hatalos/internal/bindings/kubernetes"
 	"github.com/hatalos/pulumi-hatalos/internal/chart"
@@ -30,7 +31,7 @@ type Part struct {
 
 // Portable returns the add-ons that are on and need nothing from a cloud. The address is that of one node on which
 // the ingress controller runs.
-func Portable(c *plan.Cluster, ingressAddress pulumi.StringOutput) []Addon {
+func Portable(c *plan.Cluster, ingressAddress pulumi.StringOutput, cloudHasDefaultClass bool) []Addon {
 	var wanted []Addon
 	if c.Addons.On[plan.Cilium] {
 		wanted = append(wanted, cilium(c))
@@ -39,7 +40,7 @@ func Portable(c *plan.Cluster, ingressAddress pulumi.StringOutput) []Addon {
 		wanted = append(wanted, certApprover(c), metricsServer(c))
 	}
 	if c.Addons.On[plan.LocalPath] {
-		wanted = append(wanted, localPath(c))
+		wanted = append(wanted, localPath(c, !cloudHasDefaultClass))
 	}
 	if c.Addons.On[plan.Ingress] {
 		wanted = append(wanted, ingress(c, ingressAddress))
@@ -47,27 +48,24 @@ func Portable(c *plan.Cluster, ingressAddress pulumi.StringOutput) []Addon {
 	return wanted
 }
 
-const (
-	systemNamespace   = "kube-system"
-	controlPlaneLabel = "node-role.kubernetes.io/control-plane"
-	rbacGroup         = "rbac.authorization.k8s.io"
-)
+const rbacGroup = "rbac.authorization.k8s.io"
 
 // fields is a mapping in a chart's values or in an object.
 type fields = chart.Values
 
-func object(key string, o kubernetes.Object) Part { return Part{Key: key, Object: &o} }
+// Object returns the part that is one object.
+func Object(key string, o kubernetes.Object) Part { return Part{Key: key, Object: &o} }
 
-// release installs the version that suits the cluster. Its name is also its key.
-func (ch Chart) release(c *plan.Cluster, namespace, name string, values fields) Part {
+// Release installs the version that suits the cluster. Its name is also its key.
+func (ch Chart) Release(c *plan.Cluster, namespace, name string, values fields) Part {
 	source := ch.Source(c.Kubernetes)
-	return Part{Key: name, Overrides: c.Addons.Charts[ch.addon], Release: &kubernetes.Release{
+	return Part{Key: name, Overrides: c.Addons.Charts[ch.Addon], Release: &kubernetes.Release{
 		Namespace: namespace, Name: name, Repository: source.Repository, Chart: source.Name, Version: source.Version, Values: values,
 	}}
 }
 
-// workload is a Deployment or a DaemonSet. The provider does not wait for it: Readiness does, and says what is wrong.
-func workload(kind, namespace, name string, podAnnotations, pod fields) kubernetes.Object {
+// Workload is a Deployment or a DaemonSet. The provider does not wait for it: Readiness does, and says what is wrong.
+func Workload(kind, namespace, name string, podAnnotations, pod fields) kubernetes.Object {
 	labels := map[string]string{"app.kubernetes.io/name": name}
 	return kubernetes.Object{
 		APIVersion: "apps/v1", Kind: kind, Namespace: namespace, Name: name,
@@ -79,8 +77,8 @@ func workload(kind, namespace, name string, podAnnotations, pod fields) kubernet
 	}
 }
 
-// grant gives a service account some rights: in one namespace, or everywhere if that is empty.
-func grant(name, namespace, accountNamespace, account string, rules ...any) []Part {
+// Grant gives a service account some rights: in one namespace, or everywhere if that is empty.
+func Grant(name, namespace, accountNamespace, account string, rules ...any) []Part {
 	kind := "Role"
 	if namespace == "" {
 		kind = "ClusterRole"
@@ -91,14 +89,16 @@ func grant(name, namespace, accountNamespace, account string, rules ...any) []Pa
 		"roleRef":  fields{"apiGroup": rbacGroup, "kind": kind, "name": name},
 		"subjects": []any{fields{"kind": "ServiceAccount", "namespace": accountNamespace, "name": account}},
 	}
-	return []Part{object(name, role), object(name, binding)}
+	return []Part{Object(name, role), Object(name, binding)}
 }
 
-func rule(group, resource string, verbs ...string) fields {
+// Rule returns a rule of a role.
+func Rule(group, resource string, verbs ...string) fields {
 	return fields{"apiGroups": []string{group}, "resources": []string{resource}, "verbs": verbs}
 }
 
-func storageClass(name, provisioner string, isDefault bool, more fields) kubernetes.Object {
+// StorageClass returns a class whose volumes can grow.
+func StorageClass(name, provisioner string, isDefault bool, more fields) kubernetes.Object {
 	class := kubernetes.Object{APIVersion: "storage.k8s.io/v1", Kind: "StorageClass", Name: name, Fields: chart.Merge(fields{
 		"provisioner": provisioner, "allowVolumeExpansion": true,
 		// A volume is made in the zone of its first pod, and not in one that the pod may never get.
@@ -110,7 +110,8 @@ func storageClass(name, provisioner string, isDefault bool, more fields) kuberne
 	return class
 }
 
-func tolerateAll() []any { return []any{fields{"operator": "Exists"}} }
+// TolerateAll lets a pod onto every node.
+func TolerateAll() []any { return []any{fields{"operator": "Exists"}} }
 
 // tolerate returns the tolerations that let a pod onto the pools.
 func tolerate(pools []*plan.Pool) []any {
@@ -123,7 +124,7 @@ func tolerate(pools []*plan.Pool) []any {
 	}
 	for _, pool := range pools {
 		if pool.Role == plan.ControlPlane {
-			add(controlPlaneLabel, "NoSchedule")
+			add(constants.LabelNodeRoleControlPlane, "NoSchedule")
 		}
 		for _, taint := range pool.Taints {
 			add(taint.Key, taint.Effect)
@@ -132,8 +133,8 @@ func tolerate(pools []*plan.Pool) []any {
 	return tolerations
 }
 
-// tolerateControlPlanes leaves a pod somewhere to run when every worker is tainted or gone.
-func tolerateControlPlanes(c *plan.Cluster) []any {
+// TolerateControlPlanes leaves a pod somewhere to run when every worker is tainted or gone.
+func TolerateControlPlanes(c *plan.Cluster) []any {
 	var pools []*plan.Pool
 	for _, node := range c.ControlPlanes() {
 		pools = append(pools, node.Pool)
@@ -141,6 +142,8 @@ func tolerateControlPlanes(c *plan.Cluster) []any {
 	return tolerate(pools)
 }
 
-func onControlPlanes() fields { return fields{controlPlaneLabel: ""} }
+// OnControlPlanes is a node selector.
+func OnControlPlanes() fields { return fields{constants.LabelNodeRoleControlPlane: ""} }
 
-func env(name, value string) fields { return fields{"name": name, "value": value} }
+// Env returns a variable of a container.
+func Env(name, value string) fields { return fields{"name": name, "value": value} }

@@ -14,11 +14,11 @@ const (
 	NewestKubernetesMinor = 36
 )
 
-// pins maps a Kubernetes minor version to the version that serves from there on.
-type pins map[uint64]string
+// Pins maps a Kubernetes minor version to the version that serves from there on.
+type Pins map[uint64]string
 
-// at returns the version for a Kubernetes. One that is older than every pin gets the oldest.
-func (p pins) at(kubernetes semver.Version) string {
+// At returns the version for a Kubernetes. One that is older than every pin gets the oldest.
+func (p Pins) At(kubernetes semver.Version) string {
 	for minor := min(kubernetes.Minor, NewestKubernetesMinor); minor > OldestKubernetesMinor; minor-- {
 		if version, pinned := p[minor]; pinned {
 			return version
@@ -29,39 +29,25 @@ func (p pins) at(kubernetes semver.Version) string {
 
 // Chart is an upstream chart.
 type Chart struct {
-	addon            plan.Addon
-	repository, name string
-	versions         pins
+	// Addon is the switch under which a program changes the chart.
+	Addon            plan.Addon
+	Repository, Name string
+	Versions         Pins
 }
 
 // Source returns the version of the chart that suits a Kubernetes.
 func (ch Chart) Source(kubernetes semver.Version) chart.Source {
-	return chart.Source{Repository: ch.repository, Name: ch.name, Version: ch.versions.at(kubernetes)}
+	return chart.Source{Repository: ch.Repository, Name: ch.Name, Version: ch.Versions.At(kubernetes)}
 }
-
-const openStackRepository = "https://kubernetes.github.io/cloud-provider-openstack"
 
 var (
 	// Cilium upgrades one minor version at a time, so neighbouring pins must be no further apart.
-	ciliumChart = Chart{plan.Cilium, "https://helm.cilium.io", "cilium", pins{30: "1.18.12", 32: "1.19.6", 36: "1.20.0"}}
+	ciliumChart = Chart{Addon: plan.Cilium, Repository: "https://helm.cilium.io", Name: "cilium", Versions: Pins{30: "1.18.12", 32: "1.19.6", 36: "1.20.0"}}
 
-	metricsServerChart = Chart{plan.MetricsServer, "https://kubernetes-sigs.github.io/metrics-server", "metrics-server", pins{30: "3.12.2", 31: "3.13.1"}}
-	localPathChart     = Chart{plan.LocalPath, "oci://ghcr.io/rancher/local-path-provisioner/charts", "local-path-provisioner", pins{30: "0.0.37"}}
-	traefikChart       = Chart{plan.Ingress, "https://traefik.github.io/charts", "traefik", pins{30: "41.3.0"}}
-	nginxChart         = Chart{plan.Ingress, "https://kubernetes.github.io/ingress-nginx", "ingress-nginx", pins{30: "4.14.5", 31: "4.15.1"}}
-
-	openStackControllerChart = Chart{plan.CloudController, openStackRepository, "openstack-cloud-controller-manager", pins{
-		30: "2.30.6", 31: "2.31.4", 32: "2.32.1", 33: "2.33.1", 34: "2.34.2", 35: "2.35.0", 36: "2.36.0",
-	}}
-	cinderChart = Chart{plan.CSI, openStackRepository, "openstack-cinder-csi", pins{
-		30: "2.31.8", 32: "2.32.2", 33: "2.33.1", 34: "2.34.3", 35: "2.35.0", 36: "2.36.0",
-	}}
-	// cinderImages are the tags that those charts use.
-	cinderImages = pins{30: "v1.31.4", 32: "v1.32.1", 33: "v1.33.1", 34: "v1.34.1", 35: "v1.35.0", 36: "v1.36.0"}
-
-	awsControllerChart  = Chart{plan.CloudController, "https://kubernetes.github.io/cloud-provider-aws", "aws-cloud-controller-manager", pins{30: "0.0.11"}}
-	awsControllerImages = pins{30: "v1.30.10", 31: "v1.31.9", 32: "v1.32.8", 33: "v1.33.4", 34: "v1.34.3", 35: "v1.35.2", 36: "v1.36.1"}
-	ebsChart            = Chart{plan.CSI, "https://kubernetes-sigs.github.io/aws-ebs-csi-driver", "aws-ebs-csi-driver", pins{30: "2.64.0"}}
+	metricsServerChart = Chart{Addon: plan.MetricsServer, Repository: "https://kubernetes-sigs.github.io/metrics-server", Name: "metrics-server", Versions: Pins{30: "3.12.2", 31: "3.13.1"}}
+	localPathChart     = Chart{Addon: plan.LocalPath, Repository: "oci://ghcr.io/rancher/local-path-provisioner/charts", Name: "local-path-provisioner", Versions: Pins{30: "0.0.37"}}
+	traefikChart       = Chart{Addon: plan.Ingress, Repository: "https://traefik.github.io/charts", Name: "traefik", Versions: Pins{30: "41.3.0"}}
+	nginxChart         = Chart{Addon: plan.Ingress, Repository: "https://kubernetes.github.io/ingress-nginx", Name: "ingress-nginx", Versions: Pins{30: "4.14.5", 31: "4.15.1"}}
 )
 
 const certApproverImage = "ghcr.io/alex1989hu/kubelet-serving-cert-approver:0.11.0"

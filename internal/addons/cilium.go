@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/siderolabs/talos/pkg/machinery/constants"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 )
@@ -45,13 +46,13 @@ func cilium(c *plan.Cluster) Addon {
 	if !ipv4 {
 		values["underlayProtocol"] = "ipv6"
 	}
-	return Addon{Foundation: true, Parts: []Part{ciliumChart.release(c, systemNamespace, "cilium", values)}}
+	return Addon{Foundation: true, Parts: []Part{ciliumChart.Release(c, metav1.NamespaceSystem, "cilium", values)}}
 }
 
-// apiBeforeServices is the environment of a pod on the host network that must not wait for Cilium to reach the API.
-func apiBeforeServices(c *plan.Cluster) []any {
+// APIBeforeServices is the environment of a pod on the host network that must not wait for Cilium to reach the API.
+func APIBeforeServices(c *plan.Cluster) []any {
 	if !c.Addons.On[plan.Cilium] {
 		return []any{}
 	}
-	return []any{env("KUBERNETES_SERVICE_HOST", kubePrismHost), env("KUBERNETES_SERVICE_PORT", strconv.Itoa(constants.DefaultKubePrismPort))}
+	return []any{Env("KUBERNETES_SERVICE_HOST", kubePrismHost), Env("KUBERNETES_SERVICE_PORT", strconv.Itoa(constants.DefaultKubePrismPort))}
 }

@@ -45,11 +45,11 @@ func ingress(c *plan.Cluster, address pulumi.StringOutput) Addon {
 			"affinity":             affinity, "tolerations": tolerations,
 		}}
 	}
-	controller := source.release(c, name, name, values)
+	controller := source.Release(c, name, name, values)
 	controller.Succeeds = other // It holds the host ports.
 	return Addon{Parts: []Part{
 		// Pod Security allows host ports at no other level.
-		object(name, kubernetes.Namespace(name, kubernetes.Privileged)),
+		Object(name, kubernetes.Namespace(name, kubernetes.Privileged)),
 		controller,
 	}}
 }

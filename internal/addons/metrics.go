@@ -4,13 +4,15 @@ import (
 	"cmp"
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/hatalos/pulumi-hatalos/internal/bindings/kubernetes"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 )
 
 func metricsServer(c *plan.Cluster) Addon {
 	return Addon{Parts: []Part{
-		metricsServerChart.release(c, systemNamespace, "metrics-server", fields{"tolerations": tolerateControlPlanes(c)}),
+		metricsServerChart.Release(c, metav1.NamespaceSystem, "metrics-server", fields{"tolerations": TolerateControlPlanes(c)}),
 	}}
 }
 
@@ -22,7 +24,7 @@ func certApprover(c *plan.Cluster) Addon {
 		nobody       = 65534
 		healthPort   = 8080
 	)
-	approve := rule(certificates, "signers", "approve")
+	approve := Rule(certificates, "signers", "approve")
 	approve["resourceNames"] = []string{"kubernetes.io/kubelet-serving"}
 	probe := func(path string) fields {
 		return fields{"httpGet": fields{"path": path, "port": healthPort}, "initialDelaySeconds": 5}
@@ -30,7 +32,7 @@ func certApprover(c *plan.Cluster) Addon {
 	pod := fields{
 		"serviceAccountName": name,
 		"priorityClassName":  "system-cluster-critical",
-		"tolerations": append(tolerateControlPlanes(c),
+		"tolerations": append(TolerateControlPlanes(c),
 			fields{"key": "node.cloudprovider.kubernetes.io/uninitialized", "operator": "Exists", "effect": "NoSchedule"}),
 		"securityContext": fields{
 			"runAsNonRoot": true, "runAsUser": nobody, "runAsGroup": nobody, "seccompProfile": fields{"type": "RuntimeDefault"},
@@ -39,7 +41,7 @@ func certApprover(c *plan.Cluster) Addon {
 			"name":           "approver",
 			"image":          cmp.Or(c.Addons.CertApproverImage, certApproverImage),
 			"args":           []string{"serve"},
-			"env":            []any{env("NAMESPACE", name)},
+			"env":            []any{Env("NAMESPACE", name)},
 			"livenessProbe":  probe("/healthz"),
 			"readinessProbe": probe("/readyz"),
 			"resources":      fields{"requests": fields{"cpu": "10m", "memory": "32Mi"}},
@@ -51,16 +53,16 @@ func certApprover(c *plan.Cluster) Addon {
 	// Until it runs, no pod's logs can be read, so it goes in with the first add-ons.
 	return Addon{Foundation: true, Parts: slices.Concat(
 		[]Part{
-			object(name, kubernetes.Namespace(name, kubernetes.Restricted)),
-			object(name, kubernetes.Object{APIVersion: "v1", Kind: "ServiceAccount", Namespace: name, Name: name}),
+			Object(name, kubernetes.Namespace(name, kubernetes.Restricted)),
+			Object(name, kubernetes.Object{APIVersion: "v1", Kind: "ServiceAccount", Namespace: name, Name: name}),
 		},
-		grant(name, "", name, name,
-			rule(certificates, "certificatesigningrequests", "get", "list", "watch"),
-			rule(certificates, "certificatesigningrequests/approval", "update"),
-			rule("authorization.k8s.io", "subjectaccessreviews", "create"),
+		Grant(name, "", name, name,
+			Rule(certificates, "certificatesigningrequests", "get", "list", "watch"),
+			Rule(certificates, "certificatesigningrequests/approval", "update"),
+			Rule("authorization.k8s.io", "subjectaccessreviews", "create"),
 			approve),
 		// Events about objects that have no namespace go to this one.
-		grant(name, "default", name, name, rule("", "events", "create", "patch")),
-		[]Part{object(name, workload("Deployment", name, name, fields{}, pod))},
+		Grant(name, "default", name, name, Rule("", "events", "create", "patch")),
+		[]Part{Object(name, Workload("Deployment", name, name, fields{}, pod))},
 	)}
 }

@@ -19,14 +19,14 @@ const MaxValuesBytes = 256 << 10
 // Values are a chart's values, or a mapping within them.
 type Values = map[string]any
 
-// Merge lays values over others as Helm does: mappings merge, anything else replaces, and null removes.
+// Merge lays values over others as Helm does: mappings merge, and anything else replaces. A null stays, so that
+// Helm removes the chart's own default too.
 func Merge(under, over Values) Values {
 	merged := make(Values, len(under)+len(over))
 	maps.Copy(merged, under)
 	for key, value := range over {
 		switch value := value.(type) {
-		case nil:
-			delete(merged, key)
+
 		case Values:
 			inner, _ := merged[key].(Values)
 			merged[key] = Merge(inner, value)
@@ -35,6 +35,20 @@ func Merge(under, over Values) Values {
 		}
 	}
 	return merged
+}
+
+// Nulls returns only the nulls of some values, each at its place.
+func Nulls(values Values) Values {
+	nulls := Values{}
+	for key, value := range values {
+		inner, _ := value.(Values)
+		if value == nil {
+			nulls[key] = nil
+		} else if below := Nulls(inner); len(below) > 0 {
+			nulls[key] = below
+		}
+	}
+	return nulls
 }
 
 func parseValues(problems *problem.List, path string, text input.Value[string]) input.Value[Values] {
@@ -71,22 +85,9 @@ func readValues(text string) (Values, error) {
 			// The parser's error may quote a password.
 			return nil, fmt.Errorf("the mapping at line %d has a key twice, or a key or value that JSON cannot hold; correct it", document.Line)
 		}
-		values = overlay(values, decoded)
+		values = Merge(values, decoded)
 	}
 	return values, nil
-}
-
-// overlay is Merge between the user's own documents, where a null must stay to remove one of the package's values.
-func overlay(under, over Values) Values {
-	for key, value := range under {
-		lower, isMapping := value.(Values)
-		if upper, both := over[key].(Values); both && isMapping {
-			over[key] = overlay(lower, upper)
-		} else if _, replaced := over[key]; !replaced {
-			over[key] = value
-		}
-	}
-	return over
 }
 
 // switchWords are booleans in YAML 1.1, which Helm reads. As a string, "no" would switch a feature on.

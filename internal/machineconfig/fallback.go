@@ -16,10 +16,10 @@ import (
 const ControlPlanesHost = "control-planes.hatalos.internal"
 
 // NeedsFallback reports whether a pool's nodes could have the VIP as their only way to the API. After its holder
-// crashes, the VIP is nobody's for longer than a Node stays Ready. Regions require the discovery service, through
+// crashes, the VIP is nobody's for longer than a Node stays Ready. Placed pools require the discovery service, through
 // which KubePrism learns the other ways.
 func NeedsFallback(cluster *plan.Cluster, pool *plan.Pool) bool {
-	return cluster.Endpoint.Kind == plan.VIP && pool.Role == plan.Worker && len(cluster.Regions) == 0
+	return cluster.Endpoint.Kind.Shared && pool.Role == plan.Worker && pool.Placement == nil
 }
 
 // withFallback gives a worker a name for the VIP and all the control planes, whose addresses KubePrism tries in turn.

@@ -86,7 +86,7 @@ var invariants = []invariant{
 
 // undone returns what the patches took away from the base config.
 func (c Cluster) undone(base, patched config.Provider, node Node) []fault {
-	faults := append(c.undoneInRegion(patched, node), c.undoneForAddons(patched, node)...)
+	faults := append(c.undoneForPlacement(patched, node), c.undoneForAddons(patched, node)...)
 	for _, inv := range invariants {
 		if (len(inv.roles) == 0 || slices.Contains(inv.roles, node.Plan.Pool.Role)) && !inv.kept(base, patched) {
 			faults = append(faults, fault{text: "it changes " + inv.setting + ", which the package depends on; " + inv.instead})
@@ -109,10 +109,15 @@ func checkInstallDisk(patched config.Provider, m *plan.Machine) error {
 		return nil
 	}
 	var problems problem.List
-	if install := patched.RawV1Alpha1().MachineConfig.MachineInstall; install == nil || install.InstallDisk != m.InstallDisk || install.InstallDiskSelector != nil {
+	if overridesDisk(patched, m.InstallDisk) {
 		problems.Addf(m.Path+".installDisk", "a patch of machine.install overrides it; name the disk in only one of the two")
 	}
 	return problems.Err()
+}
+
+func overridesDisk(patched config.Provider, disk string) bool {
+	install := patched.RawV1Alpha1().MachineConfig.MachineInstall
+	return install == nil || install.InstallDisk != disk || install.InstallDiskSelector != nil
 }
 
 // identity is the parts of a config that the secrets bundle decides.

@@ -78,8 +78,8 @@ func (c Cluster) render(node Node, patched func(Cluster, Node) (config.Provider,
 // withLinks adds what the package says about the node's network to a config that has the user's patches.
 func (c Cluster) withLinks(cfg config.Provider, node Node) (config.Provider, error) {
 	switch {
-	case c.Plan.RegionOf(node.Plan.Pool) != nil:
-		return c.joinRegion(cfg, node)
+	case node.Plan.Pool.Placement != nil:
+		return c.withLocalLink(cfg, node)
 	case c.sharesVIP(node):
 		return addVIP(cfg, c.Endpoint.VIP, node.Link)
 	case NeedsFallback(c.Plan, node.Plan.Pool):
@@ -148,8 +148,8 @@ func (c Cluster) configureNode(raw *v1alpha1.Config, node Node) {
 		m.MachineNodeLabels = map[string]string{}
 	}
 	m.MachineNodeLabels[PoolLabel] = pool.Name
-	if region := c.Plan.RegionOf(pool); region != nil {
-		m.MachineNodeLabels[plan.RegionLabel] = region.Name
+	if pool.Placement != nil {
+		m.MachineNodeLabels[plan.RegionLabel] = pool.Placement.Region
 	}
 	for key, value := range pool.Labels {
 		if kubeletMaySet(key) {

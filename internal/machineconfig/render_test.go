@@ -68,7 +68,7 @@ func assertGolden(t *testing.T, path, got string) {
 }
 
 func TestGoldenConfigs(t *testing.T) {
-	for minor := talosversion.Oldest; minor <= talosversion.NewestContract; minor++ {
+	for minor := talosversion.Oldest; minor <= int(talosversion.NewestContract); minor++ {
 		req := plantest.MetalRequest()
 		req.TalosVersion, req.KubernetesVersion = fmt.Sprintf("v1.%d.5", minor), "1.32.3"
 		req.Workers[0].Labels = map[string]string{"example.com/tier": "true", "node-role.kubernetes.io/gpu": ""}

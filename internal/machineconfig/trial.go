@@ -33,7 +33,7 @@ func Trial(problems *problem.List, cluster *plan.Cluster, contract talosversion.
 		}
 		diskTried[node.Pool] = namesDisk
 		facts := Node{Plan: node, Address: standInAddress}
-		if len(cluster.Regions) > 0 {
+		if node.Pool.Placement != nil {
 			facts.Link.MAC = standInMAC
 		}
 		config, err := trial.Render(facts)
@@ -84,11 +84,7 @@ func PatchesPickDisk(cluster *plan.Cluster, contract talosversion.Contract, node
 	machine := *node.Machine
 	machine.InstallDisk, node.Machine = "/dev/stand-in", &machine
 	cfg, err := trialOf(cluster, contract).patched(Node{Plan: node, Address: standInAddress})
-	if err != nil {
-		return false // Trial has reported it.
-	}
-	install := cfg.RawV1Alpha1().MachineConfig.MachineInstall
-	return install == nil || install.InstallDisk != machine.InstallDisk || install.InstallDiskSelector != nil
+	return err == nil && overridesDisk(cfg, machine.InstallDisk) // Trial has reported any error.
 }
 
 func trialOf(cluster *plan.Cluster, contract talosversion.Contract) Cluster {
@@ -99,7 +95,7 @@ func trialOf(cluster *plan.Cluster, contract talosversion.Contract) Cluster {
 		Endpoint:  Endpoint{URL: "https://endpoint.invalid:6443", SANs: []string{"endpoint.invalid"}},
 		Schematic: EmptySchematic,
 	}
-	if cluster.Endpoint.Kind == plan.VIP {
+	if cluster.Endpoint.Kind.Shared {
 		trial.Endpoint.VIP = cmp.Or(cluster.Endpoint.VIP.V, standInAddress.Next())
 	}
 	return trial

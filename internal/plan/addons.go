@@ -85,8 +85,9 @@ type WorkloadIngress struct {
 	Controller IngressController
 	// Pools all have one role. There are none while the add-on is off.
 	Pools []*Pool
-	// Clients are those that a cloud's firewall admits.
-	Clients input.List[netip.Prefix]
+	// Clients are those that a firewall admits. Restricted says that the program listed them.
+	Clients    input.List[netip.Prefix]
+	Restricted bool
 }
 
 // WorkloadRole is that of the nodes which run the user's pods.
@@ -137,22 +138,20 @@ func (c *Cluster) buildWorkloadIngress(problems *problem.List, req AddonsRequest
 		problems.Warnf(controllerPath, "ingress-nginx is retired, and has had no security fixes since March 2026; move to traefik")
 	}
 	for _, pool := range c.Pools {
-		// On metal, every machine counts as public.
-		if public := pool.Public || len(c.Regions) > 0 && c.IsPublic(pool) || !c.Platform.CreatesMachines; public && pool.Role == c.WorkloadRole() {
+		// Every machine of the user's own counts as public.
+		if public := pool.Public || pool.Placement != nil && pool.Placement.Public || !c.Platform.CreatesMachines; public && pool.Role == c.WorkloadRole() {
 			ingress.Pools = append(ingress.Pools, pool)
 		}
 	}
 	if len(ingress.Pools) == 0 && len(c.Pools) > 0 {
 		problems.Addf(Ingress.Path(), "it runs on the public pools of workers, and there is none; add a pool with public: true")
 	}
-	switch {
-	case len(req.IngressCIDRs) == 0:
+	switch ingress.Restricted = len(req.IngressCIDRs) > 0; {
+	case !ingress.Restricted:
 		ingress.Clients = input.ListOf(netip.PrefixFrom(netip.IPv4Unspecified(), 0))
 		if c.Network.DualStack() {
 			ingress.Clients = append(ingress.Clients, input.Of(netip.PrefixFrom(netip.IPv6Unspecified(), 0)))
 		}
-	case !c.Platform.CreatesMachines && c.Platform.Name != "":
-		problems.Addf(clientsPath, "nothing would enforce it on %s; remove it, and filter in your own firewall", c.Platform.Name)
 	case len(ingress.Clients) == 0 && !problems.Has(clientsPath):
 		problems.Addf(clientsPath, "all its entries are blank; write the clients' ranges, or remove it to admit everyone")
 	}

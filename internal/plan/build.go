@@ -30,7 +30,11 @@ func Build(problems *problem.List, req Request, platform Platform) *Cluster {
 	checkVersionPair(problems, c.Talos, c.Kubernetes)
 	c.addPools(problems, req)
 	c.buildNetwork(problems, req)
-	c.buildRegions(problems)
+	if platform.Place != nil {
+		for pool, placement := range platform.Place(problems, c) {
+			pool.Region, pool.Placement = placement.Region, &placement
+		}
+	}
 	c.buildAddons(problems, req.Addons)
 	return c
 }
@@ -39,9 +43,6 @@ var extensionName = regexp.MustCompile(`^[a-z0-9][a-z0-9._-]*(/[a-z0-9][a-z0-9._
 
 // ParseExtensions returns system extension names, sorted and without repeats. A bare name is Sidero Labs'.
 func ParseExtensions(problems *problem.List, path string, typed []string) []string {
-	if tooLong(problems, path, len(typed)) {
-		return nil
-	}
 	var names []string
 	for i, text := range typed {
 		name := strings.ToLower(strings.TrimSpace(text))

@@ -29,9 +29,9 @@ func TestCloudDefaults(t *testing.T) {
 
 	assert.Equal(t, []string{"prod-cp-1", "prod-cp-2", "prod-cp-3", "prod-general-1", "prod-general-2"}, hostnames(c))
 	assert.Len(t, c.ControlPlanes(), 3)
-	assert.Equal(t, plan.Octavia, c.Endpoint.Kind)
+	assert.Equal(t, plantest.Balancer, c.Endpoint.Kind)
 	assert.Equal(t, plan.Handover, c.Endpoint.BootstrapVia)
-	assert.Equal(t, plan.Amphora, c.Endpoint.OctaviaProvider)
+	assert.Equal(t, "amphora", c.Endpoint.Driver)
 	assert.True(t, c.Endpoint.Public)
 	assert.Equal(t, 6443, c.Endpoint.KubernetesPort)
 	assert.Equal(t, "[10.0.0.0/24] [10.244.0.0/16] [10.96.0.0/12]", fmt.Sprint(c.Network.Nodes, c.Network.Pods, c.Network.Services))
@@ -54,7 +54,7 @@ func TestInputAsPeopleTypeIt(t *testing.T) {
 	req.Workers[0].Taints = []string{" dedicated = gpu : noschedule", "dedicated=gpu:NoSchedule", "spot:PreferNoSchedule"}
 	req.Lifecycle = plan.LifecycleRequest{NodeTimeout: "1h 30m", CredentialsValidity: "90D"}
 	req.Endpoint = plan.EndpointRequest{
-		Kind: " Octavia", BootstrapVia: "loadbalancer", OctaviaProvider: "OVN",
+		Kind: " Octavia", BootstrapVia: "loadbalancer", Driver: "OVN",
 		VIP:             input.Of("10.0.0.5/24"),
 		DNSName:         input.Of(" API.Example.COM. "),
 		ExtraSANs:       input.ListOf("*.Example.com", "2001:DB8:0::1", "", "*.example.com"),
@@ -71,7 +71,7 @@ func TestInputAsPeopleTypeIt(t *testing.T) {
 	assert.Equal(t, 90*time.Minute, c.Lifecycle.NodeTimeout)
 	assert.Equal(t, 90*24*time.Hour, c.Lifecycle.CredentialsValidity)
 	assert.Equal(t, plan.Endpoint{
-		Kind: plan.Octavia, BootstrapVia: plan.LoadBalancer, OctaviaProvider: plan.OVN, Public: true, KubernetesPort: 6443,
+		Kind: plantest.Balancer, BootstrapVia: plan.LoadBalancer, Driver: "ovn", Public: true, KubernetesPort: 6443,
 		VIP:       input.Of(netip.MustParseAddr("10.0.0.5")),
 		DNSName:   input.Of("api.example.com"),
 		ExtraSANs: input.ListOf("*.example.com", "2001:db8::1"),

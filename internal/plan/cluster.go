@@ -26,8 +26,7 @@ type Cluster struct {
 	// Pools and Nodes have the control planes first.
 	Pools []*Pool
 	Nodes []Node
-	// Regions are in the order of their numbers. There are none unless the cluster lists them.
-	Regions  []*Region
+
 	Network  Network
 	Endpoint Endpoint
 	Patches  []Patch
@@ -79,6 +78,8 @@ type Pool struct {
 	Image input.Value[string]
 	// Region is empty for the provider's own.
 	Region string
+	// Placement is nil where the platform sets up the nodes' links itself.
+	Placement *Placement
 	// Zones is empty when the platform may choose.
 	Zones []string
 	// DiskGB is zero for the platform's default.
@@ -121,7 +122,7 @@ type Machine struct {
 	Path        string
 	Address     input.Value[netip.Addr]
 	InstallDisk string
-	// DiskNamed says that InstallDisk is the program's own word.
+	// DiskNamed says that the program named InstallDisk. Otherwise it only stands in.
 	DiskNamed bool
 	// MAC or Link, if given, picks the link that carries the VIP.
 	MAC  string
@@ -165,34 +166,5 @@ type Lifecycle struct {
 	StartEmpty           bool
 }
 
-// Platform is what planning must know about a backend.
-type Platform struct {
-	// Name is the backend's input key, and Talos's name for the platform.
-	Name string
-	// Kinds lists the endpoint kinds that it offers, the default first.
-	Kinds []Kind
-	// CreatesMachines is false where pools list existing machines.
-	CreatesMachines bool
-	// CloudController says whether addons.cloudController and addons.csi are offered.
-	CloudController bool
-	// DefaultNodeRange is used when the backend creates the network and the user gave no range.
-	DefaultNodeRange netip.Prefix
-	// ExistingNodeRanges are the ranges of the user's own network, if the nodes go there.
-	ExistingNodeRanges input.List[netip.Prefix]
-	// RefuseIPv6 is empty where IPv6 ranges are allowed. Otherwise it finishes "It is IPv6, and ..." with the reason and the fix.
-	RefuseIPv6 string
-	// AssignsIPv6 says that nodes also get an address from a global IPv6 range that does not exist yet.
-	AssignsIPv6 bool
-	// DHCPv6Link is the link on which a dual-stack node must ask for its IPv6 address, if Talos does not learn it otherwise.
-	DHCPv6Link string
-	// Regions are those that the user listed, on a layer 2 network that they share.
-	Regions []Region
-	// ReservedAddresses is how many addresses of the node range the platform and the endpoint take.
-	ReservedAddresses int
-	// UserDataLimit is the most that a compressed config may take, in bytes. Zero is no limit.
-	UserDataLimit int
-	// OpenMetadata says that the metadata service gives a machine's user data to whoever asks from it, pods too.
-	OpenMetadata bool
-	// OwnImage says that the user brought the image, so its extensions are unknown.
-	OwnImage bool
-}
+// DefaultInstallDisk stands in a config until the machine has been asked for its disks.
+const DefaultInstallDisk = "/dev/sda"

@@ -2,31 +2,17 @@ package plan
 
 import (
 	"net/netip"
+	"slices"
 
 	"github.com/hatalos/pulumi-hatalos/internal/input"
 )
-
-// Kind is the way the APIs are made highly available.
-type Kind string
-
-// The endpoint kinds.
-const (
-	Octavia Kind = "octavia"
-	NLB     Kind = "nlb"
-	ELB     Kind = "elb"
-	VIP     Kind = "vip"
-	DNS     Kind = "dns"
-)
-
-// Balanced reports whether a load balancer serves both APIs.
-func (k Kind) Balanced() bool { return k == Octavia || k == NLB || k == ELB }
 
 // Via is the way the operator reaches the Talos API.
 type Via string
 
 // The ways to the Talos API.
 const (
-	// Handover lends the floating IP to the first control plane until it is bootstrapped.
+	// Handover lends the public address to the first control plane until it is bootstrapped.
 	Handover Via = "handover"
 	// LoadBalancer goes through the balancer from the start.
 	LoadBalancer Via = "loadBalancer"
@@ -34,16 +20,10 @@ const (
 	Direct Via = "direct"
 )
 
-// Octavia's providers.
-const (
-	Amphora = "amphora"
-	OVN     = "ovn"
-)
-
 // Endpoint is a checked API endpoint.
 type Endpoint struct {
 	Kind Kind
-	// VIP is the internal address of kinds vip and octavia. On a cloud it may be left to the platform.
+	// VIP is the internal address of a kind that takes one. On a cloud it may be left to the platform.
 	VIP input.Value[netip.Addr]
 	// DNSName is the endpoint of kind dns. For other kinds it is a name for the external side.
 	DNSName   input.Value[string]
@@ -52,10 +32,10 @@ type Endpoint struct {
 	Public bool
 	// KubernetesPort is the balancer's; control planes always listen on 6443.
 	KubernetesPort int
-	// OctaviaProvider is Amphora or OVN, for kind octavia.
-	OctaviaProvider string
-	BootstrapVia    Via
-	Access          Access
+	// Driver is one of the platform's, for a balanced kind.
+	Driver       string
+	BootstrapVia Via
+	Access       Access
 }
 
 // Access holds the user's allow-lists: masked, sorted and without repeats, unknown entries last.
@@ -64,4 +44,9 @@ type Endpoint struct {
 type Access struct {
 	Kubernetes input.List[netip.Prefix]
 	Talos      input.List[netip.Prefix]
+}
+
+// OnlyIPv6 reports whether an allow-list admits callers, and none by IPv4.
+func OnlyIPv6(allowed input.List[netip.Prefix]) bool {
+	return len(allowed) > 0 && !slices.ContainsFunc(allowed, func(entry input.Value[netip.Prefix]) bool { return !entry.V.Addr().Is6() })
 }

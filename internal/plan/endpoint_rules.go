@@ -11,6 +11,9 @@ import (
 	"github.com/hatalos/pulumi-hatalos/internal/problem"
 )
 
+// DriverPath is the property that picks a balancer's driver.
+const DriverPath = "endpoint.octaviaProvider"
+
 // BuildEndpoint checks an endpoint, in a cluster or on its own.
 func BuildEndpoint(problems *problem.List, req EndpointRequest, platform Platform) Endpoint {
 	e := Endpoint{
@@ -26,10 +29,10 @@ func BuildEndpoint(problems *problem.List, req EndpointRequest, platform Platfor
 		e.Public = *req.Public
 	}
 	if input.Given(req.VIP) {
-		e.VIP, _ = parseLeaf(problems, "endpoint.vip", req.VIP, ParseAddress)
+		e.VIP, _ = ParseValue(problems, "endpoint.vip", req.VIP, ParseAddress)
 	}
 	if input.Given(req.DNSName) {
-		e.DNSName, _ = parseLeaf(problems, "endpoint.dnsName", req.DNSName, parseDNSName)
+		e.DNSName, _ = ParseValue(problems, "endpoint.dnsName", req.DNSName, parseDNSName)
 	}
 	if len(platform.Kinds) == 0 {
 		return e // no platform was chosen, which is reported already
@@ -38,22 +41,21 @@ func BuildEndpoint(problems *problem.List, req EndpointRequest, platform Platfor
 		return e
 	}
 
-	e.checkAddress(problems, req, platform)
+	e.checkAddress(problems, req)
 	e.checkPort(problems)
-	e.checkAccess(problems, req, platform)
-	e.chooseProvider(problems, req)
+	if platform.CreatesMachines {
+		e.checkAccess(problems)
+	}
+	e.chooseDriver(problems, req.Driver, platform.Drivers)
 	e.chooseVia(problems, req)
 	return e
 }
 
-func (e *Endpoint) checkAddress(problems *problem.List, req EndpointRequest, platform Platform) {
-	switch {
-	case e.Kind == VIP && !platform.CreatesMachines && !input.Given(req.VIP):
-		problems.Addf("endpoint.vip", "it is required; give a free address on the control planes' network, or use kind dns with a dnsName")
-	case e.Kind != VIP && e.Kind != Octavia && input.Given(req.VIP):
+func (e *Endpoint) checkAddress(problems *problem.List, req EndpointRequest) {
+	if !e.Kind.TakesVIP && input.Given(req.VIP) {
 		problems.Addf("endpoint.vip", "kind %s has no VIP; remove it, or change endpoint.kind", e.Kind)
 	}
-	if e.Kind == DNS && !input.Given(req.DNSName) {
+	if e.Kind.Named && !input.Given(req.DNSName) {
 		problems.Addf("endpoint.dnsName", "kind dns requires it; give a name that resolves to the control planes")
 	}
 }
@@ -65,7 +67,7 @@ func (e *Endpoint) checkPort(problems *problem.List) {
 		problems.Addf(path, "%d is not a port; use one like 443 or 6443", e.KubernetesPort)
 	case e.KubernetesPort == TalosPort:
 		problems.Addf(path, "%d is the Talos API's port, and the two APIs never share one; use 443 or 6443", TalosPort)
-	case e.Kind == VIP && e.KubernetesPort != KubernetesPort:
+	case e.Kind.Shared && e.KubernetesPort != KubernetesPort:
 		problems.Addf(path, "a VIP does not translate ports, so the API is on %d; remove it", KubernetesPort)
 	default:
 		return
@@ -73,16 +75,7 @@ func (e *Endpoint) checkPort(problems *problem.List) {
 	e.KubernetesPort = KubernetesPort
 }
 
-func (e *Endpoint) checkAccess(problems *problem.List, req EndpointRequest, platform Platform) {
-	if !platform.CreatesMachines {
-		if e.Public {
-			problems.Addf("endpoint.public", "%s has no public addresses to give; remove it, and list an address that you forward under endpoint.extraSans", platform.Name)
-		}
-		if len(req.KubernetesCIDRs)+len(req.TalosCIDRs) > 0 {
-			problems.Addf("access", "%s has no firewall to enforce it; remove it, and filter on your network or with NetworkRuleConfig patches", platform.Name)
-		}
-		return
-	}
+func (e *Endpoint) checkAccess(problems *problem.List) {
 	require := func(path string, list input.List[netip.Prefix]) {
 		if e.Public && len(list) == 0 && !problems.Has(path) {
 			problems.Addf(path, "a public endpoint requires it; list the ranges that may connect, the machine that runs Pulumi among them "+
@@ -93,25 +86,24 @@ func (e *Endpoint) checkAccess(problems *problem.List, req EndpointRequest, plat
 	require("access.talosCidrs", e.Access.Talos)
 }
 
-func (e *Endpoint) chooseProvider(problems *problem.List, req EndpointRequest) {
-	const path = "endpoint.octaviaProvider"
-	if e.Kind == Octavia {
-		e.OctaviaProvider = parseChoice(problems, path, req.OctaviaProvider, "", []string{Amphora, OVN}, Amphora)
-	} else if strings.TrimSpace(req.OctaviaProvider) != "" {
-		problems.Addf(path, "it applies to kind octavia, not %s; remove it", e.Kind)
+func (e *Endpoint) chooseDriver(problems *problem.List, typed string, drivers []string) {
+	if e.Kind.Balanced && len(drivers) > 0 {
+		e.Driver = parseChoice(problems, DriverPath, typed, "", drivers, drivers[0])
+	} else if strings.TrimSpace(typed) != "" {
+		problems.Addf(DriverPath, "kind %s has no provider to choose; remove it", e.Kind)
 	}
 }
 
 func (e *Endpoint) chooseVia(problems *problem.List, req EndpointRequest) {
-	ways, where := []Via{Direct}, " for kind "+string(e.Kind)
+	ways, where := []Via{Direct}, " for kind "+e.Kind.Name
 	switch {
-	case e.Kind == Octavia && e.Public:
+	case e.Kind.Lends && e.Public:
 		ways = []Via{Handover, LoadBalancer, Direct}
-	case e.Kind == Octavia:
+	case e.Kind.Lends:
 		ways, where = []Via{LoadBalancer, Direct}, " without a floating IP"
-	case e.Kind.Balanced():
+	case e.Kind.Balanced:
 		ways = []Via{LoadBalancer, Direct}
-	case e.Kind == VIP:
+	case e.Kind.Shared:
 		where += " (the VIP exists only while etcd is healthy, so it is never a Talos endpoint)"
 	}
 	e.BootstrapVia = parseChoice(problems, "endpoint.bootstrapVia", req.BootstrapVia, where, ways, ways[0])

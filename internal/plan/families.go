@@ -64,7 +64,7 @@ func (c *Cluster) firstMachine() *Machine {
 	return nil
 }
 
-// chooseFamilies settles the nodes' families, and puts the primary one's range first.
+// chooseFamilies decides the nodes' families, and puts the primary one's range first.
 func (c *Cluster) chooseFamilies(problems *problem.List, nodes namedRanges) {
 	listed, primary := familiesOf(nodes.list), IPv4
 	switch machine := c.firstMachine(); {
@@ -72,8 +72,8 @@ func (c *Cluster) chooseFamilies(problems *problem.List, nodes namedRanges) {
 		primary = FamilyOf(machine.Address.V)
 	case !c.Platform.CreatesMachines && len(listed) > 0:
 		primary = listed[0]
-	case slices.Equal(listed, []Family{IPv6}) && !nodes.list.Unknown() && !problems.Has(nodePath):
-		problems.Addf(nodePath, "machines on %s need IPv4 too, for their metadata and their endpoint; add a range like %s",
+	case slices.Equal(listed, []Family{IPv6}) && !nodes.list.Unknown() && !problems.Has(NodeRangesPath):
+		problems.Addf(NodeRangesPath, "machines on %s need IPv4 too, for their metadata and their endpoint; add a range like %s",
 			c.Platform.Name, "10.0.0.0/16")
 	}
 	if c.Platform.AssignsIPv6 {
@@ -132,7 +132,7 @@ func (c *Cluster) checkFamilies(problems *problem.List, pods, services namedRang
 		problems.Addf(written, "its first range is %s, and the nodes' primary addresses are %s; put an %[2]s range first", inner[0], nodes[0])
 	case len(inner) > len(nodes):
 		problems.Addf(written, "it has an %s range, and the nodes have no address of that family to carry it; add their %[1]s range to %s",
-			inner[1], nodePath)
+			inner[1], NodeRangesPath)
 	}
 }
 

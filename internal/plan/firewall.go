@@ -19,14 +19,6 @@ type Rule struct {
 	FirstPort, LastPort int
 }
 
-// NameFor names the rule in one family, for firewalls whose rules hold only one.
-func (r Rule) NameFor(family Family) string {
-	if family == IPv6 {
-		return r.Name + "-ipv6"
-	}
-	return r.Name
-}
-
 type flow struct {
 	name, description   string
 	from, to            []Role

@@ -21,7 +21,7 @@ const (
 // gossipPort is where MetalLB's speakers learn that one of them is gone.
 const gossipPort = 7946
 
-// ControlPlaneIngress is a checked one, with every default filled in.
+// ControlPlaneIngress is an ingress whose inputs have been checked, with every default filled in.
 type ControlPlaneIngress struct {
 	Cluster Handle
 	// Mode is empty after a problem with it.

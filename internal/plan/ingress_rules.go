@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"math"
-	"net/netip"
 	"slices"
 	"strings"
 	"time"
@@ -35,7 +34,7 @@ var controlPlanePorts = map[int]string{
 	10250: "the kubelet", TalosPort: "the Talos API", 50001: "trustd",
 }
 
-// BuildIngress checks what holds on every platform. The platform then checks the rest, and may fill in the VIP.
+// BuildIngress checks what holds on every platform. The platform then checks the rest.
 func BuildIngress(problems *problem.List, req IngressRequest) *ControlPlaneIngress {
 	i := &ControlPlaneIngress{
 		Cluster:          ParseHandle(problems, req.Handle),
@@ -53,7 +52,7 @@ func BuildIngress(problems *problem.List, req IngressRequest) *ControlPlaneIngre
 		problems.Addf("allowedCidrs", "it is required; list the ranges that may connect (0.0.0.0/0 admits everyone)")
 	}
 	if input.Given(req.DNSName) {
-		i.DNSName, _ = parseLeaf(problems, "dnsName", req.DNSName, parseDNSName)
+		i.DNSName, _ = ParseValue(problems, "dnsName", req.DNSName, parseDNSName)
 	}
 	i.readAddress(problems, req)
 	i.readVIPSettings(problems, req)
@@ -66,9 +65,9 @@ func (i *ControlPlaneIngress) readAddress(problems *problem.List, req IngressReq
 	given, named := input.Given(req.Address), input.Given(req.DNSName)
 	switch {
 	case i.Mode == IngressVIP && given:
-		i.VIP, _ = parseLeaf(problems, "address", req.Address, ParseAddress)
+		i.VIP, _ = ParseValue(problems, "address", req.Address, ParseAddress)
 	case i.Mode == IngressExternal && given:
-		i.Balancer, _ = parseLeaf(problems, "address", req.Address, parseBalancerHost)
+		i.Balancer, _ = ParseValue(problems, "address", req.Address, parseBalancerHost)
 	case i.Mode == IngressExternal && !named:
 		problems.Addf("address", "mode external requires it or dnsName; give the address or name of your balancer")
 	case i.Mode == IngressNodeAddresses && given:
@@ -83,7 +82,7 @@ func (i *ControlPlaneIngress) readVIPSettings(problems *problem.List, req Ingres
 	if i.Mode == IngressVIP {
 		i.Public = req.Public || input.Given(req.FloatingIP)
 		if input.Given(req.FloatingIP) {
-			i.FloatingIP, _ = parseLeaf(problems, "floatingIp", req.FloatingIP, ParseAddress)
+			i.FloatingIP, _ = ParseValue(problems, "floatingIp", req.FloatingIP, ParseAddress)
 		}
 		return
 	}
@@ -118,30 +117,6 @@ func (i *ControlPlaneIngress) readPorts(problems *problem.List, req IngressReque
 	}
 }
 
-// CheckOwnVIP refuses a VIP that the control planes of a network without address management cannot share.
-func (i *ControlPlaneIngress) CheckOwnVIP(problems *problem.List) {
-	cluster, vip := i.Cluster, i.VIP
-	switch {
-	case len(cluster.NodeRanges) == 0:
-		problems.Addf("mode", "a VIP cannot cross subnets, and the cluster does not say that its control planes share one; "+
-			"set its network.nodeCidrs if they do, or else "+OtherIngressModes)
-	case !input.Given(vip) && !problems.Has("address"):
-		problems.Addf("address", "mode vip requires it; give a free address on the control planes' network")
-	case !vip.V.IsValid():
-	case slices.Contains(cluster.Machines.Known(), vip.V):
-		problems.Addf("address", "%s is a node's address; pick a free one, or use mode nodeAddresses to serve on the control planes' own", vip)
-	case vip.V == cluster.EndpointVIP.V:
-		problems.Addf("address", "%s is the cluster's endpoint.vip, which Talos moves by itself; pick a free address, or use mode nodeAddresses", vip)
-	case !cluster.NodeRanges.Unknown() && !slices.ContainsFunc(cluster.NodeRanges.Known(), func(p netip.Prefix) bool { return p.Contains(vip.V) }):
-		problems.Addf("address", "%s is outside the control planes' subnet %v, and a VIP cannot cross subnets; "+
-			"pick an address inside it, or use mode external if a balancer holds this one", vip, cluster.NodeRanges)
-	case !cluster.PodRanges.Unknown() && !slices.ContainsFunc(cluster.PodRanges.Known(), func(p netip.Prefix) bool { return p.Addr().Is4() == vip.V.Is4() }):
-		problems.Addf("address", "%s is of a family that the cluster's pods and Services lack; pick an address of theirs", vip)
-	default:
-		CheckHostAddress(problems, "address", vip, cluster.NodeRanges)
-	}
-}
-
 func parseBalancerHost(text string) (string, error) {
 	if address, err := ParseAddress(text); err == nil {
 		return address.String(), nil
@@ -155,8 +130,8 @@ func parseBalancerHost(text string) (string, error) {
 
 func parseObjectName(problems *problem.List, path, typed string) string {
 	name := strings.ToLower(strings.TrimSpace(typed))
-	if name != "" && !dnsLabel.MatchString(name) {
-		problems.Addf(path, "%q cannot name a Kubernetes object; %s, %d at most", typed, labelRule, maxLabelLength)
+	if name != "" && !IsDNSLabel(name) {
+		problems.Addf(path, "%q cannot name a Kubernetes object; %s, %d at most", typed, LabelRule, maxLabelLength)
 	}
 	return name
 }

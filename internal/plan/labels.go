@@ -18,7 +18,7 @@ const LabelPrefix = "hatalos.io/"
 var taintEffects = []string{"NoSchedule", "PreferNoSchedule", "NoExecute"}
 
 func parseLabels(problems *problem.List, path string, typed map[string]string) map[string]string {
-	if len(typed) == 0 || tooLong(problems, path, len(typed)) {
+	if len(typed) == 0 {
 		return nil
 	}
 	parsed := map[string]string{}

@@ -35,20 +35,17 @@ func CheckMembers(problems *problem.List, members []MemberRequest, endpoint Endp
 	if len(members) == 0 {
 		problems.Addf("members", "it is required; list the control planes, each with a name and an address")
 	}
-	if tooLong(problems, "members", len(members)) {
-		return nil
-	}
 	keys, addresses := make([]string, len(members)), make([]netip.Addr, len(members))
 	for i, member := range members {
 		path := problem.Index("members", i)
 		keys[i] = strings.ToLower(strings.TrimSpace(member.Name))
-		if !dnsLabel.MatchString(keys[i]) {
-			problems.Addf(path+".name", "%q is not a name like cp-1; %s", member.Name, labelRule)
+		if !IsDNSLabel(keys[i]) {
+			problems.Addf(path+".name", "%q is not a name like cp-1; %s", member.Name, LabelRule)
 		} else if other := slices.Index(keys[:i], keys[i]); other >= 0 {
 			problems.Addf(path+".name", "%q is also the name of members[%d]; give each its own", keys[i], other)
 		}
 
-		address, _ := parseLeaf(problems, path+".address", member.Address, ParseAddress)
+		address, _ := ParseValue(problems, path+".address", member.Address, ParseAddress)
 		if addresses[i] = address.V; !address.V.IsValid() {
 			continue
 		}

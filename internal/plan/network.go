@@ -8,8 +8,10 @@ import (
 	"github.com/hatalos/pulumi-hatalos/internal/problem"
 )
 
+// NodeRangesPath is the property that holds the nodes' ranges.
+const NodeRangesPath = "network.nodeCidrs"
+
 const (
-	nodePath    = "network.nodeCidrs"
 	podPath     = "network.podCidrs"
 	servicePath = "network.serviceCidrs"
 
@@ -63,15 +65,15 @@ func (c *Cluster) buildNetwork(problems *problem.List, req Request) {
 func (c *Cluster) nodeRanges(problems *problem.List, typed input.List[string]) namedRanges {
 	existing := c.Platform.ExistingNodeRanges
 	if len(existing) == 0 {
-		ranges := c.parseRanges(problems, nodePath, typed, c.Platform.DefaultNodeRange)
-		if len(ranges.list) == 0 && c.Endpoint.Kind == VIP && !problems.Has(nodePath) {
-			problems.Addf(nodePath, "a VIP requires it; give the control planes' subnet, like 10.5.0.0/24")
+		ranges := c.parseRanges(problems, NodeRangesPath, typed, c.Platform.DefaultNodeRange)
+		if len(ranges.list) == 0 && c.Endpoint.Kind.Shared && !problems.Has(NodeRangesPath) {
+			problems.Addf(NodeRangesPath, "a VIP requires it; give the control planes' subnet, like 10.5.0.0/24")
 		}
 		return ranges
 	}
-	for _, given := range c.parseRanges(problems, nodePath, typed, netip.Prefix{}).known() {
+	for _, given := range c.parseRanges(problems, NodeRangesPath, typed, netip.Prefix{}).known() {
 		if !existing.Unknown() && !slices.Contains(existing.Known(), given.V) {
-			problems.Addf(nodePath, "%s is not the range of the existing network, which has %v; remove it", given, existing)
+			problems.Addf(NodeRangesPath, "%s is not the range of the existing network, which has %v; remove it", given, existing)
 		}
 	}
 	return namedRanges{path: "the existing network", list: existing}
@@ -89,7 +91,7 @@ func (c *Cluster) parseRanges(problems *problem.List, path string, typed input.L
 			problems.Addf(path, "%s is not a range of ordinary addresses; use a private one, like 10.5.0.0/16", prefix)
 		case prefix.V.Addr().Is6() && c.Platform.RefuseIPv6 != "":
 			problems.Addf(path, "%s is IPv6, and %s", prefix, c.Platform.RefuseIPv6)
-		case prefix.V.Addr().Is6() && c.Platform.AssignsIPv6 && path == nodePath:
+		case prefix.V.Addr().Is6() && c.Platform.AssignsIPv6 && path == NodeRangesPath:
 			problems.Addf(path, "%s is IPv6, and %s picks the nodes' IPv6 range itself; remove it", prefix, c.Platform.Name)
 		case slices.ContainsFunc(known[:i], func(other input.Value[netip.Prefix]) bool { return other.V.Addr().Is4() == prefix.V.Addr().Is4() }):
 			problems.Addf(path, "%s is a second range of its family; give one IPv4 and one IPv6 range at most", prefix)
@@ -100,7 +102,7 @@ func (c *Cluster) parseRanges(problems *problem.List, path string, typed input.L
 
 // checkApart blames the list that the user wrote, if only one of the two was written.
 func checkApart(problems *problem.List, a, b namedRanges) {
-	if a.isDefault && !b.isDefault && (b.path == nodePath || b.path == podPath) {
+	if a.isDefault && !b.isDefault && (b.path == NodeRangesPath || b.path == podPath) {
 		a, b = b, a
 	}
 	for _, x := range a.known() {
@@ -113,13 +115,13 @@ func checkApart(problems *problem.List, a, b namedRanges) {
 }
 
 func (c *Cluster) checkNodeRoom(problems *problem.List, nodes namedRanges) {
-	if nodes.path != nodePath || !c.Platform.CreatesMachines {
+	if nodes.path != NodeRangesPath || !c.Platform.CreatesMachines {
 		return
 	}
 	need := len(c.Nodes) + c.Platform.ReservedAddresses
 	for _, prefix := range nodes.known() {
 		if !holds(hostBits(prefix.V), need) {
-			problems.Addf(nodePath, "%s is too small for %s and the %d addresses that the network and endpoint take; use a larger range",
+			problems.Addf(NodeRangesPath, "%s is too small for %s and the %d addresses that the network and endpoint take; use a larger range",
 				nodes.describe(prefix), plural(len(c.Nodes), "node"), c.Platform.ReservedAddresses)
 		}
 	}

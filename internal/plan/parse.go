@@ -15,7 +15,8 @@ import (
 const (
 	maxLabelLength = 63
 	maxNameLength  = 253
-	labelRule      = "use lower-case letters, digits and hyphens, with no hyphen at either end"
+	// LabelRule says what [IsDNSLabel] takes.
+	LabelRule = "use lower-case letters, digits and hyphens, with no hyphen at either end"
 )
 
 var (
@@ -27,13 +28,13 @@ var (
 func ClusterName(problems *problem.List, typed, resourceName string) string {
 	name := strings.ToLower(strings.TrimSpace(typed))
 	if name != "" {
-		if !dnsLabel.MatchString(name) {
-			problems.Addf("clusterName", "%q cannot start a host name; %s, %d at most", typed, labelRule, maxLabelLength)
+		if !IsDNSLabel(name) {
+			problems.Addf("clusterName", "%q cannot start a host name; %s, %d at most", typed, LabelRule, maxLabelLength)
 			return "cluster"
 		}
 		return name
 	}
-	name = notDNSLabel.ReplaceAllString(strings.ToLower(resourceName), "-")
+	name = AsDNSLabel(resourceName)
 	if name = strings.Trim(name[:min(len(name), maxLabelLength)], "-"); name == "" {
 		problems.Addf("clusterName", "no host name can be made from the resource's name %q; set clusterName", resourceName)
 		return "cluster"
@@ -41,8 +42,8 @@ func ClusterName(problems *problem.List, typed, resourceName string) string {
 	return name
 }
 
-// parseLeaf parses a value if it is known, and reports a failure without showing a secret.
-func parseLeaf[T any](problems *problem.List, path string, typed input.Value[string], parse func(string) (T, error)) (input.Value[T], bool) {
+// ParseValue parses a value if it is known, and reports a failure without showing a secret.
+func ParseValue[T any](problems *problem.List, path string, typed input.Value[string], parse func(string) (T, error)) (input.Value[T], bool) {
 	var parsed T
 	if typed.Unknown {
 		return input.Derive(typed, parsed), true
@@ -57,24 +58,17 @@ func parseLeaf[T any](problems *problem.List, path string, typed input.Value[str
 
 // parseList parses each entry, and drops blank and repeated ones.
 func parseList[T comparable](problems *problem.List, path string, typed input.List[string], parse func(string) (T, error)) input.List[T] {
-	if tooLong(problems, path, len(typed)) {
-		return nil
-	}
 	var list input.List[T]
 	for i, entry := range typed {
 		if !entry.Unknown && strings.TrimSpace(entry.V) == "" {
 			continue
 		}
-		value, ok := parseLeaf(problems, problem.Index(path, i), entry, parse)
+		value, ok := ParseValue(problems, problem.Index(path, i), entry, parse)
 		if ok && (value.Unknown || !slices.Contains(list.Known(), value.V)) {
 			list = append(list, value)
 		}
 	}
 	return list
-}
-
-func tooLong(problems *problem.List, path string, entries int) bool {
-	return problems.TooLong(path, entries)
 }
 
 // ParseAddress reads one host's address. A prefix length after it, as `ip addr` prints, is ignored.
@@ -112,7 +106,7 @@ func parseDNSName(text string) (string, error) {
 	// No name ends in a number, so that is an address with a typing error.
 	valid := len(name) <= maxNameLength && strings.Trim(name[strings.LastIndexByte(name, '.')+1:], "0123456789") != ""
 	for label := range strings.SplitSeq(name, ".") {
-		valid = valid && dnsLabel.MatchString(label)
+		valid = valid && IsDNSLabel(label)
 	}
 	if !valid {
 		return "", errors.New("is not a DNS name; write one like api.example.com, with no scheme, port or path")
@@ -136,17 +130,16 @@ func parseSAN(text string) (string, error) {
 }
 
 // parseChoice matches a word in any case. A blank or wrong one gives the fallback.
-func parseChoice[T ~string](problems *problem.List, path, typed, where string, choices []T, fallback T) T {
+func parseChoice[T any](problems *problem.List, path, typed, where string, choices []T, fallback T) T {
 	word := strings.TrimSpace(typed)
 	if word == "" {
 		return fallback
 	}
 	names := make([]string, len(choices))
 	for i, choice := range choices {
-		if strings.EqualFold(word, string(choice)) {
+		if names[i] = fmt.Sprint(choice); strings.EqualFold(word, names[i]) {
 			return choice
 		}
-		names[i] = string(choice)
 	}
 	problems.Addf(path, "%q is not offered%s; use %s", typed, where, strings.Join(names, " or "))
 	return fallback
@@ -158,3 +151,9 @@ func plural(n int, noun string) string {
 	}
 	return fmt.Sprintf("%d %ss", n, noun)
 }
+
+// IsDNSLabel reports whether a name can be one part of a host name.
+func IsDNSLabel(name string) bool { return dnsLabel.MatchString(name) }
+
+// AsDNSLabel returns a name in lower case, with hyphens for all that a DNS label cannot hold.
+func AsDNSLabel(name string) string { return notDNSLabel.ReplaceAllString(strings.ToLower(name), "-") }

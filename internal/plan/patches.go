@@ -18,9 +18,6 @@ const (
 )
 
 func parsePatches(problems *problem.List, path string, typed input.List[string]) []Patch {
-	if tooLong(problems, path, len(typed)) {
-		return nil
-	}
 	var patches []Patch
 	for i, text := range typed {
 		if len(text.V) > MaxPatchBytes {

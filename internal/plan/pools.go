@@ -50,8 +50,8 @@ func (c *Cluster) addPool(problems *problem.List, path string, role Role, req Po
 		Taints:  parseTaints(problems, path+".taints", req.Taints),
 		Patches: parsePatches(problems, path+".configPatches", req.Patches),
 	}
-	if !dnsLabel.MatchString(pool.Name) {
-		problems.Addf(path+".name", "%q cannot be part of a host name; %s", req.Name, labelRule)
+	if !IsDNSLabel(pool.Name) {
+		problems.Addf(path+".name", "%q cannot be part of a host name; %s", req.Name, LabelRule)
 		pool.Name = fmt.Sprintf("pool%d", len(c.Pools))
 	}
 	if i := slices.IndexFunc(c.Pools, func(other *Pool) bool { return other.Name == pool.Name }); i >= 0 {
@@ -68,7 +68,9 @@ func (c *Cluster) addPool(problems *problem.List, path string, role Role, req Po
 	case c.Platform.CreatesMachines:
 		c.addCloudNodes(problems, pool, req)
 	default:
-		c.addMetalNodes(problems, pool, req)
+		for _, node := range c.Platform.ListNodes(problems, c, pool, req) {
+			c.addNode(problems, node)
+		}
 	}
 }
 
@@ -108,9 +110,6 @@ func (c *Cluster) addCloudNodes(problems *problem.List, pool *Pool, req PoolRequ
 // retiredNumbers reads node names with or without the cluster's name in front.
 func (c *Cluster) retiredNumbers(problems *problem.List, pool *Pool, names []string) map[int]bool {
 	path, numbers := pool.Path+".retired", map[int]bool{}
-	if tooLong(problems, path, len(names)) {
-		return nil
-	}
 	for i, typed := range names {
 		name := strings.ToLower(strings.TrimSpace(typed))
 		digits, ok := strings.CutPrefix(name, c.Name+"-"+pool.Name+"-")

@@ -2,7 +2,6 @@ package plan_test
 
 import (
 	"net/netip"
-	"slices"
 	"strings"
 	"testing"
 
@@ -105,11 +104,10 @@ func TestRefusalsOnACloud(t *testing.T) {
 		`access.talosCidrs: a public endpoint requires it`:                       func(r *plan.Request) { r.Endpoint.TalosCIDRs = input.ListOf(" ") },
 		`access.talosCidrs[0]: "me" is not a CIDR`:                               func(r *plan.Request) { r.Endpoint.TalosCIDRs = input.ListOf("me") },
 		`access.talosCidrs[0]: 0.0.0.0 alone admits nobody`:                      func(r *plan.Request) { r.Endpoint.TalosCIDRs = input.ListOf("0.0.0.0") },
-		`access.talosCidrs: it has 201 entries`:                                  func(r *plan.Request) { r.Endpoint.TalosCIDRs = slices.Repeat(r.Endpoint.TalosCIDRs, 201) },
 		`endpoint.kind: "nlb" is not offered on openstack`:                       func(r *plan.Request) { r.Endpoint.Kind = "nlb" },
 		`endpoint.kubernetesPort: 50000 is the Talos API's`:                      func(r *plan.Request) { r.Endpoint.KubernetesPort = 50000 },
 		`endpoint.kubernetesPort: 70000 is not a port`:                           func(r *plan.Request) { r.Endpoint.KubernetesPort = 70000 },
-		`endpoint.octaviaProvider: "f5" is not offered`:                          func(r *plan.Request) { r.Endpoint.OctaviaProvider = "f5" },
+		`endpoint.octaviaProvider: "f5" is not offered`:                          func(r *plan.Request) { r.Endpoint.Driver = "f5" },
 		`endpoint.bootstrapVia: "handover" is not offered without a floating IP`: func(r *plan.Request) { r.Endpoint.Public, r.Endpoint.BootstrapVia = new(false), "handover" },
 		`endpoint.dnsName: "https://api.example.com" is not a DNS name`:          func(r *plan.Request) { r.Endpoint.DNSName = input.Of("https://api.example.com") },
 		`endpoint.extraSans[0]: "a\nb: c" is not an address or`:                  func(r *plan.Request) { r.Endpoint.ExtraSANs = input.ListOf("a\nb: c") },
@@ -121,7 +119,6 @@ func TestRefusalsOnMetal(t *testing.T) {
 	worker := func(r *plan.Request) *plan.MachineRequest { return &r.Workers[0].Machines[0] }
 	const path = "workers[0].machines[0]"
 	refusals{
-		`endpoint.vip: it is required`:                                                                                 func(r *plan.Request) { vip(r, "") },
 		`endpoint.vip: 10.6.0.10 is outside the node network`:                                                          func(r *plan.Request) { vip(r, "10.6.0.10") },
 		`endpoint.vip: 10.5.0.255 is the network or broadcast`:                                                         func(r *plan.Request) { vip(r, "10.5.0.255") },
 		`endpoint.vip: 10.5.0.0 is the network or broadcast`:                                                           func(r *plan.Request) { vip(r, "10.5.0.0") },
@@ -131,8 +128,6 @@ func TestRefusalsOnMetal(t *testing.T) {
 		`endpoint.dnsName: kind dns requires it`:                                                                       func(r *plan.Request) { r.Endpoint = plan.EndpointRequest{Kind: "dns"} },
 		`endpoint.kubernetesPort: a VIP does not translate`:                                                            func(r *plan.Request) { r.Endpoint.KubernetesPort = 443 },
 		`endpoint.bootstrapVia: "loadBalancer" is not offered for kind vip (the VIP exists only while etcd is healthy`: func(r *plan.Request) { r.Endpoint.BootstrapVia = "loadBalancer" },
-		`endpoint.public: metal has no public addresses`:                                                               func(r *plan.Request) { r.Endpoint.Public = new(true) },
-		`access: metal has no firewall`:                                                                                func(r *plan.Request) { r.Endpoint.TalosCIDRs = input.ListOf("10.5.0.1") },
 		`network.nodeCidrs: a VIP requires it`:                                                                         func(r *plan.Request) { r.NodeCIDRs = nil },
 		`workers[0].size: it does not apply on metal`:                                                                  func(r *plan.Request) { r.Workers[0].Size = input.Of("big") },
 		path + `.address: it is required`:                                                                              func(r *plan.Request) { worker(r).Address = input.Of("") },

@@ -4,10 +4,10 @@ import "github.com/hatalos/pulumi-hatalos/internal/input"
 
 // Limits well above real use. Past them a request is refused before any work is done on it.
 const (
-	MaxNodes       = 2000
-	MaxPools       = 100
-	MaxListEntries = 200
-	MaxPatchBytes  = 1 << 20
+	MaxNodes = 2000
+	MaxPools = 100
+
+	MaxPatchBytes = 1 << 20
 )
 
 // Request is a cluster as the user typed it.
@@ -65,7 +65,7 @@ type EndpointRequest struct {
 	ExtraSANs       input.List[string]
 	Public          *bool
 	KubernetesPort  int
-	OctaviaProvider string
+	Driver          string
 	BootstrapVia    string
 	KubernetesCIDRs input.List[string]
 	TalosCIDRs      input.List[string]

@@ -18,7 +18,7 @@ import (
 )
 
 func TestSupportedKubernetesIsWhatTalosSays(t *testing.T) {
-	for talos := talosversion.Oldest; talos <= talosversion.NewestContract; talos++ {
+	for talos := talosversion.Oldest; talos <= int(talosversion.NewestContract); talos++ {
 		for kubernetes := 24; kubernetes < 40; kubernetes++ {
 			req := plantest.CloudRequest()
 			req.TalosVersion, req.KubernetesVersion = fmt.Sprintf("v1.%d.2", talos), fmt.Sprintf("1.%d.1", kubernetes)

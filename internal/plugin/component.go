@@ -9,7 +9,6 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	engine "github.com/pulumi/pulumi/sdk/v3/go/common/resource/plugin"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
-	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/internals"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/provider"
 	rpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 
@@ -110,11 +109,11 @@ func sourcesOf(ctx context.Context, inputs provider.ConstructInputs) ([]pulumi.R
 	}
 	var sources []pulumi.Resource
 	for _, property := range properties {
-		settled, err := internals.UnsafeAwaitOutput(ctx, pulumi.ToOutput(property))
+		_, more, err := Await[any](ctx, pulumi.ToOutput(property))
 		if err != nil {
 			return nil, err
 		}
-		sources = append(sources, settled.Dependencies...)
+		sources = append(sources, more...)
 	}
 	return sources, nil
 }

@@ -34,7 +34,11 @@ func Decode[A any](inputs resource.PropertyMap, args *A) []problem.Problem {
 	return d.Problems
 }
 
-type decoder struct{ problem.List }
+type decoder struct {
+	problem.List
+	// documents says that the strings of the field in hand may be written as structures.
+	documents bool
+}
 
 func (d *decoder) object(path string, object resource.PropertyMap, secret bool, into reflect.Value) {
 	fields := Fields(into.Type())
@@ -43,6 +47,7 @@ func (d *decoder) object(path string, object resource.PropertyMap, secret bool, 
 		i := slices.IndexFunc(fields, func(f Field) bool { return f.Property == string(key) })
 		switch {
 		case i >= 0:
+			d.documents = fields[i].Marked("documents")
 			d.value(keyPath, object[key], secret, into.FieldByIndex(fields[i].Index))
 		case !d.Full() && !strings.HasPrefix(string(key), "__"): // such keys are the SDKs' own
 			d.Addf(keyPath, "there is no such input; %s", suggest(string(key), fields))
@@ -73,7 +78,6 @@ func (d *decoder) plainValue(path string, value resource.PropertyValue, secret b
 	case kind == reflect.Pointer:
 		into.Set(reflect.New(into.Type().Elem()))
 		d.plainValue(path, value, secret, into.Elem())
-	case kind == reflect.Slice && tooMany(&d.List, path, into.Type(), len(entriesOf(value))):
 	case kind == reflect.Slice:
 		entries := entriesOf(value)
 		into.Set(reflect.MakeSlice(into.Type(), len(entries), len(entries)))
@@ -87,7 +91,6 @@ func (d *decoder) plainValue(path string, value resource.PropertyValue, secret b
 		d.Addf(path, "it is a %s; write a mapping of keys to values", typeName(value))
 	case kind == reflect.Struct:
 		d.object(path, value.ObjectValue(), secret, into)
-	case kind == reflect.Map && tooMany(&d.List, path, into.Type(), len(value.ObjectValue())):
 	case kind == reflect.Map:
 		into.Set(reflect.MakeMap(into.Type()))
 		for _, key := range value.ObjectValue().StableKeys() {
@@ -139,7 +142,7 @@ func (d *decoder) stringInput(path string, value resource.PropertyValue, secret,
 	text, isScalar := textOf(value)
 	switch {
 	case isScalar || unknown || value.IsNull():
-	case strings.Contains(path, "configPatches["):
+	case d.documents:
 		// A patch written in place as YAML arrives as a mapping, and JSON is a form that patches take.
 		return d.documentInput(path, value, secret, unknown)
 	default:
@@ -176,20 +179,12 @@ func (d *decoder) stringArrayInput(path string, value resource.PropertyValue, se
 	if unknown {
 		return pulumi.StringArray{d.stringInput(path, value, secret, unknown)}
 	}
-	if d.TooLong(path, len(entriesOf(value))) {
-		return pulumi.StringArray{}
-	}
 	var array pulumi.StringArray
 	for i, wrapped := range entriesOf(value) {
 		entry, entrySecret, entryUnknown := unwrap(wrapped)
 		array = append(array, d.stringInput(problem.Index(path, i), entry, secret || entrySecret, entryUnknown))
 	}
 	return array
-}
-
-// Unknown returns a string that a preview does not know.
-func Unknown() pulumi.StringOutput {
-	return pulumi.UnsafeUnknownOutput(nil).ApplyT(func(any) string { return "" }).(pulumi.StringOutput)
 }
 
 func entriesOf(value resource.PropertyValue) []resource.PropertyValue {

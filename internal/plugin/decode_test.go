@@ -18,7 +18,7 @@ type poolArgs struct {
 	Public        *bool                   `pulumi:"public"`
 	Labels        map[string]string       `pulumi:"labels"`
 	Size          pulumi.StringInput      `pulumi:"size"`
-	ConfigPatches pulumi.StringArrayInput `pulumi:"configPatches"`
+	ConfigPatches pulumi.StringArrayInput `pulumi:"configPatches" schema:"documents"`
 }
 
 type clusterArgs struct {
@@ -91,9 +91,9 @@ func TestDecodeKeepsEachEntrysMarks(t *testing.T) {
 	type marks struct{ known, secret bool }
 	var got []marks
 	for _, entry := range args.Workers[0].ConfigPatches.(pulumi.StringArray) {
-		settled, err := internals.UnsafeAwaitOutput(t.Context(), entry.ToStringOutput())
+		awaited, err := internals.UnsafeAwaitOutput(t.Context(), entry.ToStringOutput())
 		require.NoError(t, err)
-		got = append(got, marks{settled.Known, settled.Secret})
+		got = append(got, marks{awaited.Known, awaited.Secret})
 	}
 	assert.Equal(t, []marks{{true, false}, {false, false}, {true, true}, {true, true}, {true, true}, {false, false}}, got)
 }

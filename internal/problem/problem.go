@@ -9,8 +9,6 @@ import (
 )
 
 const (
-	// MaxEntries is the most that a list or a mapping of settings may hold.
-	MaxEntries = 200
 	// maxProblems and the lengths keep the error about a wrong file readable, and quick to make.
 	maxProblems     = 100
 	maxPathLength   = 200
@@ -39,14 +37,6 @@ func (l *List) Addf(path, format string, args ...any) {
 // Warnf records a warning at a property path.
 func (l *List) Warnf(path, format string, args ...any) {
 	l.Warnings = appendOnce(l.Warnings, path, format, args...)
-}
-
-// TooLong refuses a list or a mapping of over MaxEntries, and reports whether it did.
-func (l *List) TooLong(path string, entries int) bool {
-	if entries > MaxEntries {
-		l.Addf(path, "it has %d entries and the limit is %d; merge or remove some", entries, MaxEntries)
-	}
-	return entries > MaxEntries
 }
 
 // Full reports whether further problems are dropped.

@@ -4,7 +4,10 @@ import (
 	"context"
 	"os"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/bootstrap"
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/desired"
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/snapshot"
 	"github.com/hatalos/pulumi-hatalos/internal/plugin"
 	"github.com/hatalos/pulumi-hatalos/internal/problem"
@@ -60,4 +63,19 @@ func applyBootstrap(ctx context.Context, change *bootstrapChange) (NoOutputs, er
 			"to recover, remove recovery and deploy, save its data with `talosctl etcd snapshot`, wipe every control plane, then add it again")
 	}
 	return finishStep(change.Reporter, "the cluster is bootstrapped", err)
+}
+
+// BootstrapArgs mirror [BootstrapInputs].
+type BootstrapArgs struct {
+	AuthorArgs
+	Access        AccessArgs       `json:"access"`
+	ControlPlanes []NodeArgs       `json:"controlPlanes"`
+	Snapshot      string           `json:"snapshot,omitempty"`
+	Timeout       desired.Duration `json:"timeout"`
+	StartEmpty    bool             `json:"startEmpty,omitempty"`
+}
+
+// NewBootstrap registers the step.
+func NewBootstrap(ctx *pulumi.Context, name string, args BootstrapArgs, opts ...pulumi.ResourceOption) (pulumi.Resource, error) {
+	return registerPlain(ctx, Bootstrap.Token, name, args, opts)
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/desired"
 	"github.com/hatalos/pulumi-hatalos/internal/pki"
 	"github.com/hatalos/pulumi-hatalos/internal/plugin"
@@ -73,4 +75,36 @@ func issuedPair(pair pki.KeyPair, err error) (IssuedPair, error) {
 		return IssuedPair{}, err
 	}
 	return IssuedPair{Certificate: &pair.Certificate, Key: &pair.Key, NotAfter: &parsed.Leaf.NotAfter}, nil
+}
+
+// ServerCertificateArgs mirror [ServerCertificateInputs].
+type ServerCertificateArgs struct {
+	Authority KeyPairArgs             `json:"authority"`
+	Hosts     pulumi.StringArrayInput `json:"hosts"`
+	Validity  desired.Duration        `json:"validity"`
+}
+
+// KeyPairArgs mirror [pki.KeyPair].
+type KeyPairArgs struct {
+	Certificate pulumi.StringInput `json:"certificate"`
+	Key         pulumi.StringInput `json:"key"`
+}
+
+// IssuedPairState mirrors [IssuedPair].
+type IssuedPairState struct {
+	pulumi.CustomResourceState
+	Certificate pulumi.StringOutput `pulumi:"certificate"`
+	Key         pulumi.StringOutput `pulumi:"key"`
+}
+
+// NewAuthorityKeys registers the step.
+func NewAuthorityKeys(ctx *pulumi.Context, name string, args AuthorityKeysInputs, opts ...pulumi.ResourceOption) (*IssuedPairState, error) {
+	state := &IssuedPairState{}
+	return state, register(ctx, AuthorityKeys.Token, name, args, state, opts)
+}
+
+// NewServerCertificate registers the step.
+func NewServerCertificate(ctx *pulumi.Context, name string, args ServerCertificateArgs, opts ...pulumi.ResourceOption) (*IssuedPairState, error) {
+	state := &IssuedPairState{}
+	return state, register(ctx, ServerCertificate.Token, name, args, state, opts)
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/desired"
 	"github.com/hatalos/pulumi-hatalos/internal/pki"
 	"github.com/hatalos/pulumi-hatalos/internal/plugin"
@@ -94,4 +96,28 @@ func applyCredentials(_ context.Context, change *credentialsChange) (Credentials
 		outputs.Talosconfig = &config
 	}
 	return outputs, nil
+}
+
+// CredentialsArgs mirror [CredentialsInputs].
+type CredentialsArgs struct {
+	Authorities      pulumi.Input       `json:"authorities"`
+	ClusterName      string             `json:"clusterName"`
+	KubernetesURL    pulumi.StringInput `json:"kubernetesUrl"`
+	ControlPlaneURLs pulumi.StringMap   `json:"controlPlaneUrls,omitempty"`
+	TalosHosts       pulumi.StringArray `json:"talosHosts"`
+	TalosNode        pulumi.StringInput `json:"talosNode"`
+	Validity         desired.Duration   `json:"validity"`
+}
+
+// CredentialsState mirrors [CredentialsOutputs].
+type CredentialsState struct {
+	pulumi.CustomResourceState
+	Kubeconfig  pulumi.StringOutput `pulumi:"kubeconfig"`
+	Talosconfig pulumi.StringOutput `pulumi:"talosconfig"`
+}
+
+// NewCredentials registers the step.
+func NewCredentials(ctx *pulumi.Context, name string, args CredentialsArgs, opts ...pulumi.ResourceOption) (*CredentialsState, error) {
+	state := &CredentialsState{}
+	return state, register(ctx, Credentials.Token, name, args, state, opts)
 }

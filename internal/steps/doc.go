@@ -4,12 +4,15 @@
 // state without them still reads right; none may be renamed.
 package steps
 
-import "github.com/hatalos/pulumi-hatalos/internal/plugin"
+import (
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/leftovers"
+	"github.com/hatalos/pulumi-hatalos/internal/plugin"
+)
 
-// All returns every custom resource.
-func All() []plugin.Custom {
+// All returns every custom resource. A destroy asks a cloud for the load balancers of Services through askCloud.
+func All(askCloud leftovers.Finder) []plugin.Custom {
 	return []plugin.Custom{
-		Guard, Bootstrap, Rollout, EndpointCheck, Credentials, Readiness, LeftoverCheck, AuthorityKeys, ServerCertificate,
+		Guard, Bootstrap, Rollout, EndpointCheck, Credentials, Readiness, leftoverCheck(askCloud), AuthorityKeys, ServerCertificate,
 		Roster, KeyCheck, Salt, Sweep,
 	}
 }

@@ -3,6 +3,9 @@ package steps
 import (
 	"context"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/desired"
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/endpointcheck"
 	"github.com/hatalos/pulumi-hatalos/internal/plugin"
 )
@@ -25,4 +28,21 @@ type EndpointCheckInputs struct {
 	Revision int `json:"revision,omitempty"`
 	// AllowLists are the endpoint's, so that the check runs again when they change.
 	AllowLists [][]string `json:"allowLists,omitempty"`
+}
+
+// EndpointCheckArgs mirror [EndpointCheckInputs].
+type EndpointCheckArgs struct {
+	Access         AccessArgs           `json:"access"`
+	Nodes          []NodeArgs           `json:"nodes"`
+	KubernetesURLs pulumi.StringArray   `json:"kubernetesUrls"`
+	TalosHosts     pulumi.StringArray   `json:"talosHosts"`
+	PendingName    pulumi.StringInput   `json:"pendingName,omitempty"`
+	Timeout        desired.Duration     `json:"timeout"`
+	Revision       pulumi.IntInput      `json:"revision,omitempty"`
+	AllowLists     []pulumi.StringArray `json:"allowLists,omitempty"`
+}
+
+// NewEndpointCheck registers the step.
+func NewEndpointCheck(ctx *pulumi.Context, name string, args EndpointCheckArgs, opts ...pulumi.ResourceOption) (pulumi.Resource, error) {
+	return registerPlain(ctx, EndpointCheck.Token, name, args, opts)
 }

@@ -136,7 +136,7 @@ func checkNodes(problems *problem.List, old, next *Facts) {
 		}
 		controlPlaneStays = controlPlaneStays || stays && was.Role == plan.ControlPlane
 	}
-	if next.Endpoint.Kind == plan.DNS && !controlPlaneStays && len(old.Nodes) > 1 {
+	if next.Endpoint.Kind.Named && !controlPlaneStays && len(old.Nodes) > 1 {
 		problems.Addf("controlPlanes", "replacing them all at once would leave endpoint.dnsName pointing at none; keep one, update the record, then replace the last")
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/blang/semver"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle"
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/desired"
@@ -129,4 +130,35 @@ func readRollout(ctx context.Context, change *rolloutChange) (RolloutOutputs, er
 		change.Warn(observe.DescribeDrift(found.Drift, change.New.Cluster))
 	}
 	return RolloutOutputs{Findings: found, Unfinished: change.State.Unfinished}, err
+}
+
+// RolloutArgs mirror [RolloutInputs].
+type RolloutArgs struct {
+	AuthorArgs
+	Access                 AccessArgs       `json:"access"`
+	Nodes                  []NodeArgs       `json:"nodes"`
+	TalosVersion           string           `json:"talosVersion"`
+	KubernetesVersion      string           `json:"kubernetesVersion"`
+	Installer              InstallerArgs    `json:"installer"`
+	CloudControllerPending bool             `json:"cloudControllerPending,omitempty"`
+	Disposal               desired.Disposal `json:"disposal"`
+	WorkerBatchSize        int              `json:"workerBatchSize"`
+	BackupDirectory        string           `json:"backupDirectory,omitempty"`
+	NodeTimeout            desired.Duration `json:"nodeTimeout"`
+	DrainTimeout           desired.Duration `json:"drainTimeout"`
+	Trigger                string           `json:"trigger,omitempty"`
+	Recovery               string           `json:"recovery,omitempty"`
+	Facts                  FactsArgs        `json:"facts"`
+}
+
+// InstallerArgs mirror [desired.Installer].
+type InstallerArgs struct {
+	Repository    string             `json:"repository"`
+	Schematic     pulumi.StringInput `json:"schematic"`
+	KeepSchematic bool               `json:"keepSchematic,omitempty"`
+}
+
+// NewRollout registers the step.
+func NewRollout(ctx *pulumi.Context, name string, args RolloutArgs, opts ...pulumi.ResourceOption) (pulumi.Resource, error) {
+	return registerPlain(ctx, Rollout.Token, name, args, opts)
 }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/desired"
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/observe"
 	"github.com/hatalos/pulumi-hatalos/internal/pki"
@@ -88,3 +90,39 @@ var Sweep = plugin.Resource[SweepInputs, NoOutputs]{Token: "hatalos:index:Sweep"
 
 // SweepInputs have the copies of the kubeconfig removed, which the Kubernetes provider leaves in the temporary folder.
 type SweepInputs struct{}
+
+// NewRoster registers the step for some servers, by their nodes' keys.
+func NewRoster(ctx *pulumi.Context, name string, servers map[string]pulumi.Resource, opts ...pulumi.ResourceOption) (pulumi.Resource, error) {
+	args := pulumi.Map{}
+	for key, server := range servers {
+		args[key] = server.URN().ApplyT(func(pulumi.URN) bool { return true })
+	}
+	state := &struct{ pulumi.CustomResourceState }{}
+	return state, ctx.RegisterResource(Roster.Token, name, args, state, slices.Concat(opts, plugin.StepOptions())...)
+}
+
+// KeyCheckArgs mirror [KeyCheckInputs].
+type KeyCheckArgs struct {
+	Authorities pulumi.Input `json:"authorities,omitempty"`
+	Nodes       []NodeArgs   `json:"nodes,omitempty"`
+}
+
+// NewKeyCheck registers the step.
+func NewKeyCheck(ctx *pulumi.Context, name string, args KeyCheckArgs, opts ...pulumi.ResourceOption) (pulumi.Resource, error) {
+	return registerPlain(ctx, KeyCheck.Token, name, args, opts)
+}
+
+// NewSalt registers the step, and returns its value.
+func NewSalt(ctx *pulumi.Context, name string, opts ...pulumi.ResourceOption) (pulumi.StringOutput, error) {
+	var state struct {
+		pulumi.CustomResourceState
+		Value pulumi.StringOutput `pulumi:"value"`
+	}
+	err := register(ctx, Salt.Token, name, SaltInputs{}, &state, opts)
+	return state.Value, err
+}
+
+// NewSweep registers the step.
+func NewSweep(ctx *pulumi.Context, name string, opts ...pulumi.ResourceOption) (pulumi.Resource, error) {
+	return registerPlain(ctx, Sweep.Token, name, SweepInputs{}, opts)
+}

@@ -5,7 +5,6 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/hatalos/pulumi-hatalos/internal/addons"
 	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 	"github.com/hatalos/pulumi-hatalos/providers"
@@ -19,23 +18,22 @@ var storageActions = map[string][]string{
 	},
 }
 
-func (*backend) CheckAddons(in *providers.Inputs, cluster *plan.Cluster) {
+func checkAddons(in *providers.Inputs, cluster *plan.Cluster) {
 	if cluster.Addons.On[plan.CSI] && !cluster.CloudController {
 		in.Addf(plan.CSI.Path(), "on AWS it learns each node's instance from the cloud controller, and shares its role; set %s too",
 			plan.CloudController.Path())
 	}
 }
 
-func (b *backend) NewAddons(scope providers.Scope, cluster *plan.Cluster, ids providers.IDs, _ pulumi.StringOutput) (providers.CloudAddons, error) {
-	region := providers.StringOutput(input.Value[string]{V: b.region.name, Unknown: !b.region.known()})
-	made := providers.CloudAddons{Addons: addons.AWS(cluster, region), OwnsNetwork: b.existing == nil}
-	ingress := cluster.Addons.Ingress
+func (s *site) NewAddons(pulumi.StringOutput) (providers.CloudAddons, error) {
+	region := providers.StringOutput(input.Value[string]{V: s.backend.region.name, Unknown: !s.backend.region.known()})
+	made := providers.CloudAddons{Addons: cloudAddons(s.cluster, region), OwnsNetwork: !s.adopted, HasDefaultClass: s.cluster.Addons.On[plan.CSI]}
+	ingress := s.cluster.Addons.Ingress
 	if len(ingress.Pools) == 0 {
 		return made, nil
 	}
 	for _, port := range plan.IngressPorts {
-		group := map[plan.Role]pulumi.StringInput{plan.ControlPlane: ids.ControlPlaneSecurityGroup, plan.Worker: ids.WorkerSecurityGroup}
-		rules, err := admitRanges(scope, "ingress-"+strconv.Itoa(port)+"-from", group[ingress.Pools[0].Role], port, ingress.Clients)
+		rules, err := admitRanges(s.scope, "ingress-"+strconv.Itoa(port)+"-from", s.roleGroups[ingress.Pools[0].Role], port, ingress.Clients)
 		if err != nil {
 			return made, err
 		}

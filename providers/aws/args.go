@@ -29,8 +29,9 @@ type Args struct {
 	// KmsKeyArn is the key that encrypts the disks, instead of the account's default for EBS. It cannot change later.
 	KmsKeyArn pulumi.StringInput `pulumi:"kmsKeyArn"`
 
-	// MemberSecurityGroupID is for an ApiEndpointPair on its own: a security group of your control planes, to which
-	// it adds rules that admit the load balancers. Without it, admit the VPC's range on 6443 and 50000 yourself.
+	// MemberSecurityGroupID is the security group of your own control planes, for an ApiEndpointPair on its own. The
+	// endpoint adds rules to it that admit the load balancers. Without it, admit the VPC's range on ports 6443 and 50000
+	// yourself.
 	MemberSecurityGroupID pulumi.StringInput `pulumi:"memberSecurityGroupId"`
 }
 

@@ -12,12 +12,15 @@ import (
 	"github.com/hatalos/pulumi-hatalos/providers"
 )
 
+// Name is the platform's.
+const Name = "aws"
+
 // userDataLimit is EC2's, in bytes before base64.
 const userDataLimit = 16 * 1024
 
 var defaultVPCRange = netip.MustParsePrefix("10.0.0.0/16")
 
-// backend holds the settled inputs, and what the checks have read from AWS.
+// backend holds the inputs, and what AWS said about them.
 type backend struct {
 	args *Args
 
@@ -29,29 +32,30 @@ type backend struct {
 	region region
 	// existing is nil when the cluster gets a new VPC.
 	existing *existingVPC
-	// images holds each pool's AMI by the pool's path.
-	images map[string]input.Value[string]
 }
 
-// New returns the AWS backend for one component.
-func New(args *Args) providers.Backend { return &backend{args: args} }
-
-func (b *backend) Inspect(in *providers.Inputs) plan.Platform {
-	b.ami = readID(in, "aws.ami", b.args.Ami, "ami-")
-	b.kmsKey = readID(in, "aws.kmsKeyArn", b.args.KmsKeyArn, "arn:")
-	b.memberGroup = readID(in, "aws.memberSecurityGroupId", b.args.MemberSecurityGroupID, "sg-")
-	for _, zone := range b.args.Zones {
+// Inspect reads and checks the settings, and looks up the region and an existing VPC.
+func Inspect(in *providers.Inputs, args *Args) providers.Backend {
+	b := &backend{
+		args:        args,
+		ami:         readID(in, "aws.ami", args.Ami, "ami-"),
+		kmsKey:      readID(in, "aws.kmsKeyArn", args.KmsKeyArn, "arn:"),
+		memberGroup: readID(in, "aws.memberSecurityGroupId", args.MemberSecurityGroupID, "sg-"),
+		region:      readRegion(in),
+	}
+	for _, zone := range args.Zones {
 		b.zones = append(b.zones, strings.ToLower(strings.TrimSpace(zone)))
 	}
 	slices.Sort(b.zones)
 	b.zones = slices.Compact(b.zones)
+	b.existing = readExistingVPC(in, args, b.region)
+	return b
+}
 
-	b.region = readRegion(in)
-	b.existing = readExistingVPC(in, b.args, b.region)
-
+func (b *backend) Describe() plan.Platform {
 	platform := plan.Platform{
-		Name:            "aws",
-		Kinds:           []plan.Kind{plan.NLB, plan.ELB},
+		Name:            Name,
+		Kinds:           []plan.Kind{networkKind, classicKind},
 		CreatesMachines: true,
 		CloudController: true,
 		UserDataLimit:   userDataLimit,
@@ -67,15 +71,7 @@ func (b *backend) Inspect(in *providers.Inputs) plan.Platform {
 	return platform
 }
 
-func (b *backend) ExistingNetwork(providers.Scope) (providers.Network, error) {
-	n := b.existing.network()
-	if input.Given(b.memberGroup) {
-		n.memberGroup = providers.StringOutput(b.memberGroup)
-	}
-	return n, nil
-}
-
-// readID settles an optional id, which AWS starts with a prefix that tells its type.
+// readID awaits an optional id, which AWS starts with a prefix that tells its type.
 func readID(in *providers.Inputs, path string, given pulumi.StringInput, prefix string) input.Value[string] {
 	id := in.String(path, given)
 	checkID(in, path, id, prefix)

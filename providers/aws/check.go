@@ -6,7 +6,10 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
 	"github.com/hatalos/pulumi-hatalos/internal/input"
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/desired"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 	"github.com/hatalos/pulumi-hatalos/providers"
 )
@@ -18,7 +21,7 @@ const (
 	minDiskGB, maxDiskGB = 20, 16384
 )
 
-func (b *backend) CheckCluster(in *providers.Inputs, cluster *plan.Cluster) []providers.Frozen {
+func (b *backend) CheckCluster(in *providers.Inputs, cluster *plan.Cluster) providers.Blueprint {
 	if input.Given(b.memberGroup) {
 		in.Addf("aws.memberSecurityGroupId", "is for an ApiEndpointPair on its own; a cluster makes its groups, so remove it")
 	}
@@ -32,7 +35,7 @@ func (b *backend) CheckCluster(in *providers.Inputs, cluster *plan.Cluster) []pr
 			in.Addf(pool.Path+".diskGb", "must be from %d to %d on AWS", minDiskGB, maxDiskGB)
 		}
 	}
-	b.findImages(in, cluster)
+	images := b.findImages(in, cluster)
 	checkAccess(in, cluster.Endpoint)
 	b.checkFamilies(in, cluster.Endpoint)
 	if b.existing == nil {
@@ -41,10 +44,17 @@ func (b *backend) CheckCluster(in *providers.Inputs, cluster *plan.Cluster) []pr
 		b.existing.checkEndpoint(in, cluster.Endpoint)
 		b.existing.checkCluster(in, cluster)
 	}
-	return b.frozen()
+	checkAddons(in, cluster)
+	return providers.Blueprint{
+		Frozen:   b.frozen(),
+		Disposal: desired.ShutDown,
+		NewSite: func(scope providers.Scope, _ pulumi.StringOutput) (providers.Site, error) {
+			return b.newSite(scope, cluster, images)
+		},
+	}
 }
 
-func (b *backend) CheckEndpoint(in *providers.Inputs, endpoint plan.Endpoint, members []providers.Member) {
+func (b *backend) CheckEndpoint(in *providers.Inputs, endpoint plan.Endpoint, members []providers.Member) providers.Network {
 	checkTags(in, "tags", in.Tags, nil, false)
 	checkAccess(in, endpoint)
 	b.checkFamilies(in, endpoint)
@@ -53,21 +63,22 @@ func (b *backend) CheckEndpoint(in *providers.Inputs, endpoint plan.Endpoint, me
 	} else {
 		b.existing.checkEndpoint(in, endpoint)
 	}
-	if input.Given(b.ami) {
-		in.Addf("aws.ami", "is for a cluster; an endpoint makes no machines, so remove it")
-	}
-	if input.Given(b.kmsKey) {
-		in.Addf("aws.kmsKeyArn", "is for a cluster; an endpoint makes no disks, so remove it")
-	}
+	in.RefuseForEndpoint(map[string]bool{"aws.ami": input.Given(b.ami), "aws.kmsKeyArn": input.Given(b.kmsKey)})
 	if endpoint.BootstrapVia == plan.Direct && !input.Given(b.memberGroup) {
 		in.Addf("aws.memberSecurityGroupId",
 			"is missing; with bootstrapVia direct, the members' own group is what enforces access.talosCidrs")
 	}
 	for _, member := range members {
-		if endpoint.Kind == plan.ELB && member.MachineID == nil {
+		if balancers[endpoint.Kind].takesInstances && member.MachineID == nil {
 			in.Addf(member.Path, "a classic ELB takes instances, not addresses; add the instance's id or use kind nlb")
 		}
 	}
+	if b.existing == nil {
+		return nil
+	}
+	n := b.existing.network()
+	n.memberGroup = providers.Optional(b.memberGroup)
+	return n
 }
 
 func (b *backend) frozen() []providers.Frozen {
@@ -219,11 +230,11 @@ func (v *existingVPC) checkPublicControlPlanes(in *providers.Inputs, pool *plan.
 
 // checkNodeNames refuses a network in which the cloud controller would not find its nodes by their private DNS names.
 func (v *existingVPC) checkNodeNames(in *providers.Inputs) {
-	if v.found != nil && !v.found.EnableDNSHostnames {
+	if v.found != nil && !v.found.EnableDnsHostnames {
 		in.Addf(vpcPath, "the cloud controller knows nodes by their private DNS names; enable DNS hostnames on %s", v.id)
 	}
 	for _, s := range slices.Concat(v.private, v.public) {
-		if s.found != nil && s.found.PrivateDNSHostnameTypeOnLaunch == "resource-name" {
+		if s.found != nil && s.found.PrivateDnsHostnameTypeOnLaunch == "resource-name" {
 			in.Addf(s.path, "%s names instances by id, which is unknown until they run; set its hostname type to ip-name", s.id)
 		}
 	}

@@ -5,9 +5,9 @@ import (
 	"net/netip"
 	"slices"
 
+	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws/ec2"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/hatalos/pulumi-hatalos/internal/bindings/aws"
 	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 	"github.com/hatalos/pulumi-hatalos/providers"
@@ -38,11 +38,11 @@ func (b *backend) describeFamilies(platform *plan.Platform) {
 // checkFamilies refuses IPv6 that the endpoint could not serve.
 func (b *backend) checkFamilies(in *providers.Inputs, endpoint plan.Endpoint) {
 	why := "the endpoint has IPv4 only; set " + dualStackPath + " to true, or remove the entry"
-	if endpoint.Kind == plan.ELB {
+	if balancers[endpoint.Kind].onlyIPv4 {
 		why = "a classic ELB in a VPC has IPv4 only; use kind nlb with " + dualStackPath + ", or remove the entry"
 	}
 	if b.args.DualStack {
-		if endpoint.Kind == plan.ELB {
+		if balancers[endpoint.Kind].onlyIPv4 {
 			in.Addf(dualStackPath, "a classic ELB in a VPC has IPv4 only; set endpoint.kind to nlb")
 		}
 		return
@@ -58,7 +58,7 @@ func (b *backend) checkFamilies(in *providers.Inputs, endpoint plan.Endpoint) {
 
 // findIPv6Range takes the VPC's first, which is the only one that the provider shows.
 func (v *existingVPC) findIPv6Range(in *providers.Inputs) {
-	block, err := netip.ParsePrefix(v.found.IPv6CIDRBlock)
+	block, err := netip.ParsePrefix(v.found.Ipv6CidrBlock)
 	if err != nil {
 		in.Addf(dualStackPath, "%s has no IPv6 range; give one to it and to each subnet, or remove this", v.id)
 		return
@@ -68,7 +68,7 @@ func (v *existingVPC) findIPv6Range(in *providers.Inputs) {
 		if s.found == nil {
 			continue
 		}
-		if own, _ := netip.ParsePrefix(s.found.IPv6CIDRBlock); !block.Overlaps(own) {
+		if own, _ := netip.ParsePrefix(s.found.Ipv6CidrBlock); !block.Overlaps(own) {
 			in.Addf(s.path, "%s has no IPv6 range within the VPC's %s, and %s needs one; give it a /64", s.id, block, dualStackPath)
 		}
 	}
@@ -93,28 +93,28 @@ func (n *network) ipv6Subnet(number int) pulumi.StringInput {
 }
 
 // newIPv6Routes sends public subnets through the internet gateway, and private ones through one that admits nothing.
-func (s *site) newIPv6Routes(gateway *aws.InternetGateway) error {
+func (s *site) newIPv6Routes(gateway *ec2.InternetGateway) error {
 	if !s.dualStack() {
 		return nil
 	}
-	egressOnly, err := aws.NewEgressOnlyInternetGateway(s.scope.Ctx, s.scope.Child("egress-gateway"), &aws.InternetGatewayArgs{
-		VpcID: s.id,
+	egressOnly, err := ec2.NewEgressOnlyInternetGateway(s.scope.Ctx, s.scope.Child("egress-gateway"), &ec2.EgressOnlyInternetGatewayArgs{
+		VpcId: s.id,
 		Tags:  tagsFor(s.scope, s.scope.Label),
 	}, s.scope.Options()...)
 	if err != nil {
 		return err
 	}
-	if err := s.routeIPv6(&s.public, "public", aws.RouteArgs{GatewayID: gateway.ID()}); err != nil {
+	if err := s.routeIPv6(&s.public, "public", ec2.RouteArgs{GatewayId: gateway.ID()}); err != nil {
 		return err
 	}
-	return s.routeIPv6(&s.private, "private", aws.RouteArgs{EgressOnlyGatewayID: egressOnly.ID()})
+	return s.routeIPv6(&s.private, "private", ec2.RouteArgs{EgressOnlyGatewayId: egressOnly.ID()})
 }
 
-func (s *site) routeIPv6(t *tier, name string, wayOut aws.RouteArgs) error {
+func (s *site) routeIPv6(t *tier, name string, wayOut ec2.RouteArgs) error {
 	for slot := range t.subnets {
 		args, table := wayOut, slotName(slot, name)
-		args.RouteTableID, args.DestinationIPv6CIDRBlock = s.routeTables[table], pulumi.String(anywhereIPv6)
-		route, err := aws.NewRoute(s.scope.Ctx, s.scope.Child(table, "default-ipv6"), &args, s.scope.Options()...)
+		args.RouteTableId, args.DestinationIpv6CidrBlock = s.routeTables[table], pulumi.String(anywhereIPv6)
+		route, err := ec2.NewRoute(s.scope.Ctx, s.scope.Child(table, "default-ipv6"), &args, s.scope.Options()...)
 		if err != nil {
 			return err
 		}
@@ -129,7 +129,7 @@ func (s *side) admitOwnIPv6(name string, api api) error {
 		return nil
 	}
 	args := tcpRule(s.group, api.port, "The VPC")
-	args.CIDRIPv6 = s.ipv6Range.ToStringOutput()
+	args.CidrIpv6 = s.ipv6Range.ToStringOutput()
 	rule, err := admit(s.scope, name+"-vpc-ipv6", args)
 	s.parts = append(s.parts, rule)
 	return err
@@ -144,8 +144,8 @@ func (n *network) addressType() pulumi.String {
 }
 
 // ipv6AddressOf returns the one address that the interface was made with.
-func ipv6AddressOf(nic *aws.NetworkInterface) pulumi.StringOutput {
-	return nic.IPv6Addresses.ApplyT(func(addresses []string) string {
+func ipv6AddressOf(nic *ec2.NetworkInterface) pulumi.StringOutput {
+	return nic.Ipv6Addresses.ApplyT(func(addresses []string) string {
 		if len(addresses) == 0 {
 			return ""
 		}

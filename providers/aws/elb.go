@@ -1,9 +1,10 @@
 package aws
 
 import (
+	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws/elb"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/hatalos/pulumi-hatalos/internal/bindings/aws"
+	"github.com/hatalos/pulumi-hatalos/internal/plan"
 	"github.com/hatalos/pulumi-hatalos/providers"
 )
 
@@ -11,10 +12,10 @@ import (
 // Talos API before bootstrap and whenever kube-apiserver is down, and one on 50000 would miss a dead kube-apiserver.
 func (s *side) newClassicBalancers() error {
 	subnets, _ := s.subnets()
-	var balancers []*aws.ClassicBalancer
+	var made []*elb.LoadBalancer
 	for _, api := range s.apis {
 		name := s.name + "-" + api.name
-		balancer, err := aws.NewClassicBalancer(s.scope.Ctx, s.scope.Child(name), &aws.ClassicBalancerArgs{
+		balancer, err := elb.NewLoadBalancer(s.scope.Ctx, s.scope.Child(name), &elb.LoadBalancerArgs{
 			Name:                      s.awsName(name),
 			Internal:                  pulumi.Bool(s.internal),
 			Subnets:                   subnets,
@@ -23,31 +24,31 @@ func (s *side) newClassicBalancers() error {
 			IdleTimeout:               pulumi.Int(idleSeconds),
 			ConnectionDraining:        pulumi.Bool(true),
 			ConnectionDrainingTimeout: pulumi.Int(drainSeconds),
-			Listeners: []aws.ClassicListener{{
-				LBProtocol: pulumi.String("tcp"), LBPort: pulumi.Int(api.port),
+			Listeners: elb.LoadBalancerListenerArray{elb.LoadBalancerListenerArgs{
+				LbProtocol: pulumi.String("tcp"), LbPort: pulumi.Int(api.port),
 				InstanceProtocol: pulumi.String("tcp"), InstancePort: pulumi.Int(api.memberPort),
 			}},
-			HealthCheck: &aws.ClassicHealthCheck{
+			HealthCheck: &elb.LoadBalancerHealthCheckArgs{
 				Target:             pulumi.Sprintf("TCP:%d", api.memberPort),
-				Interval:           pulumi.Int(checkIntervalSeconds),
-				Timeout:            pulumi.Int(checkTimeoutSeconds),
-				HealthyThreshold:   pulumi.Int(checkThreshold),
-				UnhealthyThreshold: pulumi.Int(checkThreshold),
+				Interval:           pulumi.Int(plan.CheckIntervalSeconds),
+				Timeout:            pulumi.Int(plan.CheckTimeoutSeconds),
+				HealthyThreshold:   pulumi.Int(plan.CheckThreshold),
+				UnhealthyThreshold: pulumi.Int(plan.CheckThreshold),
 			},
 			Tags: tagsFor(s.scope, s.scope.Label+"-"+name),
 		}, s.balancerOptions()...)
 		if err != nil {
 			return err
 		}
-		balancers = append(balancers, balancer)
-		s.hosts = append(s.hosts, s.host(balancer.DNSName, balancer.Subnets))
+		made = append(made, balancer)
+		s.hosts = append(s.hosts, s.host(balancer.DnsName, balancer.Subnets))
 	}
 	// Instances are attached one by one, since they need the ELB's name before they can boot.
 	s.attach = func(member providers.Member) ([]pulumi.Resource, error) {
 		var attachments []pulumi.Resource
 		for i, api := range s.apis {
-			attachment, err := aws.NewClassicAttachment(s.scope.Ctx, s.scope.Child(s.name, api.name, member.Key),
-				&aws.ClassicAttachmentArgs{ELB: balancers[i].ID(), Instance: member.MachineID}, s.scope.Options()...)
+			attachment, err := elb.NewAttachment(s.scope.Ctx, s.scope.Child(s.name, api.name, member.Key),
+				&elb.AttachmentArgs{Elb: made[i].ID(), Instance: member.MachineID}, s.scope.Options()...)
 			if err != nil {
 				return nil, err
 			}

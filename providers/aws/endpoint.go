@@ -6,24 +6,35 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws/vpc"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/hatalos/pulumi-hatalos/internal/bindings/aws"
 	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 	"github.com/hatalos/pulumi-hatalos/providers"
 )
 
-// These are the quickest checks that AWS allows: a dead member is out after two misses, in about ten seconds. They are
-// TCP checks, because Talos answers an HTTPS one with 401.
 const (
-	checkIntervalSeconds = 5
-	checkTimeoutSeconds  = 3
-	checkThreshold       = 2
 	// idleSeconds spares quiet watches and log streams.
 	idleSeconds  = 3600
 	drainSeconds = 30
 )
+
+// The kinds of endpoint.
+var (
+	networkKind = plan.Kind{Name: "nlb", Balanced: true}
+	classicKind = plan.Kind{Name: "elb", Balanced: true}
+)
+
+// balancers says what each kind can do, and how one side of it is built.
+var balancers = map[plan.Kind]struct {
+	// onlyIPv4 rules out a dual-stack endpoint. takesInstances means that members are named by id, and not by address.
+	onlyIPv4, takesInstances bool
+	build                    func(*side) error
+}{
+	networkKind: {build: (*side).newNetworkBalancer},
+	classicKind: {build: (*side).newClassicBalancers, onlyIPv4: true, takesInstances: true},
+}
 
 // api is one of the two APIs of the control planes.
 type api struct {
@@ -84,14 +95,10 @@ func (n *network) NewEndpoint(scope providers.Scope, wanted plan.Endpoint) (prov
 		e.external = &side{network: n, scope: scope, name: "ext", apis: balanced}
 	}
 	for _, s := range e.sides() {
-		build := s.newNetworkBalancer
-		if wanted.Kind == plan.ELB {
-			build = s.newClassicBalancers
-		}
 		if err := s.newFirewall(); err != nil {
 			return nil, err
 		}
-		if err := build(); err != nil {
+		if err := balancers[wanted.Kind].build(s); err != nil {
 			return nil, err
 		}
 		e.parts = append(e.parts, s.parts...)
@@ -157,15 +164,15 @@ func (s *side) newFirewall() (err error) {
 
 // openMembers lets connections and health checks out of the load balancer and into the members.
 func (s *side) openMembers(name string, port int) error {
-	out := &aws.SecurityGroupEgressRuleArgs{
-		SecurityGroupID: s.group,
-		IPProtocol:      pulumi.String(plan.TCP),
+	out := &vpc.SecurityGroupEgressRuleArgs{
+		SecurityGroupId: s.group,
+		IpProtocol:      pulumi.String(plan.TCP),
 		FromPort:        pulumi.Int(port),
 		ToPort:          pulumi.Int(port),
-		CIDRIPv4:        providers.StringOutput(s.addresses),
+		CidrIpv4:        providers.StringOutput(s.addresses),
 		Tags:            tagsFor(s.scope, s.scope.Label+"-"+name+"-to-members"),
 	}
-	egress, err := aws.NewSecurityGroupEgressRule(s.scope.Ctx, s.scope.Child(name, "to-members"), out, s.scope.Options()...)
+	egress, err := vpc.NewSecurityGroupEgressRule(s.scope.Ctx, s.scope.Child(name, "to-members"), out, s.scope.Options()...)
 	if err != nil {
 		return err
 	}
@@ -174,7 +181,7 @@ func (s *side) openMembers(name string, port int) error {
 		return nil
 	}
 	in := tcpRule(s.memberGroup, port, "API load balancer")
-	in.ReferencedSecurityGroupID = s.group
+	in.ReferencedSecurityGroupId = s.group
 	ingress, err := admit(s.scope, "member-from-"+name, in)
 	s.parts = append(s.parts, ingress)
 	return err

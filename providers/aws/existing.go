@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws/ec2"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/hatalos/pulumi-hatalos/internal/bindings/aws"
 	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/problem"
 	"github.com/hatalos/pulumi-hatalos/providers"
@@ -24,7 +24,7 @@ const (
 type existingVPC struct {
 	id input.Value[string]
 	// found is nil when the VPC could not be looked up.
-	found *aws.VpcInfo
+	found *ec2.LookupVpcResult
 	// addresses is the one of the VPC's ranges that holds the nodes.
 	addresses input.Value[netip.Prefix]
 	// ipv6 is its counterpart, and zero without dualStack.
@@ -36,7 +36,7 @@ type existingSubnet struct {
 	path string
 	id   input.Value[string]
 	// found is nil when the subnet could not be looked up.
-	found *aws.SubnetInfo
+	found *ec2.LookupSubnetResult
 }
 
 func (s existingSubnet) zone() input.Value[string] {
@@ -84,12 +84,12 @@ func readExistingVPC(in *providers.Inputs, args *Args, r region) *existingVPC {
 	}
 
 	if checkID(in, vpcPath, v.id, "vpc-") && r.known() {
-		found, err := aws.LookupVpc(in.Ctx, v.id.V, pulumi.Parent(in.Parent))
+		found, err := ec2.LookupVpc(in.Ctx, &ec2.LookupVpcArgs{Id: &v.id.V}, pulumi.Parent(in.Parent))
 		if err != nil {
 			in.Addf(vpcPath, "%s cannot be read in %s; check the id and the provider's region: %v", v.id, r.name, err)
 			return v
 		}
-		v.found = &found
+		v.found = found
 		v.findRange(in)
 		if args.DualStack {
 			v.findIPv6Range(in)
@@ -108,19 +108,19 @@ func (v *existingVPC) readSubnets(
 		}
 		s := existingSubnet{path: problem.Index(listPath, i), id: id}
 		if checkID(in, s.path, id, "subnet-") && r.known() {
-			found, err := aws.LookupSubnet(in.Ctx, id.V, pulumi.Parent(in.Parent))
+			found, err := ec2.LookupSubnet(in.Ctx, &ec2.LookupSubnetArgs{Id: &id.V}, pulumi.Parent(in.Parent))
 			switch {
 			case err != nil:
 				in.Addf(s.path, "%s cannot be read in %s; check the id and the provider's region: %v", id, r.name, err)
-			case v.id.V != "" && found.VpcID != v.id.V:
-				in.Addf(s.path, "%s belongs to %s; list subnets of %s", id, found.VpcID, v.id)
-			case found.CIDRBlock == "":
+			case v.id.V != "" && found.VpcId != v.id.V:
+				in.Addf(s.path, "%s belongs to %s; list subnets of %s", id, found.VpcId, v.id)
+			case found.CidrBlock == "":
 				in.Addf(s.path, "%s has no IPv4 range; list a subnet that has one", id)
 			case slices.Contains(subnets.zones().Known(), found.AvailabilityZone):
 				in.Addf(s.path, "%s is a second subnet in %s, and a load balancer takes one a zone; remove one",
 					id, found.AvailabilityZone)
 			default:
-				s.found = &found
+				s.found = found
 			}
 		}
 		subnets = append(subnets, s)
@@ -135,9 +135,9 @@ func (v *existingVPC) findRange(in *providers.Inputs) {
 		if s.found == nil {
 			continue
 		}
-		own, _ := netip.ParsePrefix(s.found.CIDRBlock)
-		for _, association := range v.found.CIDRBlockAssociations {
-			block, err := netip.ParsePrefix(association.CIDRBlock)
+		own, _ := netip.ParsePrefix(s.found.CidrBlock)
+		for _, association := range v.found.CidrBlockAssociations {
+			block, err := netip.ParsePrefix(association.CidrBlock)
 			switch {
 			case err != nil || !block.Overlaps(own):
 			case v.addresses.Unknown:

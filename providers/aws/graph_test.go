@@ -4,11 +4,13 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/hatalos/pulumi-hatalos/components"
+	"github.com/hatalos/pulumi-hatalos/internal/dev/graphtest"
 	"github.com/hatalos/pulumi-hatalos/providers/aws"
 )
 
@@ -210,4 +212,32 @@ func TestTheCallersProviderIsUsedThroughout(t *testing.T) {
 		}
 	}
 	assert.Zero(t, a.defaultProviderCalls.Load())
+}
+
+// thinMocks are a user's own, which answer every lookup with the same few properties.
+type thinMocks map[string]any
+
+func (thinMocks) NewResource(args pulumi.MockResourceArgs) (string, resource.PropertyMap, error) {
+	state := args.Inputs.Copy()
+	state["contract"], state["privateIp"] = resource.NewProperty("v1.12"), resource.NewProperty("10.0.0.9")
+	return args.Name, state, nil
+}
+
+func (m thinMocks) Call(pulumi.MockCallArgs) (resource.PropertyMap, error) {
+	return resource.NewPropertyMapFromMap(m), nil
+}
+
+func TestMocksMayAnswerWithLessThanAWS(t *testing.T) {
+	for _, answer := range []thinMocks{{}, {"id": "us-east-1"}, {"names": []any{"us-east-1a"}}, {"id": "us-east-1", "names": []any{"us-east-1a"}}} {
+		assert.NotPanics(t, func() {
+			_ = pulumi.RunErr(func(ctx *pulumi.Context) error {
+				_, err := components.NewHATalosCluster(ctx, "prod", &components.HATalosClusterArgs{
+					TalosVersion: "v1.12.6", KubernetesVersion: "1.34.3", AWS: &components.AWSArgs{}, Secrets: pulumi.String(graphtest.Secrets()),
+					Endpoint:      &components.EndpointArgs{Public: new(false)},
+					ControlPlanes: []components.PoolArgs{{Count: 1, Size: pulumi.String("m6i.large")}},
+				})
+				return err
+			}, pulumi.WithMocks("project", "stack", answer))
+		}, answer)
+	}
 }

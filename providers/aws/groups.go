@@ -5,9 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws/ec2"
+	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws/vpc"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/hatalos/pulumi-hatalos/internal/bindings/aws"
 	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 	"github.com/hatalos/pulumi-hatalos/providers"
@@ -20,10 +21,10 @@ func (n *network) newGroup(
 ) (pulumi.StringOutput, error) {
 	ctx := scope.Ctx
 	seed := strings.Join([]string{ctx.Organization(), ctx.Project(), ctx.Stack(), scope.Name}, "::")
-	group, err := aws.NewSecurityGroup(ctx, scope.Child(purpose), &aws.SecurityGroupArgs{
+	group, err := ec2.NewSecurityGroup(ctx, scope.Child(purpose), &ec2.SecurityGroupArgs{
 		Name:        pulumi.String(physicalName(scope.Label, purpose, seed, groupNameLimit)),
 		Description: pulumi.String(description),
-		VpcID:       n.id,
+		VpcId:       n.id,
 		Tags:        tags,
 	}, scope.Options(keep("name", "description"))...)
 	if err != nil {
@@ -45,20 +46,20 @@ func (s *site) newGroups() (err error) {
 	if s.nodeGroup, err = s.newGroup(s.scope, "node", "Every Talos node", s.ownedTags(s.scope.Label+"-node")); err != nil {
 		return err
 	}
-	err = s.letOut("node-to-anywhere", &aws.SecurityGroupEgressRuleArgs{CIDRIPv4: pulumi.String(anywhere)})
+	err = s.letOut("node-to-anywhere", &vpc.SecurityGroupEgressRuleArgs{CidrIpv4: pulumi.String(anywhere)})
 	if err == nil && s.dualStack() {
-		err = s.letOut("node-to-anywhere-ipv6", &aws.SecurityGroupEgressRuleArgs{CIDRIPv6: pulumi.String(anywhereIPv6)})
+		err = s.letOut("node-to-anywhere-ipv6", &vpc.SecurityGroupEgressRuleArgs{CidrIpv6: pulumi.String(anywhereIPv6)})
 	}
 	if err != nil {
 		return err
 	}
 
 	for _, rule := range s.cluster.NodeRules() {
-		made, err := admit(s.scope, rule.Name, &aws.SecurityGroupIngressRuleArgs{
-			SecurityGroupID:           s.roleGroups[rule.To],
-			ReferencedSecurityGroupID: s.roleGroups[rule.From],
+		made, err := admit(s.scope, rule.Name, &vpc.SecurityGroupIngressRuleArgs{
+			SecurityGroupId:           s.roleGroups[rule.To],
+			ReferencedSecurityGroupId: s.roleGroups[rule.From],
 			Description:               pulumi.String(rule.Description),
-			IPProtocol:                pulumi.String(rule.Protocol),
+			IpProtocol:                pulumi.String(rule.Protocol),
 			FromPort:                  pulumi.Int(rule.FirstPort),
 			ToPort:                    pulumi.Int(rule.LastPort),
 		})
@@ -71,24 +72,24 @@ func (s *site) newGroups() (err error) {
 }
 
 // letOut lets every node call a destination, by any protocol.
-func (s *site) letOut(name string, to *aws.SecurityGroupEgressRuleArgs) error {
-	to.SecurityGroupID, to.IPProtocol, to.Tags = s.nodeGroup, pulumi.String("-1"), tagsFor(s.scope, s.scope.Label+"-"+name)
-	rule, err := aws.NewSecurityGroupEgressRule(s.scope.Ctx, s.scope.Child(name), to, s.scope.Options()...)
+func (s *site) letOut(name string, to *vpc.SecurityGroupEgressRuleArgs) error {
+	to.SecurityGroupId, to.IpProtocol, to.Tags = s.nodeGroup, pulumi.String("-1"), tagsFor(s.scope, s.scope.Label+"-"+name)
+	rule, err := vpc.NewSecurityGroupEgressRule(s.scope.Ctx, s.scope.Child(name), to, s.scope.Options()...)
 	s.egress = append(s.egress, rule)
 	return err
 }
 
-func admit(scope providers.Scope, name string, args *aws.SecurityGroupIngressRuleArgs, opts ...pulumi.ResourceOption) (pulumi.Resource, error) {
+func admit(scope providers.Scope, name string, args *vpc.SecurityGroupIngressRuleArgs, opts ...pulumi.ResourceOption) (pulumi.Resource, error) {
 	args.Tags = tagsFor(scope, scope.Label+"-"+name)
-	return aws.NewSecurityGroupIngressRule(scope.Ctx, scope.Child(name), args, scope.Options(opts...)...)
+	return vpc.NewSecurityGroupIngressRule(scope.Ctx, scope.Child(name), args, scope.Options(opts...)...)
 }
 
 // tcpRule returns a rule for one port of a group, with its source left to the caller.
-func tcpRule(group pulumi.StringInput, port int, description string) *aws.SecurityGroupIngressRuleArgs {
-	return &aws.SecurityGroupIngressRuleArgs{
-		SecurityGroupID: group,
+func tcpRule(group pulumi.StringInput, port int, description string) *vpc.SecurityGroupIngressRuleArgs {
+	return &vpc.SecurityGroupIngressRuleArgs{
+		SecurityGroupId: group,
 		Description:     pulumi.String(description),
-		IPProtocol:      pulumi.String(plan.TCP),
+		IpProtocol:      pulumi.String(plan.TCP),
 		FromPort:        pulumi.Int(port),
 		ToPort:          pulumi.Int(port),
 	}
@@ -109,9 +110,9 @@ func admitRanges(
 		}
 		args := tcpRule(group, port, "Allow-list")
 		if source.V.Addr().Is6() {
-			args.CIDRIPv6 = providers.StringOutput(source)
+			args.CidrIpv6 = providers.StringOutput(source)
 		} else {
-			args.CIDRIPv4 = providers.StringOutput(source)
+			args.CidrIpv4 = providers.StringOutput(source)
 		}
 		rule, err := admit(scope, entries[i].Name, args, entries[i].Aliases)
 		if err != nil {

@@ -4,9 +4,9 @@ import (
 	"encoding/json"
 	"slices"
 
+	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws/iam"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/hatalos/pulumi-hatalos/internal/bindings/aws"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 )
 
@@ -61,7 +61,7 @@ func (s *site) newProfiles() error {
 		name := accountWideName(s.scope.Label, string(role), s.seed(), roleNameLimit)
 		// These show their own names, and IAM would take a Name tag for a second of a user's "name".
 		tags := pulumi.ToStringMap(s.scope.Tags)
-		iamRole, err := aws.NewRole(ctx, child, &aws.RoleArgs{
+		iamRole, err := iam.NewRole(ctx, child, &iam.RoleArgs{
 			Name: name, AssumeRolePolicy: pulumi.String(trustEC2), Tags: tags,
 		}, s.scope.Options(keep("name"))...)
 		if err != nil {
@@ -71,13 +71,13 @@ func (s *site) newProfiles() error {
 		if err != nil {
 			return err
 		}
-		policy, err := aws.NewRolePolicy(ctx, child, &aws.RolePolicyArgs{
+		policy, err := iam.NewRolePolicy(ctx, child, &iam.RolePolicyArgs{
 			Name: pulumi.String("cloud-controller"), Role: iamRole.Name, Policy: pulumi.String(document),
 		}, s.scope.Options()...)
 		if err != nil {
 			return err
 		}
-		profile, err := aws.NewInstanceProfile(ctx, child, &aws.InstanceProfileArgs{
+		profile, err := iam.NewInstanceProfile(ctx, child, &iam.InstanceProfileArgs{
 			Name: name, Role: iamRole.Name, Tags: tags,
 		}, s.scope.Options(keep("name"), pulumi.DependsOn([]pulumi.Resource{policy}))...)
 		if err != nil {

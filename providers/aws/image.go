@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws/ec2"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/hatalos/pulumi-hatalos/internal/bindings/aws"
 	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 	"github.com/hatalos/pulumi-hatalos/internal/talosversion"
@@ -19,25 +19,26 @@ const talosAMIOwner = "540036508848"
 // minMemoryMiB is what Talos needs for each role.
 var minMemoryMiB = map[plan.Role]int{plan.ControlPlane: 2048, plan.Worker: 1024}
 
-// findImages checks each pool's instance type and chooses its AMI.
-func (b *backend) findImages(in *providers.Inputs, cluster *plan.Cluster) {
-	b.images = map[string]input.Value[string]{}
+// findImages checks each pool's instance type, and returns its AMI by the pool's path.
+func (b *backend) findImages(in *providers.Inputs, cluster *plan.Cluster) map[string]input.Value[string] {
+	images := map[string]input.Value[string]{}
 	official := map[string]input.Value[string]{"": {Unknown: true}}
 	for _, pool := range cluster.Pools {
 		checkID(in, pool.Path+".image", pool.Image, "ami-")
 		arch := b.readArchitecture(in, cluster, pool)
 		switch {
 		case input.Given(pool.Image):
-			b.images[pool.Path] = pool.Image
+			images[pool.Path] = pool.Image
 		case input.Given(b.ami):
-			b.images[pool.Path] = b.ami
+			images[pool.Path] = b.ami
 		default:
 			if _, asked := official[arch]; !asked {
 				official[arch] = b.findOfficialAMI(in, cluster, arch)
 			}
-			b.images[pool.Path] = official[arch]
+			images[pool.Path] = official[arch]
 		}
 	}
+	return images
 }
 
 // readArchitecture returns Talos's name for the architecture of a pool's instance type, or "" if it is not known.
@@ -46,7 +47,7 @@ func (b *backend) readArchitecture(in *providers.Inputs, cluster *plan.Cluster, 
 	if pool.Size.V == "" || !b.region.known() {
 		return ""
 	}
-	found, err := aws.LookupInstanceType(in.Ctx, pool.Size.V, pulumi.Parent(in.Parent))
+	found, err := ec2.GetInstanceType(in.Ctx, &ec2.GetInstanceTypeArgs{InstanceType: pool.Size.V}, pulumi.Parent(in.Parent))
 	if err != nil {
 		in.Addf(path, "%q was not found among the instance types of %s; use one such as m6i.large: %v",
 			pool.Size, b.region.name, err)
@@ -78,20 +79,20 @@ func (b *backend) findOfficialAMI(in *providers.Inputs, cluster *plan.Cluster, a
 		return input.Value[string]{Unknown: true} // talosVersion has been refused.
 	}
 	name := fmt.Sprintf("talos-v%s-%s-%s", cluster.Talos, b.region.name, arch)
-	found, err := aws.LookupImages(in.Ctx, aws.ImageQuery{
+	found, err := ec2.GetAmiIds(in.Ctx, &ec2.GetAmiIdsArgs{
 		Owners:  []string{talosAMIOwner},
-		Filters: []aws.Filter{{Name: "name", Values: []string{name}}},
+		Filters: []ec2.GetAmiIdsFilter{{Name: "name", Values: []string{name}}},
 		// AWS deprecates every public AMI after two years, and it still boots.
-		IncludeDeprecated: true,
+		IncludeDeprecated: new(true),
 	}, pulumi.Parent(in.Parent))
 	switch {
 	case err != nil:
 		in.Addf("talosVersion", "the AMI %s cannot be looked up; allow ec2:DescribeImages, or set aws.ami: %v", name, err)
-	case len(found.IDs) == 0:
+	case len(found.Ids) == 0:
 		in.Addf("talosVersion", "Sidero Labs (account %s) has no AMI named %s; "+
 			"use a version that is published in this region, or set aws.ami", talosAMIOwner, name)
 	default:
-		return input.Of(found.IDs[0])
+		return input.Of(found.Ids[0])
 	}
 	return input.Value[string]{Unknown: true}
 }

@@ -1,42 +1,46 @@
 package aws
 
 import (
+	"net/netip"
+
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
+	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 	"github.com/hatalos/pulumi-hatalos/providers"
 )
 
-// Perimeter adds a control-plane ingress's rules to the control planes' security group.
-type Perimeter struct{}
+// Ingress adds a control-plane ingress's rules to the control planes' security group.
+type Ingress struct{}
 
-// CheckIngress implements providers.Perimeter.
-func (Perimeter) CheckIngress(in *providers.Inputs, ingress *plan.ControlPlaneIngress) {
+// CheckIngress implements providers.IngressBackend.
+func (Ingress) CheckIngress(in *providers.Inputs, ingress *plan.ControlPlaneIngress) input.Value[netip.Addr] {
 	if ingress.Mode == plan.IngressVIP {
 		in.Addf("mode", "a VPC has no layer 2 in which a VIP could move; "+plan.OtherIngressModes)
 	}
+	return ingress.VIP
 }
 
-// OpenIngress implements providers.Perimeter.
-func (Perimeter) OpenIngress(scope providers.Scope, ingress *plan.ControlPlaneIngress) (providers.Passage, error) {
-	var passage providers.Passage
+// OpenIngress implements providers.IngressBackend.
+func (Ingress) OpenIngress(scope providers.Scope, ingress *plan.ControlPlaneIngress) (providers.IngressOpening, error) {
+	var opening providers.IngressOpening
 	for _, firewall := range ingress.Cluster.Firewalls {
 		group := providers.StringOutput(firewall.Groups[plan.ControlPlane])
 		rules, err := admitRanges(scope, "https-from", group, ingress.HostPort, ingress.Allowed)
 		if err != nil {
-			return passage, err
+			return opening, err
 		}
-		passage.Resources = append(passage.Resources, rules...)
+		opening.Resources = append(opening.Resources, rules...)
 
 		for _, rule := range ingress.NodeRules() {
 			args := tcpRule(group, rule.FirstPort, rule.Description)
-			args.IPProtocol, args.ReferencedSecurityGroupID = pulumi.String(rule.Protocol), providers.StringOutput(firewall.Groups[rule.From])
+			args.IpProtocol, args.ReferencedSecurityGroupId = pulumi.String(rule.Protocol), providers.StringOutput(firewall.Groups[rule.From])
 			made, err := admit(scope, rule.Name, args)
 			if err != nil {
-				return passage, err
+				return opening, err
 			}
-			passage.Resources = append(passage.Resources, made)
+			opening.Resources = append(opening.Resources, made)
 		}
 	}
-	return passage, nil
+	return opening, nil
 }

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws/ec2"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/hatalos/pulumi-hatalos/internal/bindings/aws"
 	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 	"github.com/hatalos/pulumi-hatalos/providers"
@@ -15,9 +15,9 @@ import (
 
 const defaultDiskGB = 50
 
-// reservation is what a node keeps when its instance goes.
-type reservation struct {
-	nic *aws.NetworkInterface
+// networkCard is what a node keeps when its instance goes.
+type networkCard struct {
+	nic *ec2.NetworkInterface
 	// wayOut must exist before the instance, which pulls images as it boots.
 	wayOut []pulumi.Resource
 }
@@ -54,61 +54,54 @@ func (s *site) subnetFor(node plan.Node) pulumi.StringOutput {
 	}).(pulumi.StringOutput)
 }
 
-func (s *site) nodeOptions(node plan.Node, more ...pulumi.ResourceOption) []pulumi.ResourceOption {
-	if node.Pool.Role == plan.ControlPlane {
-		return s.scope.Protected(more...)
-	}
-	return s.scope.Options(more...)
-}
-
-func (s *site) Reserve(node plan.Node) (providers.Slot, error) {
+func (s *site) Reserve(node plan.Node) (providers.Reservation, error) {
 	tags := tagsFor(s.scope, node.Hostname, node.Pool.Tags)
-	args := &aws.NetworkInterfaceArgs{
-		SubnetID:       s.subnetFor(node),
+	args := &ec2.NetworkInterfaceArgs{
+		SubnetId:       s.subnetFor(node),
 		SecurityGroups: pulumi.StringArray{s.roleGroups[node.Pool.Role], s.nodeGroup},
 		Tags:           tags,
 	}
 	if s.dualStack() {
-		args.IPv6AddressCount = pulumi.Int(1)
+		args.Ipv6AddressCount = pulumi.Int(1)
 	}
-	nic, err := aws.NewNetworkInterface(s.scope.Ctx, s.scope.Child(node.Key, "interface"), args, s.nodeOptions(node, keep("subnetId"))...)
+	nic, err := ec2.NewNetworkInterface(s.scope.Ctx, s.scope.Child(node.Key, "interface"), args, s.scope.OptionsFor(node, keep("subnetId"))...)
 	if err != nil {
-		return providers.Slot{}, err
+		return providers.Reservation{}, err
 	}
 	if node.Pool.Role == plan.ControlPlane {
-		s.controlPlaneSubnets = append(s.controlPlaneSubnets, nic.SubnetID)
+		s.controlPlaneSubnets = append(s.controlPlaneSubnets, nic.SubnetId)
 	}
-	slot := providers.Slot{Address: nic.PrivateIP}
+	reserved := providers.Reservation{Address: nic.PrivateIp}
 	if s.cluster.CloudController {
-		slot.PlatformName = nic.PrivateDNSName
+		reserved.PlatformName = nic.PrivateDnsName
 	}
 	if s.dualStack() {
-		slot.IPv6Address = ipv6AddressOf(nic)
+		reserved.IPv6Address = ipv6AddressOf(nic)
 	}
 	wayOut := slices.Concat(s.tierOf(node.Pool).routing, s.egress)
 
 	if isPublic(s.cluster, node.Pool) {
-		address, err := aws.NewEip(s.scope.Ctx, s.scope.Child(node.Key, "address"), &aws.EipArgs{
+		address, err := ec2.NewEip(s.scope.Ctx, s.scope.Child(node.Key, "address"), &ec2.EipArgs{
 			Domain:           pulumi.String("vpc"),
 			NetworkInterface: nic.ID(),
 			Tags:             tags,
-		}, s.nodeOptions(node, pulumi.DependsOn(s.public.routing))...)
+		}, s.scope.OptionsFor(node, pulumi.DependsOn(s.public.routing))...)
 		if err != nil {
-			return providers.Slot{}, err
+			return providers.Reservation{}, err
 		}
-		slot.PublicAddress, slot.PublicIPv6Address = address.PublicIP, slot.IPv6Address
+		reserved.PublicAddress, reserved.PublicIPv6Address = address.PublicIp, reserved.IPv6Address
 		wayOut = append(wayOut, address)
 	}
-	s.reserved[node.Key] = reservation{nic: nic, wayOut: wayOut}
-	return slot, nil
+	s.reserved[node.Key] = networkCard{nic: nic, wayOut: wayOut}
+	return reserved, nil
 }
 
-func (s *site) Boot(node plan.Node, config pulumi.StringOutput) (providers.Machine, error) {
+func (s *site) Boot(node plan.Node, config pulumi.StringOutput) (providers.Server, error) {
 	pool, reserved := node.Pool, s.reserved[node.Key]
 	userData := config.ApplyT(func(config string) (string, error) {
 		return providers.UserData(node.Hostname, config, userDataLimit)
 	})
-	disk := &aws.RootBlockDevice{
+	disk := &ec2.InstanceRootBlockDeviceArgs{
 		VolumeType:          pulumi.String("gp3"),
 		VolumeSize:          pulumi.Int(diskGB(pool)),
 		Encrypted:           pulumi.Bool(true),
@@ -116,26 +109,26 @@ func (s *site) Boot(node plan.Node, config pulumi.StringOutput) (providers.Machi
 		Tags:                tagsFor(s.scope, node.Hostname, pool.Tags),
 	}
 	if input.Given(s.backend.kmsKey) {
-		disk.KMSKeyID = providers.StringOutput(s.backend.kmsKey)
+		disk.KmsKeyId = providers.StringOutput(s.backend.kmsKey)
 	}
-	args := &aws.InstanceArgs{
-		AMI:            providers.StringOutput(s.backend.images[pool.Path]),
+	args := &ec2.InstanceArgs{
+		Ami:            providers.StringOutput(s.images[pool.Path]),
 		InstanceType:   providers.StringOutput(pool.Size),
 		UserDataBase64: pulumi.ToSecret(userData).(pulumi.StringOutput),
-		NetworkInterfaces: []aws.InstanceInterface{{
-			DeviceIndex: pulumi.Int(0), NetworkInterfaceID: reserved.nic.ID(), DeleteOnTermination: pulumi.Bool(false),
+		NetworkInterfaces: ec2.InstanceNetworkInterfaceArray{ec2.InstanceNetworkInterfaceArgs{
+			DeviceIndex: pulumi.Int(0), NetworkInterfaceId: reserved.nic.ID(), DeleteOnTermination: pulumi.Bool(false),
 		}},
 		RootBlockDevice: disk,
 		// A control plane's user data holds the cluster's keys. One hop keeps it from pods outside the host's network.
-		MetadataOptions: &aws.MetadataOptions{
-			HTTPEndpoint: pulumi.String("enabled"), HTTPTokens: pulumi.String("required"), HTTPPutResponseHopLimit: pulumi.Int(1),
+		MetadataOptions: &ec2.InstanceMetadataOptionsArgs{
+			HttpEndpoint: pulumi.String("enabled"), HttpTokens: pulumi.String("required"), HttpPutResponseHopLimit: pulumi.Int(1),
 		},
 		Tags: s.ownedTags(node.Hostname, pool.Tags),
 	}
 	if profile, ok := s.profiles[pool.Role]; ok {
-		args.IAMInstanceProfile = profile
+		args.IamInstanceProfile = profile
 	}
-	instance, err := aws.NewInstance(s.scope.Ctx, s.scope.Child(node.Key), args, s.nodeOptions(node,
+	instance, err := ec2.NewInstance(s.scope.Ctx, s.scope.Child(node.Key), args, s.scope.OptionsFor(node,
 		pulumi.DependsOn(reserved.wayOut),
 		keep("ami", "userDataBase64", "instanceType", "rootBlockDevice.volumeSize", "rootBlockDevice.kmsKeyId"),
 		// An interface serves one instance at a time.
@@ -143,36 +136,36 @@ func (s *site) Boot(node plan.Node, config pulumi.StringOutput) (providers.Machi
 		pulumi.AdditionalSecretOutputs([]string{"userData", "userDataBase64"}),
 	)...)
 	if err != nil {
-		return providers.Machine{}, err
+		return providers.Server{}, err
 	}
-	return providers.Machine{
+	return providers.Server{
 		ID:        instance.ID().ToStringOutput(),
-		Server:    instance,
+		Resource:  instance,
 		Resources: append(slices.Clone(s.rules), instance),
-		Shape:     s.shape(node, instance),
+		Immutable: s.immutableSettings(node, instance),
 	}, nil
 }
 
 func diskGB(pool *plan.Pool) int { return cmp.Or(pool.DiskGB, defaultDiskGB) }
 
-func (s *site) shape(node plan.Node, instance *aws.Instance) []providers.Trait {
+func (s *site) immutableSettings(node plan.Node, instance *ec2.Instance) []providers.ImmutableSetting {
 	pool := node.Pool
 	public := isPublic(s.cluster, pool)
-	builtPublic := pulumi.All(s.tierOf(pool).ids(), s.reserved[node.Key].nic.SubnetID).ApplyT(func(all []any) string {
+	builtPublic := pulumi.All(s.tierOf(pool).ids(), s.reserved[node.Key].nic.SubnetId).ApplyT(func(all []any) string {
 		inWantedTier := slices.Contains(all[0].([]string), all[1].(string))
 		return strconv.FormatBool(inWantedTier == public)
 	}).(pulumi.StringOutput)
 
-	shape := []providers.Trait{
+	settings := []providers.ImmutableSetting{
 		{Property: "size", Want: pool.Size, Built: instance.InstanceType},
 		{
 			Property: "diskGb", Want: input.Of(strconv.Itoa(diskGB(pool))),
-			Built: pulumi.Sprintf("%v", instance.RootBlockDevice.MapIndex(pulumi.String("volumeSize"))),
+			Built: pulumi.Sprintf("%v", instance.RootBlockDevice.VolumeSize().Elem()),
 		},
 		{Property: "public", Want: input.Of(strconv.FormatBool(public)), Built: builtPublic},
 	}
 	if zone := node.Zone(nil); zone != "" {
-		shape = append(shape, providers.Trait{Property: "zones", Want: input.Of(zone), Built: instance.AvailabilityZone})
+		settings = append(settings, providers.ImmutableSetting{Property: "zones", Want: input.Of(zone), Built: instance.AvailabilityZone})
 	}
-	return shape
+	return settings
 }

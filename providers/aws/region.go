@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
+	awssdk "github.com/pulumi/pulumi-aws/sdk/v6/go/aws"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/hatalos/pulumi-hatalos/internal/bindings/aws"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 	"github.com/hatalos/pulumi-hatalos/providers"
 )
@@ -28,18 +28,21 @@ type region struct {
 func (r region) known() bool { return r.name != "" }
 
 func readRegion(in *providers.Inputs) region {
-	found, err := aws.LookupZones(in.Ctx, aws.ZoneQuery{
+	found, err := awssdk.GetAvailabilityZones(in.Ctx, &awssdk.GetAvailabilityZonesArgs{
 		// This leaves out Local Zones and Wavelength Zones.
-		Filters: []aws.Filter{{Name: "zone-type", Values: []string{"availability-zone"}}},
+		Filters: []awssdk.GetAvailabilityZonesFilter{{Name: "zone-type", Values: []string{"availability-zone"}}},
 	}, pulumi.Parent(in.Parent))
 	if err != nil {
 		in.Addf("aws", "the region's zones cannot be listed; check the AWS provider's region and credentials: %v", err)
 		return region{}
 	}
+	if len(found.Names) == 0 {
+		return region{}
+	}
 	// The provider gives this result the region's name as its id.
-	r := region{name: found.ID, zones: slices.Sorted(slices.Values(found.Names))}
+	r := region{name: found.Id, zones: slices.Sorted(slices.Values(found.Names))}
 	for i, name := range found.Names {
-		if found.ZoneIDs[i] != legacyZoneID {
+		if i != slices.Index(found.ZoneIds, legacyZoneID) {
 			r.usual = append(r.usual, name)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
+	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 	"github.com/hatalos/pulumi-hatalos/providers"
 )
@@ -15,6 +16,8 @@ type site struct {
 	backend *backend
 	scope   providers.Scope
 	cluster *plan.Cluster
+	// images holds each pool's AMI by the pool's path.
+	images map[string]input.Value[string]
 
 	roleGroups map[plan.Role]pulumi.StringOutput
 	// nodeGroup is on every node, and the one group that the cloud controller may edit.
@@ -26,23 +29,23 @@ type site struct {
 	// routeTables holds the ids of a new VPC's, by their subnets' names.
 	routeTables map[string]pulumi.IDOutput
 
-	reserved map[string]reservation
+	reserved map[string]networkCard
 	// controlPlaneSubnets has the subnet of each control plane reserved so far.
 	controlPlaneSubnets pulumi.StringArray
 }
 
-func (b *backend) NewSite(scope providers.Scope, cluster *plan.Cluster, _ providers.ImageSource) (providers.Site, error) {
+func (b *backend) newSite(scope providers.Scope, cluster *plan.Cluster, images map[string]input.Value[string]) (providers.Site, error) {
 	s := &site{
-		backend: b, scope: scope, cluster: cluster,
-		reserved: map[string]reservation{}, controlPlaneSubnets: pulumi.StringArray{}, routeTables: map[string]pulumi.IDOutput{},
+		backend: b, scope: scope, cluster: cluster, images: images,
+		reserved: map[string]networkCard{}, controlPlaneSubnets: pulumi.StringArray{}, routeTables: map[string]pulumi.IDOutput{},
 	}
-	steps := []func() error{s.newVPC, s.newGroups, s.newSubnets, s.newRoutes, s.newProfiles}
+	parts := []func() error{s.newVPC, s.newGroups, s.newSubnets, s.newRoutes, s.newProfiles}
 	if b.existing != nil {
 		s.network = *b.existing.network()
-		steps = []func() error{s.newGroups, s.newProfiles}
+		parts = []func() error{s.newGroups, s.newProfiles}
 	}
-	for _, step := range steps {
-		if err := step(); err != nil {
+	for _, part := range parts {
+		if err := part(); err != nil {
 			return nil, err
 		}
 	}
@@ -55,6 +58,7 @@ func (s *site) IDs() providers.IDs {
 		Subnets:                   slices.Concat(s.private.ids(), s.public.ids()),
 		ControlPlaneSecurityGroup: s.roleGroups[plan.ControlPlane],
 		WorkerSecurityGroup:       s.roleGroups[plan.Worker],
+		Firewalls:                 []providers.FirewallIDs{{ControlPlanes: s.roleGroups[plan.ControlPlane], Workers: s.roleGroups[plan.Worker]}},
 	}
 }
 

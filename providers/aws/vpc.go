@@ -6,9 +6,9 @@ import (
 	"net/netip"
 	"slices"
 
+	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws/ec2"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/hatalos/pulumi-hatalos/internal/bindings/aws"
 	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 	"github.com/hatalos/pulumi-hatalos/providers"
@@ -37,11 +37,11 @@ func subnetRanges(vpc netip.Prefix, slot int) (private, public netip.Prefix) {
 
 func (s *site) newVPC() error {
 	s.addresses = s.cluster.Network.Nodes[0]
-	vpc, err := aws.NewVpc(s.scope.Ctx, s.scope.Child("vpc"), &aws.VpcArgs{
-		CIDRBlock:                    providers.StringOutput(s.addresses),
-		AssignGeneratedIPv6CIDRBlock: pulumi.Bool(s.backend.args.DualStack),
-		EnableDNSSupport:             pulumi.Bool(true),
-		EnableDNSHostnames:           pulumi.Bool(true),
+	vpc, err := ec2.NewVpc(s.scope.Ctx, s.scope.Child("vpc"), &ec2.VpcArgs{
+		CidrBlock:                    providers.StringOutput(s.addresses),
+		AssignGeneratedIpv6CidrBlock: pulumi.Bool(s.backend.args.DualStack),
+		EnableDnsSupport:             pulumi.Bool(true),
+		EnableDnsHostnames:           pulumi.Bool(true),
 		Tags:                         tagsFor(s.scope, s.scope.Label),
 	}, s.scope.Options()...)
 	if err != nil {
@@ -49,7 +49,7 @@ func (s *site) newVPC() error {
 	}
 	s.id = vpc.ID().ToStringOutput()
 	if s.backend.args.DualStack {
-		s.ipv6Range = vpc.IPv6CIDRBlock
+		s.ipv6Range = vpc.Ipv6CidrBlock
 	}
 	return nil
 }
@@ -92,10 +92,10 @@ func (s *site) newSubnet(
 	if s.cluster.CloudController {
 		role = map[string]string{roleTag: "1"}
 	}
-	made, err := aws.NewSubnet(s.scope.Ctx, s.scope.Child(name), &aws.SubnetArgs{
-		VpcID:            s.id,
-		CIDRBlock:        providers.StringOutput(input.Derive(s.addresses, addresses)),
-		IPv6CIDRBlock:    ipv6,
+	made, err := ec2.NewSubnet(s.scope.Ctx, s.scope.Child(name), &ec2.SubnetArgs{
+		VpcId:            s.id,
+		CidrBlock:        providers.StringOutput(input.Derive(s.addresses, addresses)),
+		Ipv6CidrBlock:    ipv6,
 		AvailabilityZone: zone,
 		Tags:             s.ownedTags(s.scope.Label+"-"+name, role),
 	}, s.scope.Options(keep("availabilityZone"))...)
@@ -106,8 +106,8 @@ func (s *site) newSubnet(
 }
 
 func (s *site) newRoutes() error {
-	gateway, err := aws.NewInternetGateway(s.scope.Ctx, s.scope.Child("gateway"), &aws.InternetGatewayArgs{
-		VpcID: s.id,
+	gateway, err := ec2.NewInternetGateway(s.scope.Ctx, s.scope.Child("gateway"), &ec2.InternetGatewayArgs{
+		VpcId: s.id,
 		Tags:  tagsFor(s.scope, s.scope.Label),
 	}, s.scope.Options()...)
 	if err != nil {
@@ -115,21 +115,21 @@ func (s *site) newRoutes() error {
 	}
 	hasPrivateNodes := slices.ContainsFunc(s.cluster.Pools, func(pool *plan.Pool) bool { return !isPublic(s.cluster, pool) })
 	for slot, public := range s.public.subnets {
-		routing, err := s.newRouteTable(slotName(slot, "public"), public, &aws.RouteArgs{GatewayID: gateway.ID()})
+		routing, err := s.newRouteTable(slotName(slot, "public"), public, &ec2.RouteArgs{GatewayId: gateway.ID()})
 		if err != nil {
 			return err
 		}
 		s.public.routing = append(s.public.routing, routing...)
 	}
 
-	var wayOut *aws.RouteArgs
+	var wayOut *ec2.RouteArgs
 	for slot, private := range s.private.subnets {
 		if hasPrivateNodes && (slot == 0 || s.backend.args.NatGateways != NatGatewaysSingle) {
 			nat, err := s.newNATGateway(slot)
 			if err != nil {
 				return err
 			}
-			wayOut = &aws.RouteArgs{NatGatewayID: nat.ID()}
+			wayOut = &ec2.RouteArgs{NatGatewayId: nat.ID()}
 		}
 		routing, err := s.newRouteTable(slotName(slot, "private"), private, wayOut)
 		if err != nil {
@@ -141,41 +141,41 @@ func (s *site) newRoutes() error {
 }
 
 // newRouteTable gives a subnet a table of its own, with a default route to wayOut unless that is nil.
-func (s *site) newRouteTable(name string, of subnet, wayOut *aws.RouteArgs) ([]pulumi.Resource, error) {
-	table, err := aws.NewRouteTable(s.scope.Ctx, s.scope.Child(name), &aws.RouteTableArgs{
-		VpcID: s.id,
+func (s *site) newRouteTable(name string, of subnet, wayOut *ec2.RouteArgs) ([]pulumi.Resource, error) {
+	table, err := ec2.NewRouteTable(s.scope.Ctx, s.scope.Child(name), &ec2.RouteTableArgs{
+		VpcId: s.id,
 		Tags:  tagsFor(s.scope, s.scope.Label+"-"+name),
 	}, s.scope.Options()...)
 	if err != nil {
 		return nil, err
 	}
 	s.routeTables[name] = table.ID()
-	association, err := aws.NewRouteTableAssociation(s.scope.Ctx, s.scope.Child(name), &aws.RouteTableAssociationArgs{
-		RouteTableID: table.ID(),
-		SubnetID:     of.id,
+	association, err := ec2.NewRouteTableAssociation(s.scope.Ctx, s.scope.Child(name), &ec2.RouteTableAssociationArgs{
+		RouteTableId: table.ID(),
+		SubnetId:     of.id,
 	}, s.scope.Options()...)
 	if err != nil || wayOut == nil {
 		return []pulumi.Resource{association}, err
 	}
 	args := *wayOut
-	args.RouteTableID, args.DestinationCIDRBlock = table.ID(), pulumi.String(anywhere)
-	route, err := aws.NewRoute(s.scope.Ctx, s.scope.Child(name, "default"), &args, s.scope.Options()...)
+	args.RouteTableId, args.DestinationCidrBlock = table.ID(), pulumi.String(anywhere)
+	route, err := ec2.NewRoute(s.scope.Ctx, s.scope.Child(name, "default"), &args, s.scope.Options()...)
 	return []pulumi.Resource{association, route}, err
 }
 
-func (s *site) newNATGateway(slot int) (*aws.NatGateway, error) {
+func (s *site) newNATGateway(slot int) (*ec2.NatGateway, error) {
 	name := slotName(slot, "nat")
 	tags := tagsFor(s.scope, s.scope.Label+"-"+name)
-	address, err := aws.NewEip(s.scope.Ctx, s.scope.Child(name), &aws.EipArgs{
+	address, err := ec2.NewEip(s.scope.Ctx, s.scope.Child(name), &ec2.EipArgs{
 		Domain: pulumi.String("vpc"),
 		Tags:   tags,
 	}, s.scope.Options()...)
 	if err != nil {
 		return nil, err
 	}
-	return aws.NewNatGateway(s.scope.Ctx, s.scope.Child(name), &aws.NatGatewayArgs{
-		AllocationID: address.ID(),
-		SubnetID:     s.public.subnets[slot].id,
+	return ec2.NewNatGateway(s.scope.Ctx, s.scope.Child(name), &ec2.NatGatewayArgs{
+		AllocationId: address.ID(),
+		SubnetId:     s.public.subnets[slot].id,
 		Tags:         tags,
 	}, s.scope.Options(pulumi.DependsOn(s.public.routing))...)
 }

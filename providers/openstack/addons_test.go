@@ -58,14 +58,14 @@ func TestServicesGetNoBalancersFromAnotherRegionsOctavia(t *testing.T) {
 func TestCloudConfigRefusals(t *testing.T) {
 	text := pulumi.String("hunter2")
 	for want, config := range map[string]*components.CloudConfigArgs{
-		"cloudConfig: it has both":                     {ApplicationCredentialID: text, Password: text},
-		"applicationCredentialSecret go together":      {ApplicationCredentialSecret: text},
-		"username and password go together":            {Username: text},
-		"cloudConfig.password: it has a carriage":      {Username: text, Password: text + "\rx"},
-		"cloudConfig.authUrl: write an https":          {AuthURL: "https://me:" + text + "@keystone"},
-		"cloudConfig.caCertificate: it holds no":       {CACertificate: pulumi.String("/etc/ca.pem")},
-		"cloudConfig.csiExtra: line 1 is not INI":      {CSIExtra: text},
-		"cloudConfig.controllerExtra: line 1 is in no": {ControllerExtra: "password = " + text},
+		"cloudConfig: it has both":                {ApplicationCredentialID: text, Password: text},
+		"applicationCredentialSecret go together": {ApplicationCredentialSecret: text},
+		"username and password go together":       {Username: text},
+		"cloudConfig.password: it has a carriage": {Username: text, Password: text + "\rx"},
+		"cloudConfig.authUrl: write an https":     {AuthURL: "https://me:" + text + "@keystone"},
+		"cloudConfig.caCertificate: it holds no":  {CACertificate: pulumi.String("/etc/ca.pem")},
+		"cloudConfig.csiExtra: line 1 is not INI": {CSIExtra: text},
+		"controllerExtra: line 1 is not INI":      {ControllerExtra: "password = " + text},
 	} {
 		if err := newCloud(t).tryCluster(withCloudConfig(config)); assert.ErrorContains(t, err, want) {
 			assert.NotContains(t, err.Error(), string(text))

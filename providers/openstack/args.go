@@ -13,22 +13,24 @@ type Args struct {
 	SubnetID pulumi.StringInput `pulumi:"subnetId"`
 	// IPv6SubnetID is an existing IPv6 subnet on the network of subnetId. It makes the cluster dual-stack.
 	IPv6SubnetID pulumi.StringInput `pulumi:"ipv6SubnetId"`
-	// Region defaults to the provider's.
+	// Region is the OpenStack region to build in. It defaults to the provider's region.
 	Region string `pulumi:"region"`
-	// Regions spread the cluster over sharedNetwork, with a public and a private subnet and a VIP in each region.
-	// Each pool then names its region. A live cluster may gain or lose regions, but cannot start or stop listing them.
+	// Regions are the regions over which the cluster is spread. They are joined by sharedNetwork, and each gets a public
+	// and a private subnet and a VIP. Each pool then names its region. A live cluster may gain or lose regions, but cannot
+	// start or stop listing them.
 	Regions []RegionArgs `pulumi:"regions"`
 	// SharedNetwork is the name of an existing layer 2 network that joins the regions, such as OVHcloud's vRack.
 	// It is required with regions.
 	SharedNetwork pulumi.StringInput `pulumi:"sharedNetwork"`
-	// DNSNameservers are for the subnets that the cluster makes. The default is the cloud's.
+	// DNSNameservers are the DNS servers of the subnets that the cluster makes. The default is the cloud's own.
 	DNSNameservers pulumi.StringArrayInput `pulumi:"dnsNameservers"`
-	// MTU is for the network that the cluster makes. The default is the cloud's. Nodes always use their network's.
+	// MTU is the MTU of the network that the cluster makes. The default is the cloud's own. Nodes always use the MTU of
+	// their network.
 	MTU int `pulumi:"mtu"`
 	// Image is the name or id of a Talos image in Glance. Without it the cluster uploads one from the Image Factory.
 	Image pulumi.StringInput `pulumi:"image"`
-	// ImageFormat is that of the image that the cluster uploads. It defaults to raw. Choose qcow2 on a cloud that
-	// keeps its images in Ceph, which cannot delete a raw image while servers that booted from it exist.
+	// ImageFormat is the disk format of the image that the cluster uploads. It defaults to raw. Choose qcow2 on a cloud
+	// that keeps its images in Ceph, which cannot delete a raw image while servers that booted from it exist.
 	ImageFormat ImageFormat `pulumi:"imageFormat"`
 	// AntiAffinity keeps control planes on different hypervisors. It defaults to soft.
 	AntiAffinity AntiAffinity `pulumi:"antiAffinity"`
@@ -51,7 +53,8 @@ type Args struct {
 type RegionArgs struct {
 	// Name is the cloud's name for the region, such as GRA9.
 	Name string `pulumi:"name" schema:"required"`
-	// Number, from 1 to 16, picks the region's part of network.nodeCidrs. It cannot change; the order of the list may.
+	// Number is a number from 1 to 16 that picks the region's part of network.nodeCidrs. It cannot change, but the order
+	// of the list may.
 	Number int `pulumi:"number" schema:"required"`
 	// SharedNetwork is the name or id of the shared network in this region, if it differs from openstack.sharedNetwork.
 	SharedNetwork pulumi.StringInput `pulumi:"sharedNetwork"`
@@ -82,3 +85,28 @@ const (
 	// ImageFormatQCOW2 is uploaded as it is downloaded, and is far smaller.
 	ImageFormatQCOW2 ImageFormat = "qcow2"
 )
+
+// CloudConfigArgs are the settings that the package writes into cloud.conf, the file that tells the cloud controller
+// and the Cinder driver how to sign in to OpenStack. Without credentials here, the cluster gets an application
+// credential of its own.
+type CloudConfigArgs struct {
+	// AuthURL is Keystone's address as the nodes reach it. It defaults to the public one in the cloud's catalog.
+	AuthURL pulumi.StringInput `pulumi:"authUrl"`
+	// CACertificate is the cloud's certificate authority in PEM, if it is not a public one.
+	CACertificate pulumi.StringInput `pulumi:"caCertificate"`
+	// ApplicationCredentialID is the id of an application credential of your own.
+	ApplicationCredentialID pulumi.StringInput `pulumi:"applicationCredentialId"`
+	// ApplicationCredentialSecret is the secret of that application credential.
+	ApplicationCredentialSecret pulumi.StringInput `pulumi:"applicationCredentialSecret" schema:"secret"`
+	// Username is a user of the cluster's project, for a cloud without application credentials.
+	Username pulumi.StringInput `pulumi:"username"`
+	// Password is the password of that user.
+	Password pulumi.StringInput `pulumi:"password" schema:"secret"`
+	// UserDomain is the name of the user's domain. It defaults to that of the provider's user.
+	UserDomain pulumi.StringInput `pulumi:"userDomain"`
+	// ControllerExtra is INI text that is added to the end of each cloud controller's cloud.conf. Its settings override
+	// the package's.
+	ControllerExtra pulumi.StringInput `pulumi:"controllerExtra"`
+	// CSIExtra is INI text that is added to the end of the Cinder driver's cloud.conf.
+	CSIExtra pulumi.StringInput `pulumi:"csiExtra"`
+}

@@ -1,147 +1,98 @@
 package openstack
 
 import (
-	"net/netip"
-	"strings"
-
-	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"context"
+	"encoding/json"
+	"slices"
 
 	"github.com/hatalos/pulumi-hatalos/internal/input"
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/desired"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
-	"github.com/hatalos/pulumi-hatalos/internal/problem"
 	"github.com/hatalos/pulumi-hatalos/providers"
+	"github.com/hatalos/pulumi-hatalos/providers/openstack/internal/octavia"
+	"github.com/hatalos/pulumi-hatalos/providers/openstack/internal/property"
+	"github.com/hatalos/pulumi-hatalos/providers/openstack/internal/routed"
+	"github.com/hatalos/pulumi-hatalos/providers/openstack/internal/servers"
+	"github.com/hatalos/pulumi-hatalos/providers/openstack/internal/sharedwire"
+	"github.com/hatalos/pulumi-hatalos/providers/openstack/internal/tags"
 )
 
-const (
-	// userDataLimit is what fits in Nova's 65535 characters of base64. Nova's own error would echo the secrets.
-	userDataLimit = 65535 / 4 * 3
-	// reservedAddresses counts the network and broadcast addresses, the router, three DHCP servers, the VIP, two
-	// amphorae and the one that replaces either.
-	reservedAddresses = 10
-	minimumMTU        = 1280
-)
+// Name is the platform's.
+const Name = "openstack"
 
-// Property paths. Guard stores those of frozen settings.
-const (
-	pathExternalNetwork = "openstack.externalNetwork"
-	pathSubnet          = "openstack.subnetId"
-	pathRegion          = "openstack.region"
-	pathNameservers     = "openstack.dnsNameservers"
-	pathMTU             = "openstack.mtu"
-	pathImage           = "openstack.image"
-	pathImageFormat     = "openstack.imageFormat"
-	pathAntiAffinity    = "openstack.antiAffinity"
-	pathVolumeType      = "openstack.volumeType"
-	pathFloatingIP      = "openstack.floatingIp"
-	pathOctaviaProvider = "endpoint.octaviaProvider"
-	pathBalancerFlavor  = "openstack.loadBalancerFlavorId"
-)
+// reservedAddresses counts the network and broadcast addresses, the router, three DHCP servers, the VIP, two amphorae
+// and the one that replaces either.
+const reservedAddresses = 10
 
-// backend holds the settled inputs, and what the cloud said about them.
+// backend adds what holds in every topology to the one that the args chose.
 type backend struct {
-	args *Args
-
-	region         string
-	nameservers    input.List[string]
-	image          input.Value[string]
-	imageFormat    ImageFormat
-	antiAffinity   AntiAffinity
-	volumeType     input.Value[string]
-	floatingIP     input.Value[string]
-	balancerFlavor input.Value[string]
-	ingressVIP     input.Value[netip.Addr]
-
-	// These are nil if the user named none.
-	external           *externalNetwork
-	subnet, ipv6Subnet *existingSubnet
-	// regions holds the listed ones, by name.
-	regions map[string]*region
-	// imageIDs holds the image of each pool that has been given one.
-	imageIDs map[*plan.Pool]input.Value[string]
-	// sizeIsID marks the pools that name their flavor by its id.
-	sizeIsID map[*plan.Pool]bool
-	// cloudConfig is set if an add-on calls the cloud.
-	cloudConfig cloudConfig
+	topology     providers.Backend
+	args         *Args
+	servers      servers.Settings
+	antiAffinity AntiAffinity
 }
 
-// New returns the OpenStack backend for one component.
-func New(args *Args) providers.Backend {
-	return &backend{args: args, imageIDs: map[*plan.Pool]input.Value[string]{}, sizeIsID: map[*plan.Pool]bool{}}
+// Inspect reads and checks the args, and chooses the topology. No other code asks which that is.
+func Inspect(in *providers.Inputs, args *Args) providers.Backend {
+	b := &backend{args: args, antiAffinity: oneOf(&in.List, property.AntiAffinity, args.AntiAffinity, AntiAffinitySoft, AntiAffinityStrict, AntiAffinityNone)}
+	b.servers = servers.Settings{
+		Image:       in.String(property.Image, args.Image),
+		Format:      parseImageFormat(&in.List, property.ImageFormat, args.ImageFormat),
+		FormatGiven: args.ImageFormat != "",
+		GroupPolicy: map[AntiAffinity]string{AntiAffinitySoft: "soft-anti-affinity", AntiAffinityStrict: "anti-affinity"}[b.antiAffinity],
+		VolumeType:  in.String(property.VolumeType, args.VolumeType),
+		ConfigDrive: args.ConfigDrive,
+	}
+	settings, sharedNetwork := routedSettings(in, args, b.servers), in.String(property.SharedNetwork, args.SharedNetwork)
+	tags.Check(&in.List, "tags", in.Tags)
+
+	if len(args.Regions) > 0 {
+		b.topology = sharedwire.Inspect(in, sharedWireSettings(in, args.Regions, sharedNetwork, settings))
+		return b
+	}
+	if input.Given(sharedNetwork) {
+		in.Addf(property.SharedNetwork, "needs openstack.regions; list them, each with a name and a number, or remove this")
+	}
+	b.topology = routed.Inspect(in, settings)
+	return b
 }
 
-func (b *backend) Inspect(in *providers.Inputs) plan.Platform {
-	b.region = strings.TrimSpace(b.args.Region)
-	b.nameservers = in.Strings(pathNameservers, b.args.DNSNameservers)
-	b.image = in.String(pathImage, b.args.Image)
-	b.imageFormat = ParseImageFormat(&in.List, pathImageFormat, b.args.ImageFormat)
-	b.antiAffinity = oneOf(&in.List, pathAntiAffinity, b.args.AntiAffinity,
-		AntiAffinitySoft, AntiAffinityStrict, AntiAffinityNone)
-	b.volumeType = in.String(pathVolumeType, b.args.VolumeType)
-	b.floatingIP = in.String(pathFloatingIP, b.args.FloatingIP)
-	b.balancerFlavor = in.String(pathBalancerFlavor, b.args.LoadBalancerFlavorID)
-	checkIPv4(in, pathFloatingIP, b.floatingIP)
-	for i, server := range b.nameservers {
-		checkIPv4(in, problem.Index(pathNameservers, i), server)
-	}
-	CheckTags(&in.List, "tags", in.Tags)
-
-	platform := plan.Platform{
-		Name:              "openstack",
-		Kinds:             []plan.Kind{plan.Octavia, plan.VIP, plan.DNS},
-		CreatesMachines:   true,
-		CloudController:   true,
-		DefaultNodeRange:  netip.MustParsePrefix("10.0.0.0/22"),
-		ReservedAddresses: reservedAddresses,
-		UserDataLimit:     userDataLimit,
-		OpenMetadata:      true,
-		OwnImage:          input.Given(b.image),
-	}
-	if b.regional() {
-		b.inspectRegions(in, &platform)
-	} else {
-		b.inspectNetwork(in)
-		platform.ExistingNodeRanges = b.existingRanges()
-	}
+func (b *backend) Describe() plan.Platform {
+	platform := b.topology.Describe()
+	platform.Name, platform.Drivers = Name, []string{octavia.Amphora, octavia.OVN}
+	platform.CreatesMachines, platform.CloudController, platform.OpenMetadata = true, true, true
+	platform.ReservedAddresses, platform.UserDataLimit = reservedAddresses, servers.UserDataLimit
 	return platform
 }
 
-// inspectNetwork looks up the networks of a cluster in one region.
-func (b *backend) inspectNetwork(in *providers.Inputs) {
-	cloud := b.cloud(in)
-	if name := in.String(pathExternalNetwork, b.args.ExternalNetwork); input.Given(name) {
-		b.external = cloud.externalNetwork(pathExternalNetwork, name)
+func (b *backend) CheckCluster(in *providers.Inputs, cluster *plan.Cluster) providers.Blueprint {
+	blueprint := b.topology.CheckCluster(in, cluster)
+	if input.Given(b.servers.VolumeType) && !slices.ContainsFunc(cluster.Pools, func(p *plan.Pool) bool { return p.DiskGB > 0 }) {
+		in.Addf(property.VolumeType, "no pool boots from a volume; set diskGb on a pool, or remove this")
 	}
-	if id := in.String(pathSubnet, b.args.SubnetID); input.Given(id) {
-		b.subnet = cloud.subnet(pathSubnet, id, plan.IPv4)
-	}
-	b.inspectIPv6Subnet(in)
-	b.checkNetworkSettings(in)
+	blueprint.Disposal = desired.ShutDown
+	blueprint.Frozen = append(blueprint.Frozen,
+		providers.Frozen{Path: property.AntiAffinity, Value: input.Of(string(b.antiAffinity)), Why: "a server cannot change its group"})
+	return blueprint
 }
 
-func (b *backend) existingRanges() input.List[netip.Prefix] {
-	var ranges input.List[netip.Prefix]
-	for _, subnet := range []*existingSubnet{b.subnet, b.ipv6Subnet} {
-		if subnet != nil {
-			ranges = append(ranges, subnet.cidr)
-		}
-	}
-	return ranges
+func (b *backend) CheckEndpoint(in *providers.Inputs, endpoint plan.Endpoint, members []providers.Member) providers.Network {
+	in.RefuseForEndpoint(map[string]bool{
+		property.Image:        input.Given(b.servers.Image),
+		property.ImageFormat:  b.servers.FormatGiven,
+		property.AntiAffinity: b.args.AntiAffinity != "",
+		property.VolumeType:   input.Given(b.servers.VolumeType),
+		property.ConfigDrive:  b.args.ConfigDrive,
+		property.CloudConfig:  b.args.CloudConfig != nil,
+	})
+	return b.topology.CheckEndpoint(in, endpoint, members)
 }
 
-func (b *backend) regionInput() pulumi.StringPtrInput { return regionInput(b.region) }
-
-// regionInput is nil for the provider's own region.
-func regionInput(region string) pulumi.StringPtrInput {
-	if region == "" {
-		return nil
+// FindBalancers answers the query that a cluster's add-ons have stored with the load balancers of its Services.
+func FindBalancers(ctx context.Context, stored json.RawMessage) (found []string, fix string, err error) {
+	var query octavia.Query
+	if err = json.Unmarshal(stored, &query); err == nil {
+		found, err = query.Find(ctx)
 	}
-	return pulumi.String(region)
-}
-
-// optional leaves out a setting that the user did not give.
-func optional[T comparable](value input.Value[T]) pulumi.StringInput {
-	if !input.Given(value) {
-		return nil
-	}
-	return providers.StringOutput(value)
+	return found, "delete their Services, or if the cluster is down run `openstack loadbalancer delete --cascade <id>`", err
 }

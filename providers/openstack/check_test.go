@@ -76,3 +76,16 @@ func TestUserDataOverTheLimitNeverReachesNova(t *testing.T) {
 	require.NotContains(t, err.Error(), noise.String()[:20])
 	require.Empty(t, c.Keys("Instance"))
 }
+
+func TestAnEndpointRefusesWhatOnlyServersTake(t *testing.T) {
+	err := newCloud(t).run(func(ctx *pulumi.Context) error {
+		_, err := components.NewApiEndpointPair(ctx, "api", &components.ApiEndpointPairArgs{OpenStack: &components.OpenStackArgs{
+			Image: pulumi.String("talos"), VolumeType: pulumi.String("ssd"), ConfigDrive: true, CloudConfig: &components.CloudConfigArgs{},
+			ImageFormat: "qcow2", AntiAffinity: "none",
+		}})
+		return err
+	})
+	for _, name := range []string{"image", "volumeType", "configDrive", "cloudConfig", "imageFormat", "antiAffinity"} {
+		require.ErrorContains(t, err, "openstack."+name+": is for a cluster")
+	}
+}

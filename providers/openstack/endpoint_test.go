@@ -167,10 +167,6 @@ func TestOVNMakesItsOwnPort(t *testing.T) {
 	require.Equal(t, "octavias-port", c.Inputs(finalAssociation)["portId"])
 	require.True(t, c.WaitsFor("Port prod.cp-1-port", balancer), "a node could take the address")
 
-	earlier := newCloud(t)
-	earlier.hasVIPPort = true
-	require.NoError(t, earlier.tryCluster(ovn))
-	require.Equal(t, "prod.endpoint.vip-id", earlier.Inputs(balancer)["vipPortId"])
 }
 
 func TestListenersPassOverADeadMemberWithinTwoSeconds(t *testing.T) {

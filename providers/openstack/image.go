@@ -4,67 +4,37 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
-
-	binding "github.com/hatalos/pulumi-hatalos/internal/bindings/openstack"
-	"github.com/hatalos/pulumi-hatalos/internal/problem"
 	"github.com/hatalos/pulumi-hatalos/providers"
+	"github.com/hatalos/pulumi-hatalos/providers/openstack/internal/binding"
+	"github.com/hatalos/pulumi-hatalos/providers/openstack/internal/servers"
+	"github.com/hatalos/pulumi-hatalos/providers/openstack/internal/tags"
 )
 
-// Image is a build of Talos at an Image Factory.
+// ImageToken is the type of the component that holds a Talos image.
+const ImageToken = servers.ImageToken
+
+// Image is a build of Talos, and the regions that are to get a copy.
 type Image struct {
-	// Factory is the factory's URL, without a trailing slash.
-	Factory     string
-	SchematicID pulumi.StringOutput
-	// Version has its "v".
-	Version string
-	Format  ImageFormat
-	// Extensions are those of the schematic.
-	Extensions []string
+	servers.Image
+	regions []binding.Region
 }
 
-// ParseImageFormat returns the format that was typed, or the default.
-func ParseImageFormat(problems *problem.List, path string, typed ImageFormat) ImageFormat {
-	return oneOf(problems, path, typed, ImageFormatRaw, ImageFormatQCOW2)
+// CheckImage checks what concerns Glance among the inputs of a TalosImage. Without regions, the provider's own gets the image.
+func CheckImage(in *providers.Inputs, format ImageFormat, regions []string) Image {
+	image := Image{Image: servers.Image{Format: parseImageFormat(&in.List, "format", format)}}
+	tags.Check(&in.List, "tags", in.Tags)
+	for _, typed := range regions {
+		if region := binding.Region(strings.TrimSpace(typed)); region != "" && !slices.Contains(image.regions, region) {
+			image.regions = append(image.regions, region)
+		}
+	}
+	if len(image.regions) == 0 {
+		image.regions = []binding.Region{""}
+	}
+	return image
 }
 
-// URL is where the factory serves the disk.
-func (i Image) URL() pulumi.StringOutput {
-	suffix := "raw.xz"
-	if i.Format == ImageFormatQCOW2 {
-		suffix = "qcow2"
-	}
-	return pulumi.Sprintf("%s/image/%s/%s/openstack-amd64.%s", i.Factory, i.SchematicID, i.Version, suffix)
-}
-
-// properties asks Nova for the guest agent's channel, without which its service waits, and Talos's boot with it.
-func (i Image) properties() pulumi.StringMapInput {
-	if !slices.Contains(i.Extensions, "siderolabs/qemu-guest-agent") {
-		return nil
-	}
-	return pulumi.StringMap{"hw_qemu_guest_agent": pulumi.String("yes")}
-}
-
-// Upload puts the image into a region ("" for the provider's own), and returns its id. Glance does not unpack what it
-// downloads itself, so the provider fetches the disk, unpacks it and uploads it.
-func (i Image) Upload(scope providers.Scope, region string) (pulumi.StringOutput, error) {
-	// With the version in the name, an old image that Glance will not delete has a URN of its own to drop from the state.
-	parts := []string{strings.ReplaceAll(i.Version, ".", "-")}
-	if region != "" {
-		parts = append(parts, strings.ReplaceAll(region, ".", "-"))
-	}
-	image, err := binding.NewImage(scope.Ctx, scope.Child(parts...), binding.ImageArgs{
-		Region:          regionInput(region),
-		Name:            pulumi.String(scope.Label + "-talos-" + i.Version),
-		ImageSourceURL:  i.URL(),
-		Decompress:      pulumi.Bool(i.Format == ImageFormatRaw),
-		ContainerFormat: pulumi.String("bare"),
-		DiskFormat:      pulumi.String(i.Format),
-		Properties:      i.properties(),
-		Tags:            tagList(scope.Tags),
-	}, scope.Options(rebuildIfFailed())...)
-	if err != nil {
-		return pulumi.StringOutput{}, err
-	}
-	return image.ID().ToStringOutput(), nil
+// Upload puts the image into its regions.
+func (i Image) Upload(scope providers.Scope) (servers.Images, error) {
+	return i.Image.Upload(scope, i.regions)
 }

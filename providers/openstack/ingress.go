@@ -1,44 +1,48 @@
 package openstack
 
 import (
+	"net/netip"
 	"slices"
 	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	binding "github.com/hatalos/pulumi-hatalos/internal/bindings/openstack"
 	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 	"github.com/hatalos/pulumi-hatalos/providers"
+	"github.com/hatalos/pulumi-hatalos/providers/openstack/internal/binding"
+	"github.com/hatalos/pulumi-hatalos/providers/openstack/internal/firewall"
+	"github.com/hatalos/pulumi-hatalos/providers/openstack/internal/property"
+	"github.com/hatalos/pulumi-hatalos/providers/openstack/internal/tags"
 )
 
 const noVIPInRegions = "each of openstack.regions has subnets of its own, and a VIP cannot cross subnets"
 
-// Perimeter adds a control-plane ingress's rules to the control planes' security groups, and makes its VIP public.
-type Perimeter struct{}
+// Ingress adds a control-plane ingress's rules to the control planes' security groups, and makes its VIP public.
+type Ingress struct{}
 
-// CheckIngress implements providers.Perimeter. It takes the VIP from the cluster.
-func (Perimeter) CheckIngress(in *providers.Inputs, ingress *plan.ControlPlaneIngress) {
+// CheckIngress implements providers.IngressBackend. It takes the VIP from the cluster.
+func (Ingress) CheckIngress(in *providers.Inputs, ingress *plan.ControlPlaneIngress) input.Value[netip.Addr] {
 	if ingress.Mode != plan.IngressVIP {
-		return
+		return ingress.VIP
 	}
 	typed, reserved := ingress.VIP, ingress.Cluster.IngressVIP
 	switch {
 	case slices.ContainsFunc(ingress.Cluster.Firewalls, func(f plan.HandleFirewall) bool { return f.Key != "" }):
 		in.Addf("mode", noVIPInRegions+"; "+plan.OtherIngressModes)
-		return
+		return ingress.VIP
 	case reserved == nil:
 		in.Addf("mode", "Neutron drops a VIP that the cluster has not reserved; set the cluster's %s to a free address in %v, "+
-			"or use mode nodeAddresses", pathIngressVIP, ingress.Cluster.NodeRanges)
-		return
+			"or use mode nodeAddresses", property.IngressVIP, ingress.Cluster.NodeRanges)
+		return ingress.VIP
 	case typed.V.IsValid() && reserved.Address.V.IsValid() && typed.V != reserved.Address.V:
-		in.Addf("address", "%s is not the cluster's %s, which is %s; change that one, and remove this", typed, pathIngressVIP, reserved.Address)
+		in.Addf("address", "%s is not the cluster's %s, which is %s; change that one, and remove this", typed, property.IngressVIP, reserved.Address)
 	}
-	ingress.VIP = reserved.Address
 	checkIngressFloatingIP(in, ingress)
 	if ingress.Public && !input.Given(ingress.FloatingIP) && !input.Given(reserved.ExternalNetwork) {
-		in.Addf("public", "the cluster names no network to take a floating IP from; set its %s, or give floatingIp", pathExternalNetwork)
+		in.Addf("public", "the cluster names no network to take a floating IP from; set its %s, or give floatingIp", property.ExternalNetwork)
 	}
+	return reserved.Address
 }
 
 func checkIngressFloatingIP(in *providers.Inputs, ingress *plan.ControlPlaneIngress) {
@@ -57,7 +61,7 @@ func checkIngressFloatingIP(in *providers.Inputs, ingress *plan.ControlPlaneIngr
 
 // allocatedByIngress goes by the description that OpenIngress gives. A lookup that fails proves nothing.
 func allocatedByIngress(in *providers.Inputs, ingress *plan.ControlPlaneIngress) bool {
-	query := binding.FloatingIPQuery{Region: regionQuery(ingressRegion(ingress).V), Address: ingress.FloatingIP.V.String()}
+	query := binding.FloatingIPQuery{Region: binding.Region(ingressRegion(ingress).V).Query(), Address: ingress.FloatingIP.V.String()}
 	found, err := binding.LookupFloatingIP(in.Ctx, query, pulumi.Parent(in.Parent))
 	return err == nil && found.Description == ingress.Label()
 }
@@ -66,47 +70,45 @@ func ingressRegion(ingress *plan.ControlPlaneIngress) input.Value[string] {
 	return ingress.Cluster.Firewalls[0].Region
 }
 
-// OpenIngress implements providers.Perimeter.
-func (Perimeter) OpenIngress(scope providers.Scope, ingress *plan.ControlPlaneIngress) (providers.Passage, error) {
-	var passage providers.Passage
+// OpenIngress implements providers.IngressBackend.
+func (Ingress) OpenIngress(scope providers.Scope, ingress *plan.ControlPlaneIngress) (providers.IngressOpening, error) {
+	var opening providers.IngressOpening
 	for _, groups := range ingress.Cluster.Firewalls {
 		rules, err := admitToIngress(scope, ingress, groups)
 		if err != nil {
-			return passage, err
+			return opening, err
 		}
-		passage.Resources = append(passage.Resources, rules...)
+		opening.Resources = append(opening.Resources, rules...)
 	}
 	if !ingress.Public {
-		return passage, nil
+		return opening, nil
 	}
 
 	region, vip := providers.StringOutput(ingressRegion(ingress)), ingress.Cluster.IngressVIP
-	passage.PublicAddress = providers.StringOutput(ingress.FloatingIP)
+	opening.PublicAddress = providers.StringOutput(ingress.FloatingIP)
 	if !input.Given(ingress.FloatingIP) {
 		public, err := binding.NewFloatingIP(scope.Ctx, scope.Child("floating-ip"), binding.FloatingIPArgs{
-			Region: region, Description: pulumi.String(scope.Label), Tags: tagList(scope.Tags), Pool: providers.StringOutput(vip.ExternalNetwork),
-		}, scope.Options(keepPool())...)
+			Region: region, Description: pulumi.String(scope.Label), Tags: tags.List(scope.Tags), Pool: providers.StringOutput(vip.ExternalNetwork),
+		}, scope.Options(binding.KeepPool())...)
 		if err != nil {
-			return passage, err
+			return opening, err
 		}
-		passage.PublicAddress = public.Address
+		opening.PublicAddress = public.Address
 	}
 	// A port takes one floating IP, so an old one must leave before a new one comes.
 	association, err := binding.NewFloatingIPAssociate(scope.Ctx, scope.Child("floating-ip"), binding.FloatingIPAssociateArgs{
-		Region: region, FloatingIP: passage.PublicAddress, PortID: providers.StringOutput(vip.PortID),
+		Region: region, FloatingIP: opening.PublicAddress, PortID: providers.StringOutput(vip.PortID),
 	}, scope.Options(pulumi.DeleteBeforeReplace(true))...)
-	passage.Resources = append(passage.Resources, association)
-	return passage, err
+	opening.Resources = append(opening.Resources, association)
+	return opening, err
 }
 
 func admitToIngress(scope providers.Scope, ingress *plan.ControlPlaneIngress, groups plan.HandleFirewall) ([]pulumi.Resource, error) {
-	if groups.Key != "" {
-		scope = scope.Within(groups.Key)
-	}
+	scope = scope.Within(groups.Key)
 	target := func(rule plan.Rule) binding.SecGroupRuleArgs {
 		return binding.SecGroupRuleArgs{Region: providers.StringOutput(groups.Region), SecurityGroupID: providers.StringOutput(groups.Groups[rule.To])}
 	}
-	rules, err := newRangeRules(scope, "https", ingress.ClientRule(), ingress.Allowed, target(ingress.ClientRule()))
+	rules, err := firewall.NewRangeRules(scope, "https", ingress.ClientRule(), ingress.Allowed, target(ingress.ClientRule()))
 	if err != nil {
 		return nil, err
 	}
@@ -117,7 +119,7 @@ func admitToIngress(scope providers.Scope, ingress *plan.ControlPlaneIngress, gr
 		for _, rule := range ingress.NodeRules() {
 			args := target(rule)
 			args.Ethertype, args.RemoteGroupID = pulumi.String(family), providers.StringOutput(groups.Groups[rule.From])
-			made, err := newRule(scope, scope.Child(rule.Name, strings.ToLower(string(family))), rule, args)
+			made, err := firewall.NewRule(scope, scope.Child(rule.Name, strings.ToLower(string(family))), rule, args)
 			if err != nil {
 				return nil, err
 			}

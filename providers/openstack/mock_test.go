@@ -20,8 +20,6 @@ type cloud struct {
 	graphtest.Graph
 	// routerGateway is the external network of the existing subnet's router, if it has one.
 	routerGateway string
-	// hasVIPPort says that an earlier run made one.
-	hasVIPPort bool
 	// built overrides the outputs of servers.
 	built map[string]any
 
@@ -78,8 +76,8 @@ func (c *cloud) Call(args pulumi.MockCallArgs) (resource.PropertyMap, error) {
 		result = map[string]any{"id": "own-subnet", "networkId": "own-network", "cidr": "10.0.0.0/24", "gatewayIp": "10.0.0.254"}
 	case function == "getPortIds" && query["deviceOwner"] == "network:ha_router_replicated_interface" && c.routerGateway != "":
 		result = map[string]any{"ids": []string{"router-port"}}
-	case function == "getPortIds" && query["name"] == "prod-api" && c.hasVIPPort:
-		result = map[string]any{"ids": []string{"prod.endpoint.vip-id"}}
+	case function == "getPortIds" && query["name"] == "prod-api": // Another stack of the same name has this one.
+		result = map[string]any{"ids": []string{"their-vip"}}
 	case function == "getPortIds":
 		result = map[string]any{"ids": []string{}}
 	case function == "getPort":

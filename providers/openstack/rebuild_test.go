@@ -18,6 +18,9 @@ import (
 type halfBuilt struct{ *cloud }
 
 func (c halfBuilt) Call(args pulumi.MockCallArgs) (resource.PropertyMap, error) {
+	if args.Args.Mappable()["status"] == "ACTIVE" {
+		return resource.NewPropertyMapFromMap(map[string]any{"ids": []string{"prod.general-2-port-id"}}), nil
+	}
 	if graphtest.Kind(args.Token) != "getPort" {
 		return c.cloud.Call(args)
 	}
@@ -26,6 +29,9 @@ func (c halfBuilt) Call(args pulumi.MockCallArgs) (resource.PropertyMap, error) 
 		return resource.NewPropertyMapFromMap(map[string]any{"id": id, "deviceId": ""}), nil
 	case "prod.cp-2-port-id":
 		return resource.NewPropertyMapFromMap(map[string]any{"id": id, "deviceId": "server"}), nil
+	case "prod.general-2-port-id":
+		c.T.Error("an active port was read by itself")
+		return nil, nil
 	case "prod.cp-3-port-id":
 		return resource.PropertyMap{}, nil // As from a provider whose settings are unknown.
 	default:
@@ -54,14 +60,14 @@ func TestOnlyAServerKnownToBeOffItsPortIsRebuilt(t *testing.T) {
 	trigger := func(c *cloud, node string) any {
 		return c.Get("Instance prod." + node).RegisterRPC.GetReplacementTrigger().AsInterface()
 	}
-	first, err := rerun(t, unchanged)
+	first, err := rerun(t, func(args *components.HATalosClusterArgs) { args.Workers[0].Count = 2 })
 	require.NoError(t, err)
 	second, err := rerun(t, unchanged)
 	require.NoError(t, err)
 
 	assert.NotNil(t, trigger(first, "cp-1"))
 	assert.NotEqual(t, trigger(first, "cp-1"), trigger(second, "cp-1"))
-	for _, node := range []string{"cp-2", "cp-3", "general-1"} {
+	for _, node := range []string{"cp-2", "cp-3", "general-1", "general-2"} {
 		assert.Nil(t, trigger(first, node), node)
 	}
 }

@@ -28,7 +28,7 @@ func (d *deployment) testChange(t *testing.T) {
 	d.SetInput(t, "timeouts.addons", "3m")
 	d.SetInput(t, "credentialsValidity", "30d")
 	d.SetInput(t, "addons", `{cloudController: true, cilium: true, csi: true, ingress: true, ingressController: nginx, ingressCidrs: [198.51.100.7],
-		charts: {cilium: {version: v1.19.5, repository: %q, values: "operator: {replicas: 1}"}}}`, charts.Mirror)
+		charts: {cilium: {version: v1.19.5, repository: %q, values: "{operator: {replicas: 1}, bpf: {root: null}}"}}}`, charts.Mirror)
 	d.SetSecret(t, "password", awkwardPassword)
 	d.Set(t, "config.password", "{type: string, secret: true}")
 	d.SetInput(t, "openstack.cloudConfig", `{username: robot, password: "${password}", controllerExtra: "[Metadata]\r\nsearch-order = configDrive\r\n"}`)
@@ -45,7 +45,9 @@ func (d *deployment) testChange(t *testing.T) {
 	t.Run("version, repository and values", func(t *testing.T) {
 		assert.Equal(t, "cilium-1.19.5", d.charts(t)["cilium"])
 		assert.Equal(t, "1", d.list(t, "deployments", "{.spec.replicas} {.spec.template.spec.nodeSelector}")["cilium-operator"])
-		assert.Contains(t, d.kubectl(t, "get", "configmap", "cilium-values", "-o", "jsonpath={.data.values}"), `"rollOutPods":true`)
+		values := d.kubectl(t, "get", "configmap", "cilium-values", "-o", "jsonpath={.data.values}")
+		assert.Contains(t, values, `"rollOutPods":true`)
+		assert.NotContains(t, values, `"root":"/sys/fs/bpf"`, "a null removes the chart's own default")
 	})
 	t.Run("nginx takes the place of Traefik, with a warning and an allow-list", func(t *testing.T) {
 		assert.Contains(t, changed.Warnings(), "ingress-nginx is retired")

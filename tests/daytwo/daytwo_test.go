@@ -32,6 +32,7 @@ func TestDayTwo(t *testing.T) {
 		t.Parallel()
 		c := newCluster(t, "10.52.0", []string{"cp1"}, []string{"w1"})
 		c.tell(t,
+			chapter{"an upgrade that drops a feature gate in use is refused", removedFeatureGate},
 			chapter{"one control plane becomes three and then five", scaleOut},
 			chapter{"a killed scale-in is undone", undoneScaleIn},
 			chapter{"the first ones leave", scaleIn},

@@ -39,6 +39,19 @@ func failedUpgrade(t *testing.T, c *cluster) {
 	assert.Empty(t, c.cordoned(t))
 }
 
+func removedFeatureGate(t *testing.T, c *cluster) {
+	undo := c.undoable(t)
+	c.stack.SetInput(t, "controlPlanes.0.configPatches", `["cluster: {scheduler: {extraArgs: {feature-gates: LegacySidecarContainers=true}}}"]`)
+	c.stack.SetInput(t, "kubernetesVersion", newKubernetes)
+
+	refusal := c.upFails(t)
+	assert.Contains(t, refusal, "Kubernetes 1.34 drops what the cluster still uses")
+	assert.Regexp(t, `cp1 .* kube-scheduler +LegacySidecarContainers`, refusal)
+	assert.Empty(t, c.events(t, func(e event) bool { return e.Kind == machine.ComponentStarted && e.Detail == newKubernetes }))
+	undo()
+	c.up(t)
+}
+
 func upgrade(t *testing.T, c *cluster) {
 	backups := filepath.Join(c.lab.Dir, "backups")
 	schematic := c.schematic(t, "cp1")

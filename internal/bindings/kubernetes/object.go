@@ -50,13 +50,13 @@ func NewObject(ctx *pulumi.Context, name string, object Object, opts ...pulumi.R
 	return resource, register(ctx, token, name, inputs, resource, opts)
 }
 
-// PodSecurity is a level of the Pod Security Standards. Talos enforces Baseline where a namespace names none.
+// PodSecurity is a level of the Pod Security Standards. Talos enforces baseline where a namespace names none.
 type PodSecurity string
 
 // The levels.
 const (
 	Privileged PodSecurity = "privileged"
-	Baseline   PodSecurity = "baseline"
+
 	Restricted PodSecurity = "restricted"
 )
 

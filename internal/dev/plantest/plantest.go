@@ -10,13 +10,17 @@ import (
 	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 	"github.com/hatalos/pulumi-hatalos/internal/problem"
+	"github.com/hatalos/pulumi-hatalos/providers/metal"
 )
+
+// Balancer is a kind like Octavia.
+var Balancer = plan.Kind{Name: "octavia", Balanced: true, TakesVIP: true, Lends: true}
 
 // Platforms of the two sorts.
 var (
-	Metal = plan.Platform{Name: "metal", Kinds: []plan.Kind{plan.VIP, plan.DNS}}
+	Metal = metal.Inspect(nil, &metal.Args{}).Describe()
 	Cloud = plan.Platform{
-		Name: "openstack", Kinds: []plan.Kind{plan.Octavia, plan.VIP, plan.DNS}, CreatesMachines: true,
+		Name: "openstack", Kinds: []plan.Kind{Balancer, plan.VIP, plan.DNS}, Drivers: []string{"amphora", "ovn"}, CreatesMachines: true,
 		DefaultNodeRange: netip.MustParsePrefix("10.0.0.0/24"), ReservedAddresses: 8,
 	}
 )

@@ -169,7 +169,11 @@ func (in input) requireVerdict(t require.TestingT, text string) {
 	}
 	d := in.with(value)
 	if d.preview && d.err != nil && strings.Contains(d.err.Error(), "malformed RPC secret: missing value") {
-		return // Validation took it. Pulumi's mocks, unlike its engine, cannot decode a secret that is unknown.
+		// Pulumi's mocks, unlike its engine, cannot decode a secret that is unknown. That must be all that went wrong.
+		require.NotErrorAs(t, d.err, new(*problem.Error), "a refusal came after a resource was registered")
+		require.Equal(t, "<unknown>", text, "only an unknown input may make a secret unknown")
+		require.NotContains(t, d.err.Error(), "panic")
+		return
 	}
 	for _, p := range d.refusal(t) {
 		require.NotContains(t, p.String(), "%!")

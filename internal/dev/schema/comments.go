@@ -86,12 +86,16 @@ func (c *comments) loadGroup(pkg string, group *ast.GenDecl) {
 }
 
 // describe drops the Go name that starts a comment, since other languages spell it differently:
-// "Size is the flavor" becomes "The flavor", and "Public gives" becomes "Gives".
+// "Size is the flavor" becomes "The flavor", and "Public gives" becomes "Gives". A plural verb would read as an order,
+// so it keeps a subject: "Tags go" becomes "They go".
 func describe(name string, doc *ast.CommentGroup) string {
 	text := strings.Join(strings.Fields(doc.Text()), " ")
 	rest, named := strings.CutPrefix(text, name+" ")
 	if !named {
 		return text
+	}
+	if verb, _, _ := strings.Cut(rest, " "); !strings.HasSuffix(verb, "s") && verb != "are" {
+		return "They " + rest
 	}
 	for _, verb := range []string{"is ", "are "} {
 		rest = strings.TrimPrefix(rest, verb)

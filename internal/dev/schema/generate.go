@@ -4,6 +4,7 @@ import (
 	"cmp"
 	_ "embed"
 	"encoding"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"reflect"
@@ -109,7 +110,7 @@ func (g *generator) typeOf(t reflect.Type, field string, as use) Type {
 		return Type{Type: "string"}
 	case t == plugin.StringArrayInput:
 		return Type{Type: "array", Items: &Type{Type: "string"}}
-	case t == plugin.DocumentInput:
+	case t == plugin.DocumentInput, t == reflect.TypeFor[json.RawMessage]():
 		return Type{Ref: anyRef}
 	case t.Implements(reflect.TypeFor[pulumi.Output]()):
 		return g.typeOf(reflect.Zero(t).Interface().(pulumi.Output).ElementType(), field, as)

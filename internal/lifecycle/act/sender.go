@@ -90,7 +90,7 @@ func (s Sender) GiveFirstConfig(ctx context.Context, n *observe.Node, held livec
 			}
 			sent = err == nil
 		}
-		// This also settles a call whose reply was lost.
+		// This also tells what became of a call whose reply was lost.
 		if _, err := probe.BootID(ctx, s.Talos.Node(n.Address)); errors.Is(err, talosclient.ErrMaintenance) || err != nil && !sent {
 			return err
 		}

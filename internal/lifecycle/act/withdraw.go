@@ -13,9 +13,6 @@ import (
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 )
 
-// monitorTime is how long a balancer's monitor takes to drop a member whose port has closed.
-const monitorTime = 12 * time.Second
-
 // precaution is how a control plane turns its clients away before its API server restarts.
 type precaution int
 
@@ -24,10 +21,6 @@ const (
 	leavePool
 	passVIP
 )
-
-func (a *Actor) behindBalancer() bool {
-	return a.Access.Kind != plan.VIP && a.Access.Kind != plan.DNS
-}
 
 // applyLive gives a node a config that needs no reboot.
 func (a *Actor) applyLive(ctx context.Context, s *observe.Survey, n *observe.Node, text string) error {
@@ -71,7 +64,7 @@ func (a *Actor) precautionFor(s *observe.Survey, n *observe.Node, next *liveconf
 		return noPrecaution
 	case n.Planned.HoldsVIP && len(a.heirs(s, n)) > 0:
 		return passVIP
-	case a.behindBalancer() && n.Planned.Health == planner.Healthy && others >= othersNeeded:
+	case a.Access.Kind.Balanced && n.Planned.Health == planner.Healthy && others >= othersNeeded:
 		return leavePool
 	default:
 		return noPrecaution
@@ -102,10 +95,10 @@ func (a *Actor) withdraw(ctx context.Context, s *observe.Survey, n *observe.Node
 			return err
 		}
 	}
-	if !a.behindBalancer() {
+	if !a.Access.Kind.Balanced {
 		return nil
 	}
-	return a.pauseUntil(ctx, time.Now().Add(monitorTime), "the load balancer to drop "+n.String())
+	return a.pauseUntil(ctx, time.Now().Add(plan.DropTime), "the load balancer to drop "+n.String())
 }
 
 // awaitWithdrawal can take 20 seconds, which is how often the kubelet asks Talos for its static pods.

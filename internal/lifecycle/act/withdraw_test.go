@@ -23,12 +23,12 @@ func TestClientsAreTurnedAwayBeforeAnAPIServerRestarts(t *testing.T) {
 		sharing, holder int
 		want            precaution
 	}{
-		"a new flag":                     {kind: plan.Octavia, setting: flag, want: leavePool},
-		"a new SAN":                      {kind: plan.NLB, setting: "apiServer: {certSANs: [a.example], ", want: leavePool},
-		"the scheduler's config":         {kind: plan.NLB, setting: "scheduler: {extraArgs: {v: '2'}}, apiServer: {", want: leavePool},
-		"the controller manager's flags": {kind: plan.NLB, setting: "controllerManager: {extraArgs: {v: '2'}}, apiServer: {"},
-		"a repair does not wait":         {kind: plan.Octavia, setting: flag, starting: 1},
-		"too few others serve":           {kind: plan.Octavia, setting: flag, starting: 2},
+		"a new flag":                     {kind: plan.Kind{Balanced: true}, setting: flag, want: leavePool},
+		"a new SAN":                      {kind: plan.Kind{Balanced: true}, setting: "apiServer: {certSANs: [a.example], ", want: leavePool},
+		"the scheduler's config":         {kind: plan.Kind{Balanced: true}, setting: "scheduler: {extraArgs: {v: '2'}}, apiServer: {", want: leavePool},
+		"the controller manager's flags": {kind: plan.Kind{Balanced: true}, setting: "controllerManager: {extraArgs: {v: '2'}}, apiServer: {"},
+		"a repair does not wait":         {kind: plan.Kind{Balanced: true}, setting: flag, starting: 1},
+		"too few others serve":           {kind: plan.Kind{Balanced: true}, setting: flag, starting: 2},
 		"the VIP's holder":               {kind: plan.VIP, setting: flag, sharing: 3, holder: 1, want: passVIP},
 		"another holds the VIP":          {kind: plan.VIP, setting: flag, sharing: 3, holder: 2},
 		"no other would take the VIP":    {kind: plan.VIP, setting: flag, sharing: 1, holder: 1},

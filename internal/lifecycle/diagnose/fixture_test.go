@@ -24,7 +24,7 @@ func healthy() *facts {
 	f := &facts{
 		at: time.Now(), upTo: Initialized, kubeListed: true,
 		access: desired.Access{
-			Kind: plan.Octavia, TalosHosts: []string{"203.0.113.9"},
+			Kind: plan.Kind{Balanced: true}, TalosHosts: []string{"203.0.113.9"},
 			KubernetesURL: "https://203.0.113.9:6443", InternalURL: "https://10.0.0.9:6443",
 		},
 	}

@@ -56,9 +56,9 @@ func endpointNoun(access desired.Access) string {
 	switch {
 	case access.AtControlPlanes:
 		return "the public address in"
-	case access.Kind.Balanced():
+	case access.Kind.Balanced:
 		return "the load balancer at"
-	case access.Kind == plan.VIP:
+	case access.Kind.Shared:
 		return "the VIP at"
 	}
 	return "the name in"
@@ -70,12 +70,12 @@ func EndpointFix(access desired.Access, symptom Symptom, port int) string {
 	switch {
 	case symptom == Unresolved:
 		return "create the DNS record, or wait until a new one has spread, and run `pulumi up` again."
-	case access.Kind.Balanced():
+	case access.Kind.Balanced:
 		fix = fmt.Sprintf("check in the cloud's console that the load balancer has a listener for this API, and healthy members "+
 			"on port %d. Its health check must be TCP, since both APIs refuse anonymous requests.", port)
 	case port == plan.TalosPort || access.AtControlPlanes:
 		fix = fmt.Sprintf("check that the address is a running control plane's, and that nothing blocks TCP port %d on the way.", port)
-	case access.Kind == plan.VIP:
+	case access.Kind.Shared:
 		fix = "check that the VIP is a free address on the control planes' own layer 2 network, that the switch lets them " +
 			"announce it, and that nothing blocks TCP port 6443 on the way. `talosctl get addresses` shows who holds it."
 	default:

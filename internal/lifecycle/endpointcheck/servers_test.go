@@ -38,7 +38,7 @@ type rig struct {
 func newRig(t *testing.T) *rig {
 	t.Parallel()
 	r := &rig{T: t, records: map[string][]netip.Addr{}}
-	r.Access = desired.Access{Authorities: pkitest.Authorities(t), Kind: plan.Octavia}
+	r.Access = desired.Access{Authorities: pkitest.Authorities(t), Kind: plan.Kind{Balanced: true}}
 	r.Nodes = []desired.Node{{Role: plan.ControlPlane}, {Role: plan.ControlPlane}, {Role: plan.ControlPlane}}
 	r.Timeout = desired.Duration(time.Minute)
 	r.checker = checker{dialTimeout: 30 * time.Second, pause: time.Millisecond, patience: time.Millisecond, resolve: r.resolve}

@@ -4,6 +4,7 @@ package leftovers
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -27,31 +28,34 @@ type Request struct {
 	Access desired.Access `json:"access"`
 	// OwnsNetwork says that the network is about to be deleted. Otherwise the load balancers block nothing.
 	OwnsNetwork bool `json:"ownsNetwork"`
-	// Octavia is set on OpenStack, where the cloud can be asked as well.
-	Octavia *Octavia `json:"octavia,omitempty"`
+	// CloudQuery is set where the cloud can be asked as well. Only its platform reads it.
+	CloudQuery json.RawMessage `json:"octavia,omitempty"`
 }
 
+// Finder answers a query of its platform's with the load balancers that it finds, and says how to delete them.
+type Finder func(ctx context.Context, query json.RawMessage) (found []string, fix string, err error)
+
 // Check returns an error that names every such load balancer. If nothing answers, or they block nothing, it only warns.
-func Check(ctx context.Context, request Request, warn func(string)) error {
-	if request.Octavia != nil {
-		// The cloud also knows those whose Service or cluster is gone.
-		found, err := within(ctx, request.Octavia.list)
+func Check(ctx context.Context, request Request, askCloud Finder, warn func(string)) error {
+	// The cloud also knows those whose Service or cluster is gone.
+	if request.CloudQuery != nil {
+		limited, cancel := context.WithTimeout(ctx, askTimeout)
+		defer cancel()
+		found, fix, err := askCloud(limited, request.CloudQuery)
 		if err == nil {
-			return request.refusal(found, warn, "delete their Services, or if the cluster is down run `openstack loadbalancer delete --cascade <id>`")
+			return request.refusal(found, warn, fix)
 		}
+		warn(fmt.Sprintf("the cloud did not list its load balancers, so one whose Service is gone may block the deletion of the network: %v", err))
 	}
-	found, err := within(ctx, request.services)
+
+	limited, cancel := context.WithTimeout(ctx, askTimeout)
+	defer cancel()
+	found, err := request.services(limited)
 	if err != nil {
 		warn("the cluster did not say whether Services have load balancers. If its network cannot be deleted, " +
 			"delete the load balancers that are left in it, and destroy again")
 	}
 	return request.refusal(found, warn, "delete the Services while the cloud controller still runs")
-}
-
-func within(ctx context.Context, ask func(context.Context) ([]string, error)) ([]string, error) {
-	ctx, cancel := context.WithTimeout(ctx, askTimeout)
-	defer cancel()
-	return ask(ctx)
 }
 
 func (r Request) refusal(found []string, warn func(string), fix string) error {

@@ -8,13 +8,12 @@ import (
 
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/desired"
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/probe"
-	"github.com/hatalos/pulumi-hatalos/internal/plan"
 )
 
 // VIPOf returns the address that a control plane shares with others. It is invalid for other kinds of endpoint.
 func (f *Fleet) VIPOf(node desired.Node) netip.Addr {
 	endpoint, err := url.Parse(f.Access.InternalURLOf(node))
-	if err != nil || f.Access.Kind != plan.VIP {
+	if err != nil || !f.Access.Kind.Shared {
 		return netip.Addr{}
 	}
 	vip, _ := netip.ParseAddr(endpoint.Hostname())

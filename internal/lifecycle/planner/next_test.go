@@ -71,6 +71,7 @@ func unavoidable(view State, step Step, voters int) bool {
 func checkOrder(t *rapid.T, w *world, step Step) {
 	subject := step.Nodes[0]
 	require.Zero(t, w.count(func(m *machine) bool { return m.Unannounced && !m.off && !m.unreachable && m.rebooting == 0 }), "a step was taken in spite of drift")
+	require.False(t, slices.ContainsFunc(step.Nodes, func(n Node) bool { return n.Intent == Stranger }), "somebody else's member was touched")
 	if len(step.Nodes) > 1 {
 		require.False(t, slices.ContainsFunc(step.Nodes, func(n Node) bool { return n.ControlPlane }), "control planes go one at a time")
 	}
@@ -168,9 +169,9 @@ func TestASoundProgramIsReached(t *testing.T) {
 		}
 		require.Equal(t, Done, last.Action)
 		for _, m := range w.machines {
-			require.Equal(t, Wanted, m.Intent)
+			require.NotEqual(t, Departing, m.Intent)
 			require.Equal(t, m.ControlPlane, m.votes())
-			require.True(t, m.up() && m.Config == Unchanged && !m.Upgrade && len(m.Behind) == 0)
+			require.True(t, m.up() && m.Config == Unchanged && !m.Upgrade && len(m.Behind) == 0 && !m.withdrawn && !m.Stalled)
 		}
 	})
 }

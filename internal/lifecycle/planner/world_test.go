@@ -28,6 +28,10 @@ type machine struct {
 	off, blank bool
 	// unreachable is a worker that runs pods, and whose Talos API the operator cannot reach.
 	unreachable bool
+	// withdrawn is a control plane whose API server a killed run left hidden from clients.
+	withdrawn bool
+	// interrupted says that this has happened, so that the next try gets further.
+	interrupted bool
 	// rebooting counts the ticks until it is back.
 	rebooting int
 	// ceiling is the best health that its present config allows.
@@ -48,6 +52,7 @@ func drawWorld(t *rapid.T) *world {
 		w.machines = append(w.machines, m)
 		if !existing {
 			m.blank = rapid.Bool().Draw(t, "metal")
+			m.Stalled = !controlPlane && oneIn(t, 5, "stalled")
 			return m
 		}
 		m.Registered = true
@@ -55,7 +60,7 @@ func drawWorld(t *rapid.T) *world {
 			m.Membership, m.hasData = Voter, true
 		}
 		if intent != Wanted {
-			m.off = oneIn(t, 4, "dead")
+			m.off = intent == Departing && oneIn(t, 4, "dead")
 			return m
 		}
 		m.Config, m.Upgrade = change, upgrade
@@ -84,6 +89,10 @@ func drawWorld(t *rapid.T) *world {
 	}
 	for range after - kept {
 		add(true, false, Wanted)
+	}
+	// Beside a lone control plane it would make two members, of which neither can ever reboot.
+	if min(before, after) > 1 && oneIn(t, 4, "stranger") {
+		add(true, true, Stranger)
 	}
 	for range rapid.IntRange(0, 5).Draw(t, "workers") {
 		existing := rapid.Bool().Draw(t, "existing")
@@ -141,7 +150,7 @@ func (w *world) serving() int {
 	if !w.quorum() {
 		return 0
 	}
-	return w.count(func(m *machine) bool { return m.votes() && m.ceiling >= Serving })
+	return w.count(func(m *machine) bool { return m.votes() && m.ceiling >= Serving && !m.withdrawn })
 }
 
 func (w *world) find(n Node) *machine {
@@ -182,6 +191,9 @@ func (w *world) view() State {
 		} else if !m.ControlPlane && m.up() && m.ceiling == Healthy && (m.Registered || !s.Kubernetes) {
 			n.Health = Healthy
 		}
+		if m.withdrawn {
+			n.Health, n.Config = min(n.Health, Voting), max(n.Config, Live)
+		}
 		if m.unreachable {
 			n.Presence, n.Health = Absent, min(n.Health, Serving)
 		}
@@ -205,7 +217,7 @@ func (w *world) tick() (moved bool) {
 		switch {
 		case m.rebooting > 0:
 			m.rebooting--
-		case !m.up() || m.Intent != Wanted:
+		case !m.up() || m.Intent != Wanted || m.Stalled:
 			continue
 		case m.Membership == Learner && w.quorum() && m.ceiling >= Voting:
 			m.Membership = Voter
@@ -230,17 +242,24 @@ func (w *world) admits() bool {
 }
 
 // take starts a step. A reboot is still under way afterwards, as it is when a run is killed; killed
-// also stops a removal half way.
+// also stops a removal half way, and may stop a control plane's change once its API server is withdrawn.
 func (w *world) take(step Step, killed bool) {
 	for _, n := range step.Nodes {
-		switch m := w.find(n); step.Action {
+		m := w.find(n)
+		if restarts := step.Action == Configure || step.Action == Upgrade; restarts && killed && n.Health == Healthy && n.ControlPlane && w.serving() > 1 && !m.interrupted {
+			m.withdrawn, m.interrupted = true, true
+			continue
+		}
+		switch step.Action {
+		case Revive:
+			m.Stalled = false
 		case Join:
 			m.blank, m.rebooting, m.ceiling = false, 1, w.harm
 		case Configure:
 			if m.Config == Reboot {
 				m.rebooting = 2
 			}
-			m.Config, m.ceiling = Unchanged, w.harm
+			m.Config, m.ceiling, m.withdrawn = Unchanged, w.harm, false
 		case Upgrade:
 			m.Upgrade, m.rebooting = false, 2
 		case Advance:

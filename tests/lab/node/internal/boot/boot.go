@@ -127,13 +127,14 @@ func (n *node) startServices(api *apid.API) {
 	n.system.Go(n.with(endpoints.WatchAPIServers))
 	n.kubelet.Go(n.with(kubelet.TendNode))
 	n.kubelet.Go(essential(func(ctx context.Context) error { return kubelet.Run(ctx, h) }))
+	n.pods.Go(n.with(kubelet.RunOwnPods))
+	n.system.Go(n.with(kubelet.PublishPodStatuses))
 	if h.State().IsControlPlane() {
 		n.etcd.Start()
 		n.api.Go(essential(api.ServeTrustd))
 		n.vips.Go(n.etcd.RunVIPs)
 		n.pods.Go(n.with(controlplane.RenderStaticPods))
 		n.pods.Go(n.with(controlplane.ApplyManifests))
-		n.system.Go(n.with(kubelet.PublishPodStatuses))
 		for _, name := range []string{k8s.APIServerID, k8s.ControllerManagerID, k8s.SchedulerID} {
 			n.pods.Go(func(ctx context.Context) { kubelet.RunStaticPod(ctx, h, name, controlplane.RunContainer) })
 		}

@@ -36,7 +36,7 @@ type State struct {
 	// Members are the nodes that the discovery service knows of, this one among them.
 	Members []cluster.MemberSpec
 
-	// StaticPods are the manifests that the kubelet should run, and Pods what it does run, by component.
+	// StaticPods are the manifests that the kubelet should run, and Pods what it does run, by name.
 	StaticPods map[string]*corev1.Pod
 	Pods       map[string]Pod
 	// Kubelet describes the kubelet's last start.

@@ -48,18 +48,16 @@ func RunStaticPod(ctx context.Context, h *host.Host, name string, runtime Runtim
 	}
 	host.Supervise(ctx, h, want, func(wanted context.Context, in inputs) {
 		p := newStaticPod(h, in.Manifest, in.NodeName, in.NodeIPs[0])
-		running := host.NewGroup(ctx)
-		running.Go(func(ctx context.Context) { p.keepRunning(ctx, runtime) })
-		<-wanted.Done()
-		host.Sleep(ctx, noticeDelay)
-		h.Dawdle(ctx, host.UntilPoll(host.StaticPodPoll))
-		running.Stop()
-		p.withdraw()
+		p.record = func(kind machine.EventKind, tag string) { h.RecordComponent(kind, name, tag) }
+		p.run(ctx, wanted, runtime)
 	})
 }
 
 type staticPod struct {
-	host     *host.Host
+	host *host.Host
+	// name is that of the manifest, and record writes to the machine's journal.
+	name     string
+	record   func(kind machine.EventKind, tag string)
 	pod      *corev1.Pod
 	address  string
 	restarts int32
@@ -74,10 +72,22 @@ func newStaticPod(h *host.Host, manifest *corev1.Pod, nodeName string, address n
 	pod.Spec.NodeName = nodeName
 	sum := sha256.Sum256([]byte(pod.String()))
 	hash := fmt.Sprintf("%x", sum[:16])
-	pod.Annotations[corev1.MirrorPodAnnotationKey], pod.Annotations["kubernetes.io/config.hash"] = hash, hash
+	metav1.SetMetaDataAnnotation(&pod.ObjectMeta, corev1.MirrorPodAnnotationKey, hash)
+	pod.Annotations["kubernetes.io/config.hash"] = hash
 	pod.Annotations["kubernetes.io/config.source"] = "http"
 	pod.Status.StartTime = new(now())
-	return &staticPod{host: h, pod: pod, address: address.String()}
+	return &staticPod{host: h, name: manifest.Name, pod: pod, address: address.String(), record: func(machine.EventKind, string) {}}
+}
+
+// run keeps the pod running until the kubelet notices that it is no longer wanted.
+func (p *staticPod) run(ctx, wanted context.Context, runtime Runtime) {
+	running := host.NewGroup(ctx)
+	running.Go(func(ctx context.Context) { p.keepRunning(ctx, runtime) })
+	<-wanted.Done()
+	host.Sleep(ctx, noticeDelay)
+	p.host.Dawdle(ctx, host.UntilPoll(host.StaticPodPoll))
+	running.Stop()
+	p.withdraw()
 }
 
 func (p *staticPod) keepRunning(ctx context.Context, runtime Runtime) {
@@ -93,8 +103,8 @@ func (p *staticPod) keepRunning(ctx context.Context, runtime Runtime) {
 		return
 	}
 	tag := host.ImageTag(container.Image)
-	p.host.RecordComponent(machine.ComponentStarted, container.Name, tag)
-	serving := sync.OnceFunc(func() { p.host.RecordComponent(machine.ComponentReady, container.Name, tag) })
+	p.record(machine.ComponentStarted, tag)
+	serving := sync.OnceFunc(func() { p.record(machine.ComponentReady, tag) })
 
 	for backOff := time.Duration(0); host.Sleep(ctx, backOff); p.restarts++ {
 		p.attempt(ctx, func(output io.Writer) error { return runtime(ctx, p.host, container, output, serving) })
@@ -188,14 +198,14 @@ func (p *staticPod) publish(state corev1.ContainerState) {
 		pod.Status.Conditions = append(pod.Status.Conditions, condition)
 	}
 	p.host.Update(func(s *host.State) {
-		s.Pods = host.With(s.Pods, container.Name, host.Pod{Object: pod, Containers: p.containers})
+		s.Pods = host.With(s.Pods, p.name, host.Pod{Object: pod, Containers: p.containers})
 	})
 }
 
 func (p *staticPod) withdraw() {
 	p.host.Update(func(s *host.State) {
 		s.Pods = maps.Clone(s.Pods)
-		delete(s.Pods, p.pod.Spec.Containers[0].Name)
+		delete(s.Pods, p.name)
 	})
 }
 

@@ -53,8 +53,9 @@ func (s *Server) Containers(_ context.Context, in *machineapi.ContainersRequest)
 func (s *Server) containers() []*machineapi.ContainerInfo {
 	var all []*machineapi.ContainerInfo
 	pods := s.Host.State().Pods
-	for _, component := range slices.Sorted(maps.Keys(pods)) {
-		pod := pods[component]
+	for _, name := range slices.Sorted(maps.Keys(pods)) {
+		pod := pods[name]
+		component := pod.Object.Spec.Containers[0].Name
 		podID := pod.Object.Namespace + "/" + pod.Object.Name
 		all = append(all, &machineapi.ContainerInfo{
 			Namespace: constants.K8sContainerdNamespace, Id: podID, PodId: podID, Name: podID,

@@ -1,0 +1,86 @@
+// Package cluster checks and builds an HATalosCluster. [Build] tells the story, and each of its steps has a file.
+package cluster
+
+import (
+	"slices"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumix"
+
+	"github.com/hatalos/pulumi-hatalos/components/internal/endpoint"
+	"github.com/hatalos/pulumi-hatalos/providers"
+)
+
+// Cluster is what a program gets of a cluster.
+type Cluster struct {
+	Kubeconfig, Talosconfig, Secrets, Handle pulumi.StringOutput
+	Endpoint                                 endpoint.Served
+	Nodes                                    []Node
+	IDs                                      providers.IDs
+}
+
+// Build registers a checked cluster. Each step waits for the resources that are passed to it last.
+func Build(scope providers.Scope, spec Spec) (*Cluster, error) {
+	keys, err := obtainSecrets(scope, spec.suppliedSecrets)
+	if err != nil {
+		return nil, err
+	}
+	guard, err := guardChanges(scope, spec, keys)
+	if err != nil {
+		return nil, err
+	}
+	scope.After = []pulumi.Resource{guard.GuardState}
+	place, err := reserveAddresses(scope, spec)
+	if err != nil {
+		return nil, err
+	}
+	nodes, err := bootMachines(place.site, renderConfigs(spec.Plan, keys, guard, place), guard)
+	if err != nil {
+		return nil, err
+	}
+	served, err := serveEndpoint(place.endpoint, nodes)
+	if err != nil {
+		return nil, err
+	}
+
+	b := booted{scope, spec, keys, guard, place.schematic, served, nodes}
+	credentials, err := b.issueCredentials()
+	if err != nil {
+		return nil, err
+	}
+	bootstrapped, err := b.bootstrap(credentials)
+	if err != nil {
+		return nil, err
+	}
+	published, err := served.Publish(bootstrapped)
+	if err != nil {
+		return nil, err
+	}
+	rolledOut, err := b.rollOut(append(slices.Clip(published), bootstrapped)...)
+	if err != nil {
+		return nil, err
+	}
+	checked, err := b.checkEndpoint(rolledOut)
+	if err != nil {
+		return nil, err
+	}
+	kubeconfig, ready, err := b.installAddons(place.site, once(checked, credentials.Kubeconfig), checked)
+	if err != nil {
+		return nil, err
+	}
+	// A destroy meets this step first, so that its refusal leaves the stack whole.
+	if _, err := b.checkKeys("key-check", ready); err != nil {
+		return nil, err
+	}
+
+	ids := place.site.IDs()
+	return &Cluster{
+		Kubeconfig: kubeconfig, Talosconfig: once(checked, credentials.Talosconfig), Secrets: keys.text(), Handle: b.handle(kubeconfig, ids),
+		Endpoint: served, Nodes: nodes, IDs: ids,
+	}, nil
+}
+
+// once returns a secret that resolves after a step, and depends on it.
+func once(step pulumi.Resource, secret pulumi.StringOutput) pulumi.StringOutput {
+	return providers.Secret(pulumix.Apply2(secret, pulumix.MustConvertTyped[pulumi.URN](step.URN()), func(text string, _ pulumi.URN) string { return text }))
+}

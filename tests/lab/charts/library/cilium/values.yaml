@@ -1,0 +1,2 @@
+bpf:
+  root: /sys/fs/bpf
