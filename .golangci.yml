@@ -28,6 +28,27 @@ linters:
             - { pkg: github.com/hatalos/pulumi-hatalos/components, desc: the lab must not share the product's mistakes }
             - { pkg: github.com/hatalos/pulumi-hatalos/providers, desc: the lab must not share the product's mistakes }
             - { pkg: github.com/hatalos/pulumi-hatalos/internal, desc: the lab must not share the product's mistakes }
+        internal:
+          files: ["${base-path}/internal/**", "!${base-path}/internal/dev/**", "!$test"]
+          deny:
+            - { pkg: github.com/hatalos/pulumi-hatalos/components, desc: imports run from components to providers to internal }
+            - { pkg: github.com/hatalos/pulumi-hatalos/providers, desc: imports run from components to providers to internal }
+        providers:
+          files: ["${base-path}/providers/**", "!$test"]
+          deny:
+            - { pkg: github.com/hatalos/pulumi-hatalos/components, desc: imports run from components to providers to internal }
+        builders:
+          files: ["${base-path}/components/internal/**"]
+          deny:
+            - { pkg: github.com/hatalos/pulumi-hatalos/providers/, desc: only the public API knows a platform by name }
+        lifecycle:
+          files: ["${base-path}/internal/lifecycle/**", "${base-path}/internal/plan/**", "${base-path}/internal/machineconfig/**"]
+          deny:
+            - { pkg: github.com/pulumi, desc: "planning, rendering and the calls to nodes work without Pulumi" }
+        product:
+          files: ["!${base-path}/internal/dev/**", "!$test"]
+          deny:
+            - { pkg: github.com/hatalos/pulumi-hatalos/internal/dev, desc: only tests may use it }
     forbidigo:
       forbid:
         - { pattern: '^time\.Sleep$', msg: "wait on a context, so that Ctrl-C stops the wait" }

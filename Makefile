@@ -92,12 +92,16 @@ record-api: generate ## Record today's Go API, schema and make targets as promis
 
 # golangci-lint caches findings with their paths, so a cache shared with another checkout reports that one's files.
 lint: export GOLANGCI_LINT_CACHE = $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/hatalos-lint$(CURDIR)
-lint: ## Run go vet, golangci-lint, ruff, mypy, shellcheck and actionlint
+lint: ## Run go vet, golangci-lint, deadcode, ruff, mypy, shellcheck and actionlint
 	@for tool in golangci-lint ruff mypy shellcheck actionlint; do command -v $$tool >/dev/null || \
 		{ echo "$$tool is not on PATH; .ci/run names the conda-forge packages to install." >&2; exit 1; }; done
 	@failed=; for module in $(filter-out $(UNTYPED_MODULES),$(GO_MODULES)); do echo "go vet and golangci-lint in $$module"; \
 		(cd $$module && go vet ./... && golangci-lint run ./...) || failed=1; done; [ -z "$$failed" ]
 	for module in $(UNTYPED_MODULES); do (cd $$module && golangci-lint run --fast-only ./...) || exit 1; done
+	@# Tests keep nothing of the product alive, and its public API counts as used.
+	go build -C tools/deadcode -o "$(CURDIR)/bin/deadcode" golang.org/x/tools/cmd/deadcode
+	dead=$$(bin/deadcode -filter 'pulumi-hatalos/(internal|providers|components/internal)' . && \
+		cd tests && ../bin/deadcode -test -filter pulumi-hatalos/tests ./...) && echo "$$dead" && [ -z "$$dead" ]
 	$(if $(PYTHON_FILES),ruff check $(PYTHON_FILES))
 	$(if $(PYTHON_FILES),mypy --strict --ignore-missing-imports --allow-subclassing-any $(PYTHON_FILES))
 	shellcheck .ci/run $$($(FILES) '*.sh')

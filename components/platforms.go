@@ -15,7 +15,7 @@ type (
 	OpenStackArgs = openstack.Args
 	// RegionArgs are one of the regions of a cluster on OpenStack.
 	RegionArgs = openstack.RegionArgs
-	// CloudConfigArgs go into the cloud.conf of the add-ons on OpenStack.
+	// CloudConfigArgs are the settings with which the add-ons sign in to OpenStack.
 	CloudConfigArgs = openstack.CloudConfigArgs
 	// AntiAffinity says how control planes on OpenStack are spread over hypervisors.
 	AntiAffinity = openstack.AntiAffinity

@@ -95,7 +95,8 @@ func checkOrder(t *rapid.T, w *world, step Step) {
 		}
 	}
 	if subject.ControlPlane && subject.Health >= Serving && step.Action != Remove {
-		require.Equal(t, w.voters(), w.serving(), "a second control plane was put at risk")
+		// Somebody else's member counts for quorum, but the rollout does not wait for it.
+		require.Zero(t, w.count(func(m *machine) bool { return m.Membership == Voter && m.Intent != Stranger && !m.serves() }), "a second control plane was put at risk")
 	}
 	if !subject.ControlPlane && subject.Health == Healthy && (step.Action == Upgrade || step.Action == Configure && subject.Config == Reboot) {
 		down := w.count(func(m *machine) bool { return m.Intent == Wanted && !m.ControlPlane && m.Registered && !m.up() })

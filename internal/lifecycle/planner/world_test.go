@@ -134,6 +134,8 @@ func (m *machine) votes() bool {
 	return m.up() && m.Membership == Voter && m.hasData && m.ceiling >= Voting
 }
 
+func (m *machine) serves() bool { return m.votes() && m.ceiling >= Serving && !m.withdrawn }
+
 func (w *world) count(match func(*machine) bool) (n int) {
 	for _, m := range w.machines {
 		if match(m) {
@@ -150,7 +152,7 @@ func (w *world) serving() int {
 	if !w.quorum() {
 		return 0
 	}
-	return w.count(func(m *machine) bool { return m.votes() && m.ceiling >= Serving && !m.withdrawn })
+	return w.count((*machine).serves)
 }
 
 func (w *world) find(n Node) *machine {
