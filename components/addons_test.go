@@ -89,10 +89,8 @@ func TestAddonsRefusals(t *testing.T) {
 	}
 }
 
-func TestANullReachesHelm(t *testing.T) {
-	g, program := &engine{t: t}, strings.Replace(chartChanges, "replicas: 5", "replicas: null, tolerations: null", 1)
+func TestANullRemovesThePackagesValue(t *testing.T) {
+	g, program := &engine{t: t}, strings.Replace(chartChanges, "replicas: 5", "rollOutPods: null, replicas: 5, tolerations: null", 1)
 	require.NoError(t, throughPlugin(g, servedCluster, metalProgram+program, map[string]any{"secrets": graphtest.Secrets()}))
-	assert.Equal(t, map[string]any{"rollOutPods": true}, valueAt(g, "prod.cilium", "operator"))
-	assert.JSONEq(t, `{"operator": {"replicas": null, "tolerations": null}}`,
-		g.Get("Release prod.cilium").Inputs["valueYamlFiles"].ArrayValue()[0].AssetValue().Text)
+	assert.Equal(t, map[string]any{"replicas": 5.0}, valueAt(g, "prod.cilium", "operator"))
 }

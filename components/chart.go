@@ -13,8 +13,8 @@ type ChartArgs struct {
 	Version string `pulumi:"version"`
 	// Repository is the URL of a mirror: a chart repository, or an oci:// path under which the chart lies.
 	Repository string `pulumi:"repository"`
-	// Values are Helm values, as a mapping or as YAML text. They override the package's own, as a later values file would,
-	// and a null removes a key.
+	// Values are Helm values, as a mapping or as YAML text. They are merged over the package's own. A null removes a
+	// value of the package's, but not a default of the chart's.
 	Values pulumi.Input `pulumi:"values"`
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 
 	"go.yaml.in/yaml/v4"
 
@@ -19,36 +20,41 @@ const MaxValuesBytes = 256 << 10
 // Values are a chart's values, or a mapping within them.
 type Values = map[string]any
 
-// Merge lays values over others as Helm does: mappings merge, and anything else replaces. A null stays, so that
-// Helm removes the chart's own default too.
+// Merge lays values over others as Helm does: mappings merge, and anything else replaces. A null stays.
 func Merge(under, over Values) Values {
 	merged := make(Values, len(under)+len(over))
 	maps.Copy(merged, under)
 	for key, value := range over {
-		switch value := value.(type) {
-
-		case Values:
+		if mapping, isMapping := value.(Values); isMapping {
 			inner, _ := merged[key].(Values)
-			merged[key] = Merge(inner, value)
-		default:
-			merged[key] = value
+			value = Merge(inner, mapping)
 		}
+		merged[key] = value
 	}
 	return merged
 }
 
-// Nulls returns only the nulls of some values, each at its place.
-func Nulls(values Values) Values {
-	nulls := Values{}
-	for key, value := range values {
-		inner, _ := value.(Values)
-		if value == nil {
-			nulls[key] = nil
-		} else if below := Nulls(inner); len(below) > 0 {
-			nulls[key] = below
+// Override lays a user's values over the package's own, where a null removes one. It also returns the paths of the nulls
+// that remove none. Pulumi's Kubernetes provider drops every null, so those cannot reach a default of the chart's.
+func Override(own, users Values) (merged Values, idleNulls []string) {
+	merged = Merge(own, users)
+	return merged, dropNulls(merged, own, "")
+}
+
+func dropNulls(merged, own Values, prefix string) (idle []string) {
+	for _, key := range slices.Sorted(maps.Keys(merged)) {
+		switch value := merged[key].(type) {
+		case nil:
+			delete(merged, key)
+			if own[key] == nil {
+				idle = append(idle, prefix+key)
+			}
+		case Values:
+			inner, _ := own[key].(Values)
+			idle = append(idle, dropNulls(value, inner, prefix+key+".")...)
 		}
 	}
-	return nulls
+	return idle
 }
 
 func parseValues(problems *problem.List, path string, text input.Value[string]) input.Value[Values] {

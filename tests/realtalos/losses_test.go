@@ -64,3 +64,34 @@ func restore(t *testing.T, c *cluster) {
 	// A snapshot holds keys in the clear, as etcd does.
 	require.NoError(t, os.RemoveAll(filepath.Dir(snapshots[0])))
 }
+
+// lostQuorum restores from what a rollout saved of the one control plane that was left of three.
+func lostQuorum(t *testing.T, c *cluster) {
+	c.setControlPlanes(t, "cp1", "cp2", "cp3")
+	c.Up(t, "--skip-preview")
+	c.requireWhole(t)
+	c.clients.MustKubectl(t, "create", "configmap", "last-write")
+	for _, name := range []string{"cp2", "cp3"} {
+		require.NoError(t, c.machines[name].Wipe())
+	}
+
+	backups := t.TempDir()
+	c.SetInput(t, "timeouts.node", "30s")
+	c.SetInput(t, "backup", "{directory: %q}", backups)
+	c.SetInput(t, "rollout.trigger", "after the loss")
+	failure := c.Fails(t, "up", "--skip-preview").Errors()
+	saved, err := filepath.Glob(filepath.Join(backups, "*"))
+	require.NoError(t, err)
+	require.Len(t, saved, 1, failure)
+	assert.Contains(t, failure, "was saved to "+saved[0])
+
+	require.NoError(t, c.machines["cp1"].Wipe())
+	require.NoError(t, c.machines["cp1"].Start())
+	c.setControlPlanes(t, "cp1")
+	c.SetInput(t, "timeouts.node", "null")
+	c.SetInput(t, "backup", "null")
+	c.SetInput(t, "recovery", "{snapshot: %q}", saved[0])
+	c.Up(t, "--skip-preview")
+	c.requireWhole(t)
+	c.clients.MustKubectl(t, "get", "configmap", "last-write")
+}

@@ -3,22 +3,30 @@ package realtalos
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/hatalos/pulumi-hatalos/tests/lab/stack"
 )
 
-// TestSafety has the cases that rest on what Talos itself does with a config. The others run on the stand-in.
+// TestSafety has the hurried edits that Talos can run in a container. Those that need a disk run only on the stand-in.
 func TestSafety(t *testing.T) {
 	create(t).tell(t, []chapter{
 		{"a change by hand stops a deployment", changeByHand},
 		{"a failed edit is undone without a refresh", undoneEdit},
+		{"a mistyped address changes nothing", mistypedAddress},
+		{"the secrets are neither replaced nor destroyed", keptSecrets},
+		{"a local volume keeps its machine", localVolume},
+		{"a worker out of reach is drained", drainSilent},
+		{"a removed machine that returns is removed again", returningWorker},
 		{"lost state changes no node", lostState},
 		{"a rotation is kept and followed", rotation},
+		{"the survivor of a lost quorum is saved", lostQuorum},
 	})
 }
 
@@ -69,6 +77,14 @@ func undoneEdit(t *testing.T, c *cluster) {
 	c.requireWhole(t)
 }
 
+func keptSecrets(t *testing.T, c *cluster) {
+	before := c.Resources(t)
+	i := slices.IndexFunc(before, func(r apitype.ResourceV3) bool { return r.Type == "talos:machine/secrets:Secrets" })
+	assert.Contains(t, c.Fails(t, "up", "--skip-preview", "--replace", string(before[i].URN)).Errors(), "this would replace the cluster's secrets")
+	assert.Contains(t, c.Fails(t, "destroy", "--skip-preview").Errors(), "this stack has the only keys to cp1, w1, w2")
+	assert.Len(t, c.Resources(t), len(before))
+}
+
 func lostState(t *testing.T, c *cluster) {
 	before := c.configVersions(t)
 	c.LoseState(t)
@@ -81,7 +97,7 @@ func rotation(t *testing.T, c *cluster) {
 	dir, revoked := t.TempDir(), *c.clients
 	nodes := []string{
 		"rotate-ca", "--dry-run=false", "--control-plane-nodes", c.machines["cp1"].Address.String(),
-		"--worker-nodes", c.machines["w1"].Address.String() + "," + c.machines["w2"].Address.String(), "--output", filepath.Join(dir, "talosconfig"),
+		"--worker-nodes", c.machines["w1"].Address.String(), "--output", filepath.Join(dir, "talosconfig"),
 	}
 	c.ledger.Stop()
 	c.talosctl(t, "cp1", append(nodes, "--talos=false")...)
@@ -101,7 +117,7 @@ func rotation(t *testing.T, c *cluster) {
 	c.Up(t)
 
 	c.requireWhole(t)
-	assert.Equal(t, []string{"w1", "w2"}, c.field(t, "nodes -l team=apps", ".metadata.name"))
+	assert.Equal(t, c.workers, c.field(t, "nodes -l team=apps", ".metadata.name"))
 	_, err = revoked.Kubectl("--insecure-skip-tls-verify", "get", "nodes")
 	require.ErrorContains(t, err, "logged in")
 	c.RequireNoLeaks(t)

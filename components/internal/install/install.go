@@ -2,7 +2,8 @@
 package install
 
 import (
-	"encoding/json"
+	"fmt"
+	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
@@ -40,6 +41,9 @@ func (i *Installer) Object(key string, object kubernetes.Object, after ...pulumi
 	return kubernetes.NewObject(i.scope.Ctx, i.scope.Child(key), object, i.Options(after)...)
 }
 
+// namedNulls keeps the warning short for a whole values file that was pasted in.
+const namedNulls = 5
+
 // Release registers a release as the child with the given key. Its source and values are the package's defaults,
 // which the user's overrides change.
 func (i *Installer) Release(key string, release kubernetes.Release, overrides chart.Overrides, opts []pulumi.ResourceOption) (*kubernetes.Resource, error) {
@@ -47,13 +51,17 @@ func (i *Installer) Release(key string, release kubernetes.Release, overrides ch
 	release.Repository, release.Version = source.Repository, source.Version
 
 	own, _ := release.Values.(chart.Values)
-	merged := chart.Merge(own, overrides.Values.V)
-	if nulls := chart.Nulls(merged); len(nulls) > 0 {
-		text, err := json.Marshal(nulls)
-		if err != nil {
+	merged, idleNulls := chart.Override(own, overrides.Values.V)
+	if len(idleNulls) > 0 {
+		where := " at " + strings.Join(idleNulls[:min(len(idleNulls), namedNulls)], ", ")
+		if overrides.Values.Secret {
+			where = ""
+		}
+		warning := fmt.Sprintf("the values of the chart %s have a null%s, which does nothing: Pulumi's Kubernetes provider cannot pass one to Helm. "+
+			`To clear a default of the chart's, write "", [] or false`, release.Chart, where)
+		if err := i.scope.Ctx.Log.Warn(warning, &pulumi.LogArgs{Resource: i.scope.Parent}); err != nil {
 			return nil, err
 		}
-		release.Nulls = string(text)
 	}
 	release.Values = merged
 	if overrides.Values.Unknown {

@@ -17,8 +17,6 @@ type Release struct {
 	Repository, Chart, Version string
 	// Values is a map[string]any, in which any value may be an output, or an output of such a map.
 	Values any
-	// Nulls are the nulls among the values, as JSON. Pulumi's SDK drops a null from a map, so they travel as a values file.
-	Nulls string
 	// Wait is how long the release's workloads may take to be ready. Zero does not wait for them.
 	Wait time.Duration
 	// SkipCRDs leaves out the chart's crds folder.
@@ -43,9 +41,6 @@ func NewRelease(ctx *pulumi.Context, name string, release Release, opts ...pulum
 		inputs["chart"] = pulumi.String(release.Repository + "/" + release.Chart)
 	} else {
 		inputs["repositoryOpts"] = pulumi.Map{"repo": pulumi.String(release.Repository)}
-	}
-	if release.Nulls != "" {
-		inputs["valueYamlFiles"] = pulumi.AssetOrArchiveArray{pulumi.NewStringAsset(release.Nulls)}
 	}
 	if release.SkipCRDs {
 		inputs["skipCrds"] = pulumi.Bool(true)

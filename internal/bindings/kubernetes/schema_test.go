@@ -18,7 +18,7 @@ func TestTheBindingsFitTheOfficialSchema(t *testing.T) {
 		_, err := NewProvider(ctx, "cluster", pulumi.String("kubeconfig"))
 		require.NoError(t, err)
 		for name, release := range map[string]Release{
-			"awaited": {Repository: "https://charts.example", Values: map[string]any{}, Nulls: "{}", Wait: time.Minute, SkipCRDs: true},
+			"awaited": {Repository: "https://charts.example", Values: map[string]any{}, Wait: time.Minute, SkipCRDs: true},
 			"oci":     {Repository: "oci://charts.example", Values: map[string]any{}},
 		} {
 			_, err = NewRelease(ctx, name, release)
