@@ -166,7 +166,6 @@ func TestOVNMakesItsOwnPort(t *testing.T) {
 	require.Empty(t, c.Get(balancer).RegisterRPC.GetReplaceOnChanges(), "its address would go with it")
 	require.Equal(t, "octavias-port", c.Inputs(finalAssociation)["portId"])
 	require.True(t, c.WaitsFor("Port prod.cp-1-port", balancer), "a node could take the address")
-
 }
 
 func TestListenersPassOverADeadMemberWithinTwoSeconds(t *testing.T) {

@@ -84,7 +84,6 @@ func frozenSettings(c *plan.Cluster) []providers.Frozen {
 		frozen = append(frozen, providers.Frozen{Path: "endpoint.vip", Value: vip, Why: stranded})
 	case e.Kind.Named:
 		frozen = append(frozen, providers.Frozen{Path: "endpoint.dnsName", Value: e.DNSName, Why: stranded})
-
 	}
 	return frozen
 }

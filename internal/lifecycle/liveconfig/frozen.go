@@ -29,7 +29,6 @@ func Frozen(path string) bool {
 // Contract returns the newest one that renders a metal machine's config in this form. Those before 1.12 are alike,
 // and have the host name in the main document.
 func (c *Config) Contract() talosversion.Contract {
-
 	if c.values["machine.network.hostname"] != "" {
 		return talosversion.LastSingleDocument
 	}

@@ -32,7 +32,6 @@ func (o *Observer) assessAll(s *Survey) {
 	o.matchObjects(s)
 	s.State = planner.State{Quorum: s.Voter != nil, Kubernetes: s.View.Err == nil, WorkerBatchSize: max(1, o.Want.WorkerBatchSize)}
 	for _, n := range o.Nodes {
-
 		if gone := n.Intent != planner.Wanted && n.Member == nil && (n.Removed || n.Intent == planner.Stranger); gone {
 			continue
 		}

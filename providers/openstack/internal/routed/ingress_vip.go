@@ -19,11 +19,8 @@ import (
 // The cluster holds the VIP of a ControlPlaneIngress, because a port's address pairs can only be written as a whole.
 // If the ingress added its own, the cluster's next update after a refresh would take it away.
 
-const (
-
-	// pickAnotherVIP ends the refusal of an address that is taken.
-	pickAnotherVIP = "pick a free address, or remove it and give the ingress mode nodeAddresses"
-)
+// pickAnotherVIP ends the refusal of an address that is taken.
+const pickAnotherVIP = "pick a free address, or remove it and give the ingress mode nodeAddresses"
 
 func (t *Topology) checkIngressVIP(in *providers.Inputs, cluster *plan.Cluster) (vip input.Value[netip.Addr]) {
 	typed := t.settings.IngressVIP
