@@ -75,7 +75,7 @@ func (f *failover) RoundTrip(request *http.Request) (response *http.Response, er
 	first := int(f.preferred.Load())
 	for attempt := range attemptsPerURL * len(f.hosts) {
 		index := (first + attempt) % len(f.hosts)
-		answer, sent, failure := f.send(request, f.hosts[index]) //nolint:bodyclose // The body is in memory.
+		answer, sent, failure := f.send(request, f.hosts[index])
 		if failure == nil && answer.StatusCode < http.StatusInternalServerError {
 			f.preferred.Store(int64(index))
 			return answer, nil

@@ -48,8 +48,8 @@ func (d *deployment) testChange(t *testing.T) {
 		values := d.kubectl(t, "get", "configmap", "cilium-values", "-o", "jsonpath={.data.values}")
 		assert.Contains(t, values, `"rollOutPods":true`)
 		// Should the provider ever pass a null on, this fails, and the warning can go.
-assert.Contains(t, values, `"root":"/sys/fs/bpf"`)
-assert.Contains(t, changed.Warnings(), "the values of the chart cilium have a null at bpf.root, which does nothing")
+		assert.Contains(t, values, `"root":"/sys/fs/bpf"`)
+		assert.Contains(t, changed.Warnings(), "the values of the chart cilium have a null at bpf.root, which does nothing")
 	})
 	t.Run("nginx takes the place of Traefik, with a warning and an allow-list", func(t *testing.T) {
 		assert.Contains(t, changed.Warnings(), "ingress-nginx is retired")

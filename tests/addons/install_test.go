@@ -49,7 +49,7 @@ func (d *deployment) testCilium(t *testing.T) {
 	assert.NotContains(t, available, "kube-flannel")
 	assert.NotContains(t, available, "kube-proxy")
 	values := d.kubectl(t, "get", "configmap", "cilium-values", "-o", "jsonpath={.data.values}")
-	
+
 	for _, value := range []string{`"kubeProxyReplacement":true`, `"k8sServicePort":7445`, `"ipv6":{"enabled":true}`} {
 		assert.Contains(t, values, value)
 	}
