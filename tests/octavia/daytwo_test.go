@@ -74,14 +74,7 @@ func testDayTwo(t *testing.T, c *cloud) {
 		d.requireFloatingIPOnVIP(t)
 	})
 
-	step(t, "a detached port does not cost the last control plane its server", func(t *testing.T) {
-		server := d.id(t, serverType, "next-1")
-		remove(t, c.Nova, "servers/"+server+"/os-interface/"+d.id(t, portType, "next-1-port"))
-		require.Empty(t, d.port(t, "next-1-port").DeviceID)
-		require.Contains(t, d.Fails(t, "up", "--refresh", "--skip-preview").Errors(), "the machine of next-1 would be deleted and made anew")
-		d.Refresh(t)
-		require.Equal(t, server, d.id(t, serverType, "next-1"))
-	})
+	step(t, "a detached port does not cost the last control plane its server", func(t *testing.T) { d.testDetachedPort(t, clients) })
 }
 
 // killDuringHandover kills the first `pulumi up` once the load balancer is in the state, since a kill orphans whatever

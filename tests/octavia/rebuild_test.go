@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hatalos/pulumi-hatalos/tests/lab"
+	"github.com/hatalos/pulumi-hatalos/tests/lab/openstack/api"
 )
 
 // testNoRebuild gives the engine two reasons to delete a live control plane's server.
@@ -48,4 +49,17 @@ func (d *deployment) testNoRebuild(t *testing.T, clients *lab.Cluster) {
 	d.Pulumi(t, "config", "rm", "openstack:endpointOverrides")
 	d.Up(t, "--skip-preview")
 	assert.Equal(t, server, d.port(t, "cp-1-port").DeviceID)
+}
+
+// testDetachedPort leaves the cluster without a network, so it comes last.
+func (d *deployment) testDetachedPort(t *testing.T, clients *lab.Cluster) {
+	node := strings.TrimPrefix(clients.NodeNames(t)[0], "daytwo-")
+	server := d.id(t, serverType, node)
+	// This is what Nova writes to a port that it detaches, which the lab's hypervisor cannot do.
+	require.NoError(t, d.cloud.Neutron.Put(t.Context(), "ports/"+d.id(t, portType, node+"-port"),
+		api.Fields{"port": api.Fields{"device_id": "", "device_owner": ""}}))
+
+	assert.Contains(t, d.Fails(t, "up", "--refresh", "--skip-preview").Errors(), "the machine of "+node+" would be deleted and made anew")
+	d.Refresh(t)
+	assert.Equal(t, server, d.id(t, serverType, node))
 }

@@ -33,7 +33,7 @@ func (a *Actor) configure(ctx context.Context, s *observe.Survey, n *observe.Nod
 		if err := a.drainAndYieldLeader(ctx, s, n); err != nil {
 			return err
 		}
-		err = a.sender.Apply(ctx, n, text, true)
+		err = a.applyWithReboot(ctx, s, n, text)
 	default:
 		err = a.applyLive(ctx, s, n, text)
 	}

@@ -6,7 +6,9 @@ import (
 	"slices"
 	"time"
 
+	machineapi "github.com/siderolabs/talos/pkg/machinery/api/machine"
 	"github.com/siderolabs/talos/pkg/machinery/constants"
+	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/desired"
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/diagnose"
@@ -21,6 +23,8 @@ const (
 	vipLease = 62 * time.Second
 	// staleWatchLife is how long a watch that was opened through the VIP's last holder can go unnoticed.
 	staleWatchLife = constants.KubePrismKeepAlivePeriod + 3*time.Second
+	// answerTime is for the calls in flight to be answered. After pauseLimit, Talos ends a pause that the run did not.
+	answerTime, pauseLimit = 200 * time.Millisecond, 3 * time.Second
 )
 
 // heirs returns the control planes that serve, and would take a node's VIP from it.
@@ -41,6 +45,9 @@ func (a *Actor) releaseVIP(ctx context.Context, s *observe.Survey, n *observe.No
 		if err := a.awaitVIPQueue(ctx); err != nil {
 			return err
 		}
+		if len(heirs) > 0 {
+			a.pauseClients(ctx, n, text)
+		}
 	}
 	if err := a.sender.Apply(ctx, n, text, false); err != nil {
 		return err
@@ -58,6 +65,27 @@ func (a *Actor) releaseVIP(ctx context.Context, s *observe.Survey, n *observe.No
 		}
 		return nil
 	})
+}
+
+// pauseClients makes the VIP's holder deaf to new calls until it takes the next config. A call that it has received
+// cannot be answered once the VIP is gone, and waits for its client's timeout. One that it never received is sent again,
+// meets the new holder, and fails at once. The move works without this, so errors only end the attempt.
+func (a *Actor) pauseClients(ctx context.Context, n *observe.Node, next string) {
+	paused, err := n.Surveyed.Config.Paused()
+	if err != nil {
+		return
+	}
+	// Talos would keep the pause for good if it refused the next config.
+	trial := withoutReboot(next)
+	trial.DryRun = true
+	if _, err := a.sender.send(ctx, n, trial); err != nil {
+		return
+	}
+	if _, err := a.sender.send(ctx, n, &machineapi.ApplyConfigurationRequest{
+		Data: []byte(paused), Mode: machineapi.ApplyConfigurationRequest_TRY, TryModeTimeout: durationpb.New(pauseLimit),
+	}); err == nil {
+		_ = poll.Pause(ctx, answerTime)
+	}
 }
 
 // awaitVIPQueue comes before anything that may move the VIP. The Talos API does not show etcd's keys, so only the clock

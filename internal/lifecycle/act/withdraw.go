@@ -48,6 +48,17 @@ func (a *Actor) applyLive(ctx context.Context, s *observe.Survey, n *observe.Nod
 	return err
 }
 
+// applyWithReboot gives a drained node a config that needs a reboot.
+func (a *Actor) applyWithReboot(ctx context.Context, s *observe.Survey, n *observe.Node, text string) error {
+	if a.canPassVIP(s, n) {
+		if err := a.passVIP(ctx, s, n); err != nil {
+			a.reinstate(ctx, n)
+			return err
+		}
+	}
+	return a.sender.Apply(ctx, n, text, true)
+}
+
 // precautionFor decides what comes before a config. Talos leaves the VIP with a node whose API server restarts. And an
 // API server opens its port seconds before it answers, so a balancer that had no time to drop it would send it calls.
 func (a *Actor) precautionFor(s *observe.Survey, n *observe.Node, next *liveconfig.Config) precaution {
@@ -59,16 +70,22 @@ func (a *Actor) precautionFor(s *observe.Survey, n *observe.Node, next *liveconf
 			others++
 		}
 	}
-	switch {
-	case !liveconfig.RestartsAPIServer(liveconfig.Changes(n.Surveyed.Config, next)):
-		return noPrecaution
-	case n.Planned.HoldsVIP && len(a.heirs(s, n)) > 0:
+	changes := liveconfig.Changes(n.Surveyed.Config, next)
+	switch restarts := liveconfig.RestartsAPIServer(changes); {
+	// Talos would move the VIP when the kubelet restarts, but without a pause for the calls in flight.
+	case a.canPassVIP(s, n) && (restarts || liveconfig.RestartsKubelet(changes)):
 		return passVIP
+	case !restarts:
+		return noPrecaution
 	case a.Access.Kind.Balanced && n.Planned.Health == planner.Healthy && others >= othersNeeded:
 		return leavePool
 	default:
 		return noPrecaution
 	}
+}
+
+func (a *Actor) canPassVIP(s *observe.Survey, n *observe.Node) bool {
+	return n.Planned.HoldsVIP && len(a.heirs(s, n)) > 0
 }
 
 func (a *Actor) passVIP(ctx context.Context, s *observe.Survey, n *observe.Node) error {

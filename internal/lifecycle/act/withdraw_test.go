@@ -1,11 +1,13 @@
 package act
 
 import (
+	"net/netip"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/hatalos/pulumi-hatalos/internal/dev/scene"
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/probe"
@@ -58,4 +60,24 @@ func TestAKubeletWithNewSettingsMustHaveRestarted(t *testing.T) {
 	assert.True(t, kubeletIsDue(report("1", 5), report("2", 5)))
 	assert.False(t, kubeletIsDue(report("1", 5), report("2", 9)))
 	assert.False(t, kubeletIsDue(report("1", 5), report("1", 5)))
+}
+
+func TestTheVIPMovesBeforeItsHoldersKubeletRestarts(t *testing.T) {
+	const vip = "network: {interfaces: [{interface: eth0, vip: {ip: 10.0.0.100}}]}"
+	s := scene.New(t)
+	s.Access.Kind, s.Access.InternalURL = plan.VIP, "https://10.0.0.100:6443"
+	for i, n := range s.Nodes[:3] {
+		n.Config = scene.ConfigText(plan.ControlPlane, "1.33.4", vip)
+		n.Report.Config, n.HoldsVIP = s.Parse(n.Config), i == 0
+	}
+	found := s.MustSurvey()
+	for i, want := range []precaution{passVIP, noPrecaution} {
+		next := s.Parse(strings.Replace(s.Nodes[i].Config, "kubelet:v1.33.4", "kubelet:v1.34.3", 1))
+		assert.Equal(t, want, New(s.Observer).precautionFor(found, s.Nodes[i], next))
+	}
+
+	paused, err := s.Nodes[0].Report.Config.Paused()
+	require.NoError(t, err)
+	assert.True(t, s.Parse(paused).SharesVIP(netip.MustParseAddr("10.0.0.100")), "a pause must not move the VIP")
+	assert.Regexp(t, `(?s)kind: NetworkRuleConfig.*- 6443.*subnet: 127.0.0.1/32`, paused)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/siderolabs/talos/pkg/machinery/config/container"
 	"github.com/siderolabs/talos/pkg/machinery/config/types/network"
 	"github.com/siderolabs/talos/pkg/machinery/config/types/v1alpha1"
+	"github.com/siderolabs/talos/pkg/machinery/nethelpers"
 
 	"github.com/hatalos/pulumi-hatalos/internal/machineconfig"
 )
@@ -33,6 +34,21 @@ func (c *Config) IsWithdrawn() bool {
 // WithoutVIPs returns the config as YAML, with no shared address in either of its forms.
 func (c *Config) WithoutVIPs() (string, error) {
 	return c.withoutVIPs(func(*v1alpha1.ClusterConfig) {})
+}
+
+// Paused returns the config as YAML, with a firewall rule that drops what other hosts send to the API server. Where
+// the config's own firewall blocks by default, open connections pass it all the same.
+func (c *Config) Paused() (string, error) {
+	rule, port := network.NewRuleConfigV1Alpha1(), uint16(c.provider.Cluster().LocalAPIServerPort())
+	rule.MetaName = "hatalos-vip-handover"
+	rule.PortSelector = network.RulePortSelector{Protocol: nethelpers.ProtocolTCP, Ports: network.PortRanges{{Lo: port, Hi: port}}}
+	rule.Ingress = network.IngressConfig{{Subnet: netip.MustParsePrefix("127.0.0.1/32")}, {Subnet: netip.MustParsePrefix("::1/128")}}
+	provider, err := container.New(append(c.provider.Documents(), rule)...)
+	if err != nil {
+		return "", errUnreadable
+	}
+	text, err := encode(provider)
+	return string(text), err
 }
 
 // SharesVIP reports whether the config enters its node in the election for an address.
