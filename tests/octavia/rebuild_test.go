@@ -53,13 +53,30 @@ func (d *deployment) testNoRebuild(t *testing.T, clients *lab.Cluster) {
 
 // testDetachedPort leaves the cluster without a network, so it comes last.
 func (d *deployment) testDetachedPort(t *testing.T, clients *lab.Cluster) {
+	if realCloud {
+		t.Skip("a real Nova would mend the port")
+	}
 	node := strings.TrimPrefix(clients.NodeNames(t)[0], "daytwo-")
 	server := d.id(t, serverType, node)
 	// This is what Nova writes to a port that it detaches, which the lab's hypervisor cannot do.
 	require.NoError(t, d.cloud.Neutron.Put(t.Context(), "ports/"+d.id(t, portType, node+"-port"),
 		api.Fields{"port": api.Fields{"device_id": "", "device_owner": ""}}))
 
+	// The port would then go DOWN. The lab's Neutron has no agent to say so.
+	gateway := front(t, d.cloud.Neutron, func(w http.ResponseWriter, r *http.Request, neutron http.Handler) {
+		if r.URL.Query().Get("status") == "ACTIVE" {
+			r.URL.RawQuery += "&device_owner=compute:nova"
+		}
+		neutron.ServeHTTP(w, r)
+	})
+	d.Pulumi(t, "config", "set", "openstack:endpointOverrides", fmt.Sprintf(`{"network": %q}`, gateway))
+
+	// The first run only notes that the port is free. The second would rebuild a server that never joined.
+	assert.Empty(t, cloudChanges(d.Up(t, "--skip-preview")))
 	assert.Contains(t, d.Fails(t, "up", "--refresh", "--skip-preview").Errors(), "the machine of "+node+" would be deleted and made anew")
 	d.Refresh(t)
 	assert.Equal(t, server, d.id(t, serverType, node))
+	d.Pulumi(t, "config", "rm", "openstack:endpointOverrides")
+	// A destroy uses the provider that is in the state, so that must stop calling the gateway.
+	d.Up(t, "--skip-preview")
 }
