@@ -99,6 +99,7 @@ func (c *cluster) deploy(t *testing.T) (result stack.Result) {
 	assert.Less(t, api.Longest, longestAPIGap, "the API: %s", api)
 	assert.Empty(t, c.nodes.Lapses(), "Nodes turned NotReady")
 	assert.NotContains(t, result.Statuses(), "is not passing traffic")
+	assert.NotContains(t, result.Warnings(), "could not hold back new calls")
 	c.ledger.RequireNothingLost(t, c.clients)
 
 	for name, m := range c.machines {

@@ -19,6 +19,7 @@ func TestSafety(t *testing.T) {
 	create(t).tell(t, []chapter{
 		{"a change by hand stops a deployment", changeByHand},
 		{"a failed edit is undone without a refresh", undoneEdit},
+		{"a last document is added and removed", lastDocument},
 		{"a mistyped address changes nothing", mistypedAddress},
 		{"the secrets are neither replaced nor destroyed", keptSecrets},
 		{"a local volume keeps its machine", localVolume},
@@ -75,6 +76,19 @@ func undoneEdit(t *testing.T, c *cluster) {
 	assert.NotContains(t, c.talosctl(t, "w1", "get", "machineconfig", "v1alpha1", "-o", "yaml"), "unfinished")
 	assert.Equal(t, before[2], c.configVersions(t)[2], "w2 was never touched")
 	c.requireWhole(t)
+}
+
+// lastDocument makes a change whose dry run panics in Talos 1.12.6.
+func lastDocument(t *testing.T, c *cluster) {
+	before := c.bootIDs(t)
+	c.SetInput(t, "timeouts.node", "1m")
+	c.SetInput(t, "workers.0.configPatches", `["{apiVersion: v1alpha1, kind: StaticHostConfig, name: 192.0.2.7, hostnames: [last.example]}"]`)
+	c.Up(t, "--skip-preview")
+	c.SetInput(t, "workers.0.configPatches", "null")
+	c.Up(t, "--skip-preview")
+	c.SetInput(t, "timeouts.node", "null")
+	assert.NotContains(t, c.talosctl(t, "w1", "get", "machineconfig", "v1alpha1", "-o", "yaml"), "last.example")
+	assert.Equal(t, before, c.bootIDs(t))
 }
 
 func keptSecrets(t *testing.T, c *cluster) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	machineapi "github.com/siderolabs/talos/pkg/machinery/api/machine"
 	"google.golang.org/grpc/codes"
@@ -112,15 +113,23 @@ func (s Sender) NeedsReboot(ctx context.Context, n *observe.Node, text string) (
 	if err != nil {
 		return false, err
 	}
+	changes := liveconfig.Changes(n.Report.Config, next)
 	err = diagnose.Wait(ctx, s.Goal(diagnose.TalosAPI, n.String()+" to check its config", n), func(ctx context.Context) error {
 		mode, err := s.send(ctx, n, &machineapi.ApplyConfigurationRequest{
 			Data: []byte(text), Mode: machineapi.ApplyConfigurationRequest_AUTO, DryRun: true,
 		})
-		reboot = mode == machineapi.ApplyConfigurationRequest_REBOOT
+		if reboot = mode == machineapi.ApplyConfigurationRequest_REBOOT; diffPanicked(err) {
+			reboot, err = liveconfig.NeedsReboot(changes), nil
+		}
 		return err
 	})
-	changes := liveconfig.Changes(n.Report.Config, next)
 	return reboot || liveconfig.ChangesEtcd(changes) || talosversion.AppliesWithoutReboot.In(n.Report.Talos) && liveconfig.NeedsReboot(changes), err
+}
+
+// diffPanicked recognises a fault of Talos 1.12.6, whose dry run panics on some diffs, such as a last document that is
+// removed. Talos has validated the config by then, so only the mode that it would choose is lost.
+func diffPanicked(err error) bool {
+	return status.Code(err) == codes.Internal && strings.Contains(err.Error(), "runtime error: index out of range")
 }
 
 func withoutReboot(text string) *machineapi.ApplyConfigurationRequest {

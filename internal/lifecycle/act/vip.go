@@ -45,8 +45,10 @@ func (a *Actor) releaseVIP(ctx context.Context, s *observe.Survey, n *observe.No
 		if err := a.awaitVIPQueue(ctx); err != nil {
 			return err
 		}
-		if len(heirs) > 0 {
-			a.pauseClients(ctx, n, text)
+	}
+	if held && len(heirs) > 0 {
+		if err := a.pauseClients(ctx, n, text); err != nil && ctx.Err() == nil {
+			a.Warn("%s could not hold back new calls, so those in flight may time out as the VIP moves: %v", n, err)
 		}
 	}
 	if err := a.sender.Apply(ctx, n, text, false); err != nil {
@@ -69,23 +71,24 @@ func (a *Actor) releaseVIP(ctx context.Context, s *observe.Survey, n *observe.No
 
 // pauseClients makes the VIP's holder deaf to new calls until it takes the next config. A call that it has received
 // cannot be answered once the VIP is gone, and waits for its client's timeout. One that it never received is sent again,
-// meets the new holder, and fails at once. The move works without this, so errors only end the attempt.
-func (a *Actor) pauseClients(ctx context.Context, n *observe.Node, next string) {
+// meets the new holder, and fails at once.
+func (a *Actor) pauseClients(ctx context.Context, n *observe.Node, next string) error {
 	paused, err := n.Surveyed.Config.Paused()
 	if err != nil {
-		return
+		return err
 	}
 	// Talos would keep the pause for good if it refused the next config.
 	trial := withoutReboot(next)
 	trial.DryRun = true
-	if _, err := a.sender.send(ctx, n, trial); err != nil {
-		return
+	if _, err := a.sender.send(ctx, n, trial); err != nil && !diffPanicked(err) {
+		return err
 	}
 	if _, err := a.sender.send(ctx, n, &machineapi.ApplyConfigurationRequest{
 		Data: []byte(paused), Mode: machineapi.ApplyConfigurationRequest_TRY, TryModeTimeout: durationpb.New(pauseLimit),
-	}); err == nil {
-		_ = poll.Pause(ctx, answerTime)
+	}); err != nil {
+		return err
 	}
+	return poll.Pause(ctx, answerTime)
 }
 
 // awaitVIPQueue comes before anything that may move the VIP. The Talos API does not show etcd's keys, so only the clock
