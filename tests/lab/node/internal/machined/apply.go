@@ -71,13 +71,23 @@ func (s *Server) ApplyConfiguration(ctx context.Context, in *machineapi.ApplyCon
 	reply.ModeDetails = modeDetails[reply.Mode] + why
 	if in.DryRun {
 		var diff string
-		diff, err = configdiff.DiffConfigs(current, next)
+		diff, err = diffConfigs(current, next)
 		reply.Warnings, reply.ModeDetails = nil, fmt.Sprintf("Dry run summary:\n%s (skipped in dry-run).\nConfig diff:\n\n%s",
 			modeDetails[reply.Mode], cmp.Or(diff, "No changes."))
 	} else {
 		err = s.apply(next, reply.Mode, cmp.Or(in.GetTryModeTimeout().AsDuration(), constants.ConfigTryTimeout))
 	}
 	return &machineapi.ApplyConfigurationResponse{Messages: []*machineapi.ApplyConfiguration{reply}}, err
+}
+
+// diffConfigs answers as Talos does when its library panics, which it does if a last document is removed.
+func diffConfigs(current, next config.Provider) (diff string, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = status.Errorf(codes.Internal, "%v", cause)
+		}
+	}()
+	return configdiff.DiffConfigs(current, next)
 }
 
 func (s *Server) apply(next config.Provider, mode machineapi.ApplyConfigurationRequest_Mode, trial time.Duration) error {
