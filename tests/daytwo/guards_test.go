@@ -20,21 +20,13 @@ func writeFile(t *testing.T, content string) string {
 	return path
 }
 
-// undoable returns a function that puts the program back as it is now.
-func (c *cluster) undoable(t *testing.T) (undo func()) {
-	t.Helper()
-	text, err := os.ReadFile(filepath.Join(c.stack.Dir, "Pulumi.yaml"))
-	require.NoError(t, err)
-	return func() { c.stack.WriteFile(t, "Pulumi.yaml", string(text)) }
-}
-
 func (c *cluster) otherSecrets(t *testing.T) string {
 	t.Helper()
 	return c.clients.MustTalosctl(t, "gen", "secrets", "--output-file", "-")
 }
 
 func refusals(t *testing.T, c *cluster) {
-	undo := c.undoable(t)
+	undo := c.stack.Undoable(t)
 	c.stack.SetSecret(t, "otherSecrets", c.otherSecrets(t))
 
 	// Refusals come all at once, so one preview shows several.
@@ -75,7 +67,7 @@ func deletionProtection(t *testing.T, c *cluster) {
 	assert.Contains(t, c.stack.Fails(t, "destroy").Output, "protect")
 	assert.Len(t, c.stack.Resources(t), resources)
 
-	undo := c.undoable(t)
+	undo := c.stack.Undoable(t)
 	c.setControlPlanes(t, members[0])
 	assert.Contains(t, c.upFails(t), "deletionProtection: it guards the control plane")
 	undo()

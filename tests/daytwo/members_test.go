@@ -30,7 +30,7 @@ func scaleOut(t *testing.T, c *cluster) {
 }
 
 func undoneScaleIn(t *testing.T, c *cluster) {
-	undo := c.undoable(t)
+	undo := c.stack.Undoable(t)
 	c.setControlPlanes(t, "cp1", "cp4", "cp5")
 	c.killUpAt(t, 1, kind(machine.EtcdLeft))
 	undo()

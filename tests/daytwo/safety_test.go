@@ -52,7 +52,7 @@ func TestSafety(t *testing.T) {
 
 func mistypedAddress(t *testing.T, c *cluster) {
 	for pool, address := range map[string]string{"controlPlanes": c.subnet + ".200", "workers": c.subnet + ".201"} {
-		undo := c.undoable(t)
+		undo := c.stack.Undoable(t)
 		c.stack.SetInput(t, "timeouts.node", "20s")
 		c.stack.SetInput(t, pool+".0.machines.0.address", "%s", address)
 		assert.Contains(t, c.upFails(t), address)
@@ -103,7 +103,7 @@ func lostQuorum(t *testing.T, c *cluster) {
 	c.setControlPlanes(t, members[0])
 	c.stack.SetInput(t, "backup", "null")
 	c.stack.SetInput(t, "timeouts.node", "5m")
-	undo := c.undoable(t)
+	undo := c.stack.Undoable(t)
 	c.stack.SetInput(t, "recovery", "{snapshot: %q}", saved[0])
 	c.stack.SupplySecrets(t, c.otherSecrets(t))
 	assert.Contains(t, c.stack.Fails(t, "preview").Errors(), "secrets: recovery.snapshot is of a cluster with other secrets")
@@ -139,7 +139,7 @@ func chooseDisk(t *testing.T, c *cluster) {
 }
 
 func frozenSetting(t *testing.T, c *cluster) {
-	undo := c.undoable(t)
+	undo := c.stack.Undoable(t)
 	c.stack.SetInput(t, "workers.0.configPatches", `["cluster: {network: {dnsDomain: other.local}}"]`)
 	assert.Contains(t, c.upFails(t), "w1 runs with another cluster.network.dnsDomain")
 	assert.Empty(t, c.events(t, kind(machine.ConfigApplied)))

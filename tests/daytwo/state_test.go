@@ -78,7 +78,7 @@ func deadWorker(t *testing.T, c *cluster) {
 	assert.Contains(t, c.stack.Refresh(t).Warnings(), "w2: is not healthy (its Talos API does not answer)")
 	assert.Contains(t, c.stack.Preview(t, "--expect-no-changes").Warnings(), "w2: is not healthy")
 
-	undo := c.undoable(t)
+	undo := c.stack.Undoable(t)
 	c.machines["old w2"], c.machines["w2"] = c.machines["w2"], nil
 	c.setWorkers(t, "w1", "w2", "board")
 	c.stack.SetInput(t, "credentialsValidity", "1h")
@@ -141,7 +141,7 @@ func lostState(t *testing.T, c *cluster) {
 	assert.Empty(t, c.events(t, anyChange), "the same program")
 
 	c.stack.LoseState(t)
-	undo := c.undoable(t)
+	undo := c.stack.Undoable(t)
 	c.setWorkers(t, "w1", "board")
 	c.stack.SetInput(t, "workers.0.configPatches", `["machine: {env: {OLDER: copy}}"]`)
 	failure := c.upFails(t)
@@ -161,7 +161,7 @@ func firstDeployment(t *testing.T) {
 	const subnet = "10.56.0"
 	l := lab.New(t)
 	s := stack.FromYAML(t, l, fmt.Sprintf(program, subnet))
-	right := (&cluster{stack: s}).undoable(t)
+	right := s.Undoable(t)
 	machines := fmt.Sprintf("[{address: %s.11}]", subnet)
 
 	s.SetInput(t, "controlPlanes.0.machines", "[{address: %s.11, hostname: 010}]", subnet)

@@ -40,7 +40,7 @@ func failedUpgrade(t *testing.T, c *cluster) {
 }
 
 func removedFeatureGate(t *testing.T, c *cluster) {
-	undo := c.undoable(t)
+	undo := c.stack.Undoable(t)
 	c.stack.SetInput(t, "controlPlanes.0.configPatches", `["cluster: {scheduler: {extraArgs: {feature-gates: LegacySidecarContainers=true}}}"]`)
 	c.stack.SetInput(t, "kubernetesVersion", newKubernetes)
 

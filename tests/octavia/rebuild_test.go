@@ -53,9 +53,7 @@ func (d *deployment) testNoRebuild(t *testing.T, clients *lab.Cluster) {
 
 // testDetachedPort leaves the cluster without a network, so it comes last.
 func (d *deployment) testDetachedPort(t *testing.T, clients *lab.Cluster) {
-	if realCloud {
-		t.Skip("a real Nova would mend the port")
-	}
+	d.cloud.needsFabric(t, "a Nova that is known to leave an edited port alone")
 	node := strings.TrimPrefix(clients.NodeNames(t)[0], "daytwo-")
 	server := d.id(t, serverType, node)
 	// This is what Nova writes to a port that it detaches, which the lab's hypervisor cannot do.

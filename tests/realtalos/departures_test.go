@@ -2,7 +2,7 @@ package realtalos
 
 import (
 	"fmt"
-	"os"
+
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -15,17 +15,9 @@ import (
 	"github.com/hatalos/pulumi-hatalos/tests/lab"
 )
 
-// undoable returns a function that puts the program back as it is now.
-func (c *cluster) undoable(t *testing.T) (undo func()) {
-	t.Helper()
-	text, err := os.ReadFile(filepath.Join(c.Dir, "Pulumi.yaml"))
-	require.NoError(t, err)
-	return func() { c.WriteFile(t, "Pulumi.yaml", string(text)) }
-}
-
 func mistypedAddress(t *testing.T, c *cluster) {
 	const typo = "192.168.10.201"
-	defer c.undoable(t)()
+	defer c.Undoable(t)()
 	before, pods := c.configVersions(t), c.field(t, "pods -l app=web", ".metadata.uid")
 	c.SetInput(t, "timeouts.node", "20s")
 	c.SetInput(t, "workers.0.machines.0.address", typo)
@@ -60,7 +52,7 @@ func localVolume(t *testing.T, c *cluster) {
 		return err
 	})
 
-	defer c.undoable(t)()
+	defer c.Undoable(t)()
 	c.SetInput(t, "metal.resetOnRemoval", "true")
 	c.setPool(t, "workers", []string{"w1"})
 	assert.Contains(t, c.Fails(t, "up", "--skip-preview").Errors(), "holds the data of data (claim default/db)")
@@ -95,7 +87,7 @@ func returningWorker(t *testing.T, c *cluster) {
 	old := c.machines["w2"]
 	require.NoError(t, old.PowerOff())
 	delete(c.machines, "w2")
-	undo := c.undoable(t)
+	undo := c.Undoable(t)
 	c.SetInput(t, "workers.0.machines.1", "{hostname: w2, address: 192.168.10.23}")
 	assert.Contains(t, c.Fails(t, "preview").Errors(), "hostname: an earlier w2 was removed with its config on it")
 	undo()

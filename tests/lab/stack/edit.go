@@ -16,6 +16,14 @@ import (
 
 const projectFile = "Pulumi.yaml"
 
+// Undoable returns a function that puts a YAML program back as it is now.
+func (s *Stack) Undoable(t lab.T) (undo func()) {
+	t.Helper()
+	text, err := os.ReadFile(filepath.Join(s.Dir, "Pulumi.yaml"))
+	require.NoError(t, err)
+	return func() { s.WriteFile(t, "Pulumi.yaml", string(text)) }
+}
+
 // WriteFile puts a file in the project. Writing Pulumi.yaml replaces a YAML program.
 func (s *Stack) WriteFile(t lab.T, name, content string) {
 	t.Helper()
