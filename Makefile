@@ -68,7 +68,7 @@ test: ## Run the tests that need no lab
 	cd tests && go test -count=1 -run "$$RUN" ./docs
 
 # Real Talos keeps its own time, so its suites run alone, after the others.
-REAL_SUITES = ./conformance ./realclouds ./realtalos
+REAL_SUITES = ./conformance ./realclouds ./released ./realtalos
 test-lab: ## Run the lab's tests; RUN=regexp selects some
 	cd tests && failed= && others=$$(go list ./... | grep -vFx "$$(go list $(REAL_SUITES))") && \
 		{ go test -v -count=1 -timeout=90m -p=$(SUITES_AT_ONCE) -run "$$RUN" ./octavia ./daytwo ./ingress ./multiregion ./aws $$others || failed=1; } && \

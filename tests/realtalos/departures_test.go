@@ -2,7 +2,6 @@ package realtalos
 
 import (
 	"fmt"
-
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -100,4 +99,53 @@ func returningWorker(t *testing.T, c *cluster) {
 	c.Up(t, "--refresh")
 	c.requireWhole(t)
 	require.NoError(t, old.Wipe())
+}
+
+// deadWorker tries to give a new machine the name of one that is only switched off.
+func deadWorker(t *testing.T, c *cluster) {
+	require.NoError(t, c.machines["w1"].PowerOff())
+	assert.Contains(t, c.Refresh(t).Warnings(), "w1: is not healthy (its Talos API does not answer)")
+
+	undo := c.Undoable(t)
+	namesake := c.rack.Boot(t, "192.168.10.31")[0]
+	c.SetInput(t, "workers.0.machines.0.address", "%s", namesake.Address)
+	c.SetInput(t, "timeouts.node", "90s")
+	lab.Eventually(t, 3*time.Minute, "w1 to be given up", func() error {
+		_, err := c.clients.Kubectl("wait", "--timeout=1s", "--for=condition=Ready=Unknown", "node/w1")
+		return err
+	})
+	assert.Contains(t, c.Fails(t, "up", "--skip-preview").Errors(), "give the machine at 192.168.10.31 another hostname")
+	require.NoError(t, namesake.Wipe())
+
+	undo()
+	require.NoError(t, c.machines["w1"].Start())
+	c.machines["w1"].WaitForTalosAPI(t)
+	c.Up(t, "--refresh", "--skip-preview")
+	c.requireWhole(t)
+}
+
+func swapNamesakes(t *testing.T, c *cluster) {
+	c.setControlPlanes(t, "cp1", "cp2", "cp3")
+	c.Up(t, "--skip-preview")
+	old := []*lab.MetalMachine{c.machines["cp2"], c.machines["cp3"]}
+	successors := c.rack.Boot(t, "192.168.10.32", "192.168.10.33")
+	c.machines["cp2"], c.machines["cp3"] = successors[0], successors[1]
+	c.setControlPlanes(t, "cp1", "cp2", "cp3")
+
+	fewest, run := len(c.controlPlanes), c.Start(t, "up", "--skip-preview")
+	for ; !run.Finished(); time.Sleep(2 * time.Second) {
+		// A call that fails says nothing of the members.
+		if table, err := c.clients.TalosctlWithin(5*time.Second, "--nodes", c.machines["cp1"].Address.String(), "etcd", "members"); err == nil {
+			fewest = min(fewest, strings.Count(table, ":2380"))
+		}
+	}
+	result := run.Wait(t)
+	require.NoError(t, result.Err, result.Output)
+	assert.Equal(t, 2, fewest, "etcd lacked one member at a time")
+	c.requireWhole(t)
+	members := c.talosctl(t, "cp1", "etcd", "members")
+	for i, m := range old {
+		assert.Contains(t, members, successors[i].Address.String())
+		require.NoError(t, m.Wipe())
+	}
 }

@@ -65,11 +65,8 @@ func restore(t *testing.T, c *cluster) {
 	require.NoError(t, os.RemoveAll(filepath.Dir(snapshots[0])))
 }
 
-// lostQuorum restores from what a rollout saved of the one control plane that was left of three.
+// lostQuorum restores from what a rollout saved of the one control plane that is left of the three from swapNamesakes.
 func lostQuorum(t *testing.T, c *cluster) {
-	c.setControlPlanes(t, "cp1", "cp2", "cp3")
-	c.Up(t, "--skip-preview")
-	c.requireWhole(t)
 	c.clients.MustKubectl(t, "create", "configmap", "last-write")
 	for _, name := range []string{"cp2", "cp3"} {
 		require.NoError(t, c.machines[name].Wipe())

@@ -1,13 +1,9 @@
 package realtalos
 
 import (
-	"os"
-	"path/filepath"
-	"slices"
 	"testing"
 	"time"
 
-	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -16,17 +12,22 @@ import (
 
 // TestSafety has the hurried edits that Talos can run in a container. Those that need a disk run only on the stand-in.
 func TestSafety(t *testing.T) {
+	t.Run("a first deployment is corrected", firstDeployment)
 	create(t).tell(t, []chapter{
 		{"a change by hand stops a deployment", changeByHand},
 		{"a failed edit is undone without a refresh", undoneEdit},
 		{"a last document is added and removed", lastDocument},
 		{"a mistyped address changes nothing", mistypedAddress},
 		{"the secrets are neither replaced nor destroyed", keptSecrets},
+		{"a frozen setting is not overwritten", frozenSetting},
+		{"an older program in a new stack changes no node", olderProgram},
+		{"a dead worker keeps its name", deadWorker},
 		{"a local volume keeps its machine", localVolume},
 		{"a worker out of reach is drained", drainSilent},
 		{"a removed machine that returns is removed again", returningWorker},
 		{"lost state changes no node", lostState},
 		{"a rotation is kept and followed", rotation},
+		{"namesakes are swapped one at a time", swapNamesakes},
 		{"the survivor of a lost quorum is saved", lostQuorum},
 	})
 }
@@ -91,48 +92,10 @@ func lastDocument(t *testing.T, c *cluster) {
 	assert.Equal(t, before, c.bootIDs(t))
 }
 
-func keptSecrets(t *testing.T, c *cluster) {
-	before := c.Resources(t)
-	i := slices.IndexFunc(before, func(r apitype.ResourceV3) bool { return r.Type == "talos:machine/secrets:Secrets" })
-	assert.Contains(t, c.Fails(t, "up", "--skip-preview", "--replace", string(before[i].URN)).Errors(), "this would replace the cluster's secrets")
-	assert.Contains(t, c.Fails(t, "destroy", "--skip-preview").Errors(), "this stack has the only keys to cp1, w1, w2")
-	assert.Len(t, c.Resources(t), len(before))
-}
-
-func lostState(t *testing.T, c *cluster) {
+func frozenSetting(t *testing.T, c *cluster) {
+	defer c.Undoable(t)()
 	before := c.configVersions(t)
-	c.LoseState(t)
-	c.Up(t)
+	c.SetInput(t, "workers.0.configPatches", `["cluster: {network: {dnsDomain: other.local}}"]`)
+	assert.Contains(t, c.Fails(t, "up", "--skip-preview").Errors(), "cluster.network.dnsDomain")
 	assert.Equal(t, before, c.configVersions(t))
-	c.requireWhole(t)
-}
-
-func rotation(t *testing.T, c *cluster) {
-	dir, revoked := t.TempDir(), *c.clients
-	nodes := []string{
-		"rotate-ca", "--dry-run=false", "--control-plane-nodes", c.machines["cp1"].Address.String(),
-		"--worker-nodes", c.machines["w1"].Address.String(), "--output", filepath.Join(dir, "talosconfig"),
-	}
-	c.ledger.Stop()
-	c.talosctl(t, "cp1", append(nodes, "--talos=false")...)
-	before := c.configVersions(t)
-	c.SetInput(t, "workers.0.labels", "{team: apps}")
-	assert.Contains(t, c.Fails(t, "up", "--skip-preview").Errors(), "runs with another cluster.ca.crt")
-	assert.Equal(t, before, c.configVersions(t))
-
-	c.talosctl(t, "cp1", append(nodes, "--kubernetes=false")...)
-	c.clients.Talosconfig = filepath.Join(dir, "talosconfig")
-	config, bundle := filepath.Join(dir, "controlplane.yaml"), filepath.Join(dir, "secrets.yaml")
-	require.NoError(t, os.WriteFile(config, []byte(c.talosctl(t, "cp1", "get", "machineconfig", "v1alpha1", "-o", "jsonpath={.spec}")), 0o600))
-	c.clients.MustTalosctl(t, "gen", "secrets", "--from-controlplane-config", config, "--output-file", bundle)
-	rotated, err := os.ReadFile(bundle)
-	require.NoError(t, err)
-	c.SupplySecrets(t, string(rotated))
-	c.Up(t)
-
-	c.requireWhole(t)
-	assert.Equal(t, c.workers, c.field(t, "nodes -l team=apps", ".metadata.name"))
-	_, err = revoked.Kubectl("--insecure-skip-tls-verify", "get", "nodes")
-	require.ErrorContains(t, err, "logged in")
-	c.RequireNoLeaks(t)
 }

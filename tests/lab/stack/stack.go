@@ -89,7 +89,8 @@ func newStack(t lab.T, l *lab.Lab, name string) *Stack {
 func (s *Stack) Pulumi(t lab.T, args ...string) Result {
 	t.Helper()
 	result := s.Start(t, args...).Wait(t)
-	require.NoError(t, result.Err, "pulumi %s\n%s", strings.Join(args, " "), result.Output)
+	// The errors come again at the end, which is all that some CI systems show.
+	require.NoError(t, result.Err, "pulumi %s\n%s\n%s", strings.Join(args, " "), result.Output, result.Errors())
 	return result
 }
 
