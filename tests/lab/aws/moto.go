@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -90,12 +91,17 @@ func (m *motoServer) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	var answer []byte
 	response, err := m.direct.RoundTrip(request)
+	if err == nil {
+		defer response.Body.Close()
+		answer, err = io.ReadAll(response.Body)
+	}
 	if err != nil {
+		fmt.Fprintln(m.log, time.Now().Format(time.TimeOnly), action, err)
 		http.Error(w, err.Error(), http.StatusBadGateway)
 		return
 	}
-	defer response.Body.Close()
 	isRead := strings.HasPrefix(action, "Describe") || strings.HasPrefix(action, "Get") || strings.HasPrefix(action, "List")
 	if !isRead {
 		m.written[serviceOf(form.Get("Version"))] = true
@@ -104,8 +110,10 @@ func (m *motoServer) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 		fmt.Fprintln(m.log, time.Now().Format(time.TimeOnly), action, response.StatusCode)
 	}
 	w.Header().Set("Content-Type", response.Header.Get("Content-Type"))
+	// In one piece, since the provider repeats a call whose answer breaks off, and most calls cannot be repeated.
+	w.Header().Set("Content-Length", strconv.Itoa(len(answer)))
 	w.WriteHeader(response.StatusCode)
-	_, _ = io.Copy(w, response.Body)
+	_, _ = w.Write(answer)
 }
 
 // whileStill calls read with the services written to since its last call. No other request is served meanwhile.
