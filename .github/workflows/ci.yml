@@ -17,7 +17,7 @@ permissions:
 jobs:
   ci:
     runs-on: ubuntu-24.04
-    timeout-minutes: ${{ inputs.whole-lab && 240 || 90 }}
+    timeout-minutes: ${{ inputs.whole-lab && 300 || 90 }}
     container:
       # The lab's OpenStack is Debian 12's, and its machines are network namespaces.
       image: golang:1.26-bookworm
@@ -28,6 +28,9 @@ jobs:
       HATALOS_LAB_CGROUP: /hatalos
     steps:
       - uses: actions/checkout@v4
+        with:
+          # One of the long scenarios builds an earlier release.
+          fetch-depth: 0
       - name: Let git read a checkout that another user owns
         run: git config --system --add safe.directory "$GITHUB_WORKSPACE"
       - uses: mamba-org/setup-micromamba@v2
