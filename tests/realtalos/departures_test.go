@@ -124,6 +124,7 @@ func deadWorker(t *testing.T, c *cluster) {
 	c.requireWhole(t)
 }
 
+// swapNamesakes stops at each old machine, since Talos in a container cannot erase its config.
 func swapNamesakes(t *testing.T, c *cluster) {
 	c.setControlPlanes(t, "cp1", "cp2", "cp3")
 	c.Up(t, "--skip-preview")
@@ -132,20 +133,18 @@ func swapNamesakes(t *testing.T, c *cluster) {
 	c.machines["cp2"], c.machines["cp3"] = successors[0], successors[1]
 	c.setControlPlanes(t, "cp1", "cp2", "cp3")
 
-	fewest, run := len(c.controlPlanes), c.Start(t, "up", "--skip-preview")
-	for ; !run.Finished(); time.Sleep(2 * time.Second) {
-		// A call that fails says nothing of the members.
-		if table, err := c.clients.TalosctlWithin(5*time.Second, "--nodes", c.machines["cp1"].Address.String(), "etcd", "members"); err == nil {
-			fewest = min(fewest, strings.Count(table, ":2380"))
-		}
+	for i, stays := range []*lab.MetalMachine{old[1], successors[0]} {
+		assert.Contains(t, c.Fails(t, "up", "--skip-preview").Errors(), fmt.Sprintf("at %s refused to erase its config", old[i].Address))
+		members := c.talosctl(t, "cp1", "etcd", "members")
+		assert.Equal(t, 2, strings.Count(members, ":2380"), "etcd lacks one member at a time")
+		assert.Contains(t, members, stays.Address.String())
+		require.NoError(t, old[i].Wipe())
+		require.NoError(t, old[i].Start())
+		old[i].WaitForTalosAPI(t)
 	}
-	result := run.Wait(t)
-	require.NoError(t, result.Err, result.Output)
-	assert.Equal(t, 2, fewest, "etcd lacked one member at a time")
+	c.Up(t, "--skip-preview")
 	c.requireWhole(t)
-	members := c.talosctl(t, "cp1", "etcd", "members")
-	for i, m := range old {
-		assert.Contains(t, members, successors[i].Address.String())
-		require.NoError(t, m.Wipe())
+	for _, m := range old {
+		require.NoError(t, m.PowerOff())
 	}
 }

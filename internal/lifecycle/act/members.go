@@ -15,6 +15,7 @@ import (
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/liveconfig"
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/observe"
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/planner"
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/poll"
 	"github.com/hatalos/pulumi-hatalos/internal/talosclient"
 )
 
@@ -141,6 +142,9 @@ func (a *Actor) dispose(ctx context.Context, n *observe.Node) error {
 		switch {
 		case err == nil, errors.Is(err, talosclient.ErrMaintenance):
 			return nil
+		case n.Planned.Namesake.IsValid() && !talosclient.Unanswered(err):
+			return poll.Permanent(fmt.Errorf("hostname: the %s at %s refused to erase its config (%s), and would share its Node with the new machine at %s; "+
+				"wipe it, let it wait in maintenance mode, and deploy again", n, n.Address, status.Convert(err).Message(), n.Planned.Namesake))
 		case a.Want.Disposal == desired.KeepData && !talosclient.Unanswered(err):
 			// Talos in a container has no partitions, and could otherwise never be removed.
 			n.KeptConfig = true
