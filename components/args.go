@@ -41,6 +41,16 @@ type HATalosClusterArgs struct {
 	// Extensions are Talos system extensions, such as siderolabs/iscsi-tools. Without any, a metal machine keeps
 	// those that it booted with.
 	Extensions []string `pulumi:"extensions"`
+	// KernelArgs are further arguments for the kernel, such as console=ttyS0. Changing them upgrades the nodes.
+	KernelArgs []string `pulumi:"kernelArgs"`
+	// Overlay adapts Talos to a single-board computer, such as a Raspberry Pi.
+	Overlay *OverlayArgs `pulumi:"overlay"`
+	// SecureBoot installs the build of Talos that is signed for UEFI Secure Boot. A machine that has booted with Secure
+	// Boot gets that build without being asked.
+	SecureBoot *bool `pulumi:"secureBoot"`
+	// Schematic is an Image Factory's id for a build of Talos, or the YAML of a schematic. The inputs extensions,
+	// kernelArgs and overlay add to the YAML, and cannot add to an id.
+	Schematic pulumi.StringInput `pulumi:"schematic"`
 	// ImageFactoryURL is the Image Factory that serves images and installers. It defaults to https://factory.talos.dev.
 	ImageFactoryURL string `pulumi:"imageFactoryUrl"`
 	// Tags are key-value pairs that are put on every cloud resource that can be tagged.
@@ -74,6 +84,18 @@ type PoolArgs struct {
 	Size pulumi.StringInput `pulumi:"size"`
 	// Image is the id of an image or AMI for this pool, in place of the cluster's.
 	Image pulumi.StringInput `pulumi:"image"`
+	// Arch is the architecture of the image that a pool on OpenStack gets: amd64, which is the default, or arm64.
+	Arch string `pulumi:"arch"`
+	// Extensions are Talos system extensions for this pool, in addition to the cluster's.
+	Extensions []string `pulumi:"extensions"`
+	// KernelArgs are arguments for the kernel of this pool's nodes, after the cluster's.
+	KernelArgs []string `pulumi:"kernelArgs"`
+	// Overlay adapts Talos to this pool's single-board computers, in place of the cluster's overlay.
+	Overlay *OverlayArgs `pulumi:"overlay"`
+	// SecureBoot says whether this pool gets the build for UEFI Secure Boot. It defaults to the cluster's setting.
+	SecureBoot *bool `pulumi:"secureBoot"`
+	// Schematic is the YAML of a schematic, which adds to the cluster's, or an Image Factory's id, which takes its place.
+	Schematic pulumi.StringInput `pulumi:"schematic"`
 	// Region is the region that the pool is in, from openstack.regions. It is required if there are several.
 	Region string `pulumi:"region"`
 	// Zones are the availability zones over which the nodes are spread.
@@ -86,6 +108,8 @@ type PoolArgs struct {
 	Tags map[string]string `pulumi:"tags"`
 	// Machines are the pool's members on metal, in place of count and size.
 	Machines []MachineArgs `pulumi:"machines"`
+	// InstallDiskSelector describes the disk that Talos overwrites, for the machines that name none themselves.
+	InstallDiskSelector *DiskSelectorArgs `pulumi:"installDiskSelector"`
 	// Labels are the labels of each of the pool's Kubernetes Nodes.
 	Labels map[string]string `pulumi:"labels"`
 	// Taints are the taints of each of the pool's Kubernetes Nodes, written as for kubectl: dedicated=gpu:NoSchedule.
@@ -96,14 +120,21 @@ type PoolArgs struct {
 
 // MachineArgs are a machine of your own, which has booted Talos and waits for a config.
 type MachineArgs struct {
-	// Address is where the machine answers, now and once it is installed.
+	// Address is where the machine answers once it is installed. Without a maintenanceAddress, it waits there too.
 	Address pulumi.StringInput `pulumi:"address" schema:"required"`
+	// MaintenanceAddress is where the machine waits for its first config, such as an address from DHCP. A patch must
+	// then give the machine its address.
+	MaintenanceAddress pulumi.StringInput `pulumi:"maintenanceAddress"`
 	// Hostname is the machine's host name, and the name of its Kubernetes Node. It defaults to
 	// <clusterName>-<pool>-<address>, and cannot change.
 	Hostname string `pulumi:"hostname"`
 	// InstallDisk is the disk that Talos overwrites. Without it or a patch that picks one, that is the disk
 	// from which Talos runs, or the machine's only disk. A machine with several is refused.
 	InstallDisk string `pulumi:"installDisk"`
+	// InstallDiskSelector describes the disk that Talos overwrites, in place of installDisk. It must fit exactly one disk.
+	InstallDiskSelector *DiskSelectorArgs `pulumi:"installDiskSelector"`
+	// ConfigPatches are Talos config patches for this machine, as YAML or JSON text. They apply after the pool's.
+	ConfigPatches pulumi.StringArrayInput `pulumi:"configPatches" schema:"secret,documents"`
 	// MAC is the MAC address of the network link that carries the VIP. The default is the link that has the machine's
 	// address.
 	MAC string `pulumi:"mac"`
@@ -111,9 +142,32 @@ type MachineArgs struct {
 	Link string `pulumi:"link"`
 }
 
+// DiskSelectorArgs are what a disk must be like. It must have every property that is given.
+type DiskSelectorArgs struct {
+	// Size is a comparison, such as <= 500GB or > 1TB.
+	Size string `pulumi:"size"`
+	// Model is the disk's model, in which * stands for any text, as in Samsung*.
+	Model string `pulumi:"model"`
+	// Serial is the disk's serial number, in which * stands for any text.
+	Serial string `pulumi:"serial"`
+	// Kind is nvme, ssd, hdd or sd. An NVMe disk is an ssd too.
+	Kind string `pulumi:"kind"`
+}
+
+// OverlayArgs are the Image Factory's overlay for a single-board computer.
+type OverlayArgs struct {
+	// Name is the board's, such as rpi_generic.
+	Name string `pulumi:"name" schema:"required"`
+	// Image is the image that holds the overlay, such as siderolabs/sbc-raspberrypi.
+	Image string `pulumi:"image" schema:"required"`
+	// Options are the overlay's own settings, such as configTxtAppend.
+	Options map[string]string `pulumi:"options"`
+}
+
 // NetworkArgs are a cluster's address ranges. Each list has one IPv4 range, one IPv6 range, or one of each.
 type NetworkArgs struct {
-	// NodeCIDRs are the ranges of the nodes' addresses. A cloud has a default; a VIP on metal requires it.
+	// NodeCIDRs are the ranges of the nodes' addresses. A cloud has a default; a VIP on metal requires it. On metal
+	// there may be several of one family, such as one for each rack.
 	NodeCIDRs pulumi.StringArrayInput `pulumi:"nodeCidrs"`
 	// PodCIDRs are the ranges of the pods' addresses. They default to 10.244.0.0/16, and cannot change.
 	PodCIDRs pulumi.StringArrayInput `pulumi:"podCidrs"`

@@ -103,7 +103,9 @@ func TestTheStepsAndTheirOrder(t *testing.T) {
 		"Secrets prod.secrets", "Guard prod.guard", "Credentials prod.credentials", "Bootstrap prod.bootstrap",
 		"Rollout prod.rollout", "EndpointCheck prod.endpoint-check", "KeyCheck prod.key-check",
 	}
-	assert.ElementsMatch(t, append(steps, "Schematic prod.schematic", "KeyCheck prod.first-key-check", "HATalosCluster prod", "ApiEndpointPair prod.endpoint"), g.Keys())
+	assert.ElementsMatch(t, append(steps,
+		"ExtensionCheck prod.extension-check", "Schematic prod.schematic", "KeyCheck prod.first-key-check", "HATalosCluster prod", "ApiEndpointPair prod.endpoint"), g.Keys())
+	assert.True(t, g.WaitsFor("Guard prod.guard", "ExtensionCheck prod.extension-check"))
 	assert.True(t, g.WaitsFor("Bootstrap prod.bootstrap", "KeyCheck prod.first-key-check"))
 	for _, credential := range []pulumi.Output{cluster.Kubeconfig, cluster.Talosconfig} {
 		assert.True(t, slices.ContainsFunc(await(t, credential).Dependencies, func(r pulumi.Resource) bool { return r.PulumiResourceName() == "prod.endpoint-check" }))

@@ -21,9 +21,12 @@ func (args *HATalosClusterArgs) request(in *providers.Inputs, name string) plan.
 		ServiceCIDRs:      in.Strings("network.serviceCidrs", network.ServiceCIDRs),
 		Endpoint:          endpointRequest(in, orZero(args.Endpoint), orZero(args.Access)),
 		Patches:           in.Texts("configPatches", args.ConfigPatches),
-		Extensions:        args.Extensions,
-		ImageFactory:      args.ImageFactoryURL,
-		Addons:            addonsRequest(in, orZero(args.Addons), timeouts.Addons),
+		Schematic: plan.SchematicRequest{
+			Given: in.Text("schematic", args.Schematic), Extensions: args.Extensions, KernelArgs: args.KernelArgs,
+			Overlay: args.Overlay.request(), SecureBoot: args.SecureBoot,
+		},
+		ImageFactory: args.ImageFactoryURL,
+		Addons:       addonsRequest(in, orZero(args.Addons), timeouts.Addons),
 		Lifecycle: plan.LifecycleRequest{
 			BootstrapTimeout:     timeouts.Bootstrap,
 			NodeTimeout:          timeouts.Node,
@@ -57,18 +60,39 @@ func poolRequests(in *providers.Inputs, listPath string, pools []PoolArgs) []pla
 			Labels:  pool.Labels,
 			Taints:  pool.Taints,
 			Patches: in.Texts(path+".configPatches", pool.ConfigPatches),
+			Arch:    pool.Arch,
+			Schematic: plan.SchematicRequest{
+				Given: in.Text(path+".schematic", pool.Schematic), Extensions: pool.Extensions, KernelArgs: pool.KernelArgs,
+				Overlay: pool.Overlay.request(), SecureBoot: pool.SecureBoot,
+			},
+			DiskSelector: (*plan.DiskSelector)(pool.InstallDiskSelector),
 		}
 		for j, machine := range pool.Machines {
+			own := problem.Index(path+".machines", j)
 			requests[i].Machines = append(requests[i].Machines, plan.MachineRequest{
-				Address:     in.String(problem.Index(path+".machines", j)+".address", machine.Address),
-				Hostname:    machine.Hostname,
-				InstallDisk: machine.InstallDisk,
-				MAC:         machine.MAC,
-				Link:        machine.Link,
+				Address:            in.String(own+".address", machine.Address),
+				MaintenanceAddress: in.String(own+".maintenanceAddress", machine.MaintenanceAddress),
+				Patches:            in.Texts(own+".configPatches", machine.ConfigPatches),
+				DiskSelector:       (*plan.DiskSelector)(machine.InstallDiskSelector),
+				Hostname:           machine.Hostname,
+				InstallDisk:        machine.InstallDisk,
+				MAC:                machine.MAC,
+				Link:               machine.Link,
 			})
 		}
 	}
 	return requests
+}
+
+func (args *OverlayArgs) request() *plan.Overlay {
+	if args == nil {
+		return nil
+	}
+	overlay := &plan.Overlay{Name: args.Name, Image: args.Image, Options: map[string]any{}}
+	for name, value := range args.Options {
+		overlay.Options[name] = value
+	}
+	return overlay
 }
 
 func endpointRequest(in *providers.Inputs, endpoint EndpointArgs, access AccessArgs) plan.EndpointRequest {

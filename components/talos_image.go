@@ -57,7 +57,7 @@ func NewTalosImage(ctx *pulumi.Context, name string, args *TalosImageArgs, opts 
 	}
 
 	scope := component.Scope(in, name, name)
-	if image.SchematicID, err = schematic.New(scope, image.Extensions, image.Factory); err != nil {
+	if image.SchematicID, err = schematic.NewFactory(scope, image.Factory).ID(plan.SchematicOf(image.Extensions)); err != nil {
 		return nil, err
 	}
 	copies, err := image.Upload(scope)

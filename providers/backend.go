@@ -27,9 +27,23 @@ type Blueprint struct {
 	Disposal desired.Disposal
 	// DiscardsSecrets lets a destroy delete the only secrets of machines that go on running.
 	DiscardsSecrets bool
-	// NewSite makes or adopts the cluster's network, and makes its firewalls. The schematic is the Image Factory's id for
-	// the cluster's extensions.
-	NewSite func(scope Scope, schematicID pulumi.StringOutput) (Site, error)
+	// NewSite makes or adopts the cluster's network, and makes its firewalls.
+	NewSite func(scope Scope, schematics Schematics) (Site, error)
+}
+
+// Schematics are the Image Factory's ids for a cluster's builds of Talos.
+type Schematics struct {
+	Cluster pulumi.StringOutput
+	// Own has those of the pools that differ from the cluster.
+	Own map[*plan.Pool]pulumi.StringOutput
+}
+
+// Of returns the id for a pool.
+func (s Schematics) Of(pool *plan.Pool) pulumi.StringOutput {
+	if own, has := s.Own[pool]; has {
+		return own
+	}
+	return s.Cluster
 }
 
 // Frozen is a setting that Guard refuses to change.

@@ -1,7 +1,7 @@
 package lifecycle
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,6 +10,7 @@ import (
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/brief"
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/desired"
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/liveconfig"
+	"github.com/hatalos/pulumi-hatalos/internal/machineconfig"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 )
 
@@ -19,21 +20,16 @@ func Describe(old, want desired.Cluster) string {
 	var all brief.Groups
 	add := func(node desired.Node, change string) { all.Add(node.String(), change) }
 
-	unmatched, known := slices.Clone(old.Nodes), comparisons{}
-	for _, node := range want.Nodes {
-		i := slices.IndexFunc(unmatched, func(before desired.Node) bool {
-			return before.Address == node.Address || !node.Address.IsValid() && before.Name == node.Name
-		})
-		if i < 0 {
+	known := comparisons{}
+	pairs, gone := pairNodes(old, want)
+	for i, node := range want.Nodes {
+		if pairs[i] == nil {
 			add(node, "join as a "+roleName(node.Role))
-			continue
-		}
-		if steps := describeNode(old, want, unmatched[i], node, known); len(steps) > 0 {
+		} else if steps := describeNode(old, want, *pairs[i], node, known); len(steps) > 0 {
 			add(node, strings.Join(steps, "; "))
 		}
-		unmatched = slices.Delete(unmatched, i, i+1)
 	}
-	for _, node := range unmatched {
+	for _, node := range gone {
 		add(node, want.Disposal.Describe(node.Role))
 	}
 
@@ -58,7 +54,7 @@ func roleName(role plan.Role) string {
 }
 
 func describeNode(old, want desired.Cluster, before, after desired.Node, known comparisons) []string {
-	if before.MachineID != "" && after.MachineID != before.MachineID {
+	if madeAnew(before, after) {
 		return []string{"join again as a new machine"}
 	}
 	pace := "one at a time"
@@ -68,14 +64,16 @@ func describeNode(old, want desired.Cluster, before, after desired.Node, known c
 	var steps []string
 	// explained has the config paths that a step already accounts for.
 	var explained []string
-	switch {
+	switch build := describeBuild(old, want, before, after); {
+	case old.TalosVersion != want.TalosVersion && build != "":
+		steps = append(steps, fmt.Sprintf("upgrade Talos %s to %s, and %s (drain and reboot, %s)", old.TalosVersion, want.TalosVersion, build, pace))
 	case old.TalosVersion != want.TalosVersion:
 		steps = append(steps, fmt.Sprintf("upgrade Talos %s to %s (drain and reboot, %s)", old.TalosVersion, want.TalosVersion, pace))
-	case old.Installer.Schematic != want.Installer.Schematic && !want.Installer.KeepSchematic:
-		steps = append(steps, fmt.Sprintf("upgrade Talos to other extensions (drain and reboot, %s)", pace))
+	case build != "":
+		steps = append(steps, fmt.Sprintf("upgrade Talos to %s (drain and reboot, %s)", build, pace))
 	}
 	if len(steps) > 0 {
-		explained = append(explained, "machine.install.image")
+		explained = append(explained, "machine.install.image", "machine.install.extraKernelArgs")
 	}
 	if old.KubernetesVersion != want.KubernetesVersion {
 		steps = append(steps, fmt.Sprintf("upgrade Kubernetes %s to %s (no reboot)", old.KubernetesVersion, want.KubernetesVersion))
@@ -92,40 +90,55 @@ func describeNode(old, want desired.Cluster, before, after desired.Node, known c
 	return steps
 }
 
-// comparisons holds the changed paths by a pair of configs less the node's name, which a pool's nodes share.
-type comparisons map[[2]string][]string
-
-func (known comparisons) changes(before, after desired.Node) ([]string, error) {
-	if before.Config == after.Config {
-		return nil, nil
-	}
-	key := [2]string{strings.ReplaceAll(before.Config, before.Name, ""), strings.ReplaceAll(after.Config, before.Name, "")}
-	if _, found := known[key]; !found {
-		from, fromErr := liveconfig.Parse(before.Config)
-		to, toErr := liveconfig.Parse(after.Config)
-		if err := errors.Join(fromErr, toErr); err != nil {
-			return nil, err
-		}
-		known[key] = liveconfig.Changes(from, to)
-	}
-	return slices.Clone(known[key]), nil
-}
-
 func describeConfig(before, after desired.Node, known comparisons, explained []string, pace string) string {
-	paths, err := known.changes(before, after)
+	compared, err := known.compare(before, after)
 	if err != nil {
 		return "the config may change, in ways that are not known until the deployment"
 	}
-	paths = slices.DeleteFunc(paths, func(path string) bool { return slices.Contains(explained, path) })
+	paths := slices.DeleteFunc(slices.Clone(compared.paths), func(path string) bool { return slices.Contains(explained, path) })
 	if before.FloatingVIP != after.FloatingVIP {
 		paths = append(paths, "the VIP")
 	}
-	switch {
-	case len(paths) == 0:
+	if len(paths) == 0 {
 		return ""
-	case liveconfig.NeedsReboot(paths):
-		return fmt.Sprintf("change %s (drain and reboot, %s)", brief.Paths(paths), pace)
-	default:
-		return fmt.Sprintf("change %s (live)", brief.Paths(paths))
 	}
+	how := "live"
+	if liveconfig.NeedsReboot(paths) {
+		how = "drain and reboot, " + pace
+	}
+	return strings.Join(append([]string{fmt.Sprintf("change %s (%s)", brief.Paths(paths), how)}, compared.consequences...), "; ")
+}
+
+// describeBuild finishes "upgrade Talos to", and is empty for a node whose schematic stays.
+func describeBuild(old, want desired.Cluster, before, after desired.Node) string {
+	was, next := old.InstallerOf(before), want.InstallerOf(after)
+	if next.KeepSchematic || was.Schematic == next.Schematic && !was.KeepSchematic {
+		return ""
+	}
+	from, fromKnown := old.Contents[before.Pool]
+	to, toKnown := want.Contents[after.Pool]
+	fromKnown, toKnown = fromKnown || was.Schematic == machineconfig.EmptySchematic, toKnown || next.Schematic == machineconfig.EmptySchematic
+	if !toKnown {
+		return "get the program's schematic"
+	}
+	var parts []string
+	say := func(holds bool, text string) {
+		if holds {
+			parts = append(parts, text)
+		}
+	}
+	if was.KeepSchematic {
+		from = plan.Contents{}
+	}
+	gained, lost := without(to.Extensions, from.Extensions), without(from.Extensions, to.Extensions)
+	say(len(gained) > 0, "gain "+strings.Join(gained, ", "))
+	say(len(lost) > 0, "lose "+strings.Join(lost, ", "))
+	say(!slices.Equal(from.KernelArgs, to.KernelArgs), "change its kernel arguments")
+	say(from.Overlay != to.Overlay, "change its overlay")
+	say(!fromKnown || old.KeepsSchematic(before), "lose what else its image has")
+	return cmp.Or(strings.Join(parts, " and "), "get the program's schematic")
+}
+
+func without(names, others []string) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(others, name) })
 }

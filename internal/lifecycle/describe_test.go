@@ -2,13 +2,16 @@ package lifecycle
 
 import (
 	"net/netip"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 
 	"github.com/hatalos/pulumi-hatalos/internal/dev/scene"
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/desired"
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/observe"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
+	"github.com/hatalos/pulumi-hatalos/internal/problem"
 )
 
 func TestDescribe(t *testing.T) {
@@ -31,6 +34,14 @@ func TestDescribe(t *testing.T) {
 		"a retired control plane, whose successor has no address yet": {func(r *desired.Cluster) {
 			r.Nodes[0] = desired.Node{Name: "cp-4", Role: plan.ControlPlane}
 		}, "cp-4: join as a control plane\ncp-1: leave (drain, leave etcd, delete the Node, delete the machine)"},
+		"another build for the workers": {func(r *desired.Cluster) {
+			r.Contents = map[string]plan.Contents{r.Nodes[3].Pool: {Extensions: []string{"a/gpu"}, KernelArgs: []string{"quiet"}}}
+			r.Nodes[3].Installer = &desired.Installer{Schematic: "other"}
+		}, "w-4: upgrade Talos to gain a/gpu and change its kernel arguments and lose what else its image has (drain and reboot, 2 at a time)"},
+		"a setting that waits": {func(r *desired.Cluster) {
+			r.Nodes[3].Config = scene.ConfigText(plan.Worker, "1.33.4", "install: {wipe: true}")
+		},
+			"w-4: change machine.install (live); machine.install has no effect before the next install or upgrade"},
 		"a machine made anew": {func(r *desired.Cluster) { r.Nodes[1].MachineID = "" }, "cp-2: join again as a new machine"},
 		"an unknown config": {
 			func(r *desired.Cluster) { r.Nodes[4].Config, r.Nodes[4].Address = "", netip.Addr{} },
@@ -47,4 +58,20 @@ func TestDescribe(t *testing.T) {
 			assert.Equal(t, test.want, Describe(scene.Cluster(2), want))
 		})
 	}
+}
+
+func TestRefusePatches(t *testing.T) {
+	const encrypted = "\n---\n{apiVersion: v1alpha1, kind: VolumeConfig, name: STATE, encryption: {provider: luks2, keys: [{slot: 0, nodeID: {}}]}}"
+	refusal := func(before, after string, drift ...observe.Drift) error {
+		old, want := scene.Cluster(1), scene.Cluster(1)
+		old.Nodes[3].Config += before
+		want.Nodes[3].Config += after
+		var problems problem.List
+		RefusePatches(&problems, old, want, drift)
+		return problems.Err()
+	}
+	assert.ErrorContains(t, refusal("", encrypted), "w-4 has formatted VolumeConfig[STATE] already")
+	assert.ErrorContains(t, refusal(encrypted, ""), "w-4 has formatted VolumeConfig[STATE] already")
+	assert.NoError(t, refusal(encrypted, strings.Replace(encrypted, "slot: 0", "slot: 1", 1)), "keys can change")
+	assert.NoError(t, refusal("", encrypted, observe.Drift{Address: scene.Cluster(1).Nodes[3].Address, Blank: true}), "a wiped machine is formatted anew")
 }

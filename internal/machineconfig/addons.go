@@ -25,7 +25,7 @@ func (c Cluster) prepareForAddons(raw *v1alpha1.Config) {
 		delete(raw.MachineConfig.MachineNodeLabels, constants.LabelExcludeFromExternalLB)
 	}
 	if on[plan.MetricsServer] {
-		kubelet.KubeletExtraArgs = map[string]string{rotateFlag: "true"}
+		kubelet.KubeletExtraArgs = Args(map[string]string{rotateFlag: "true"})
 	}
 	if on[plan.LocalPath] {
 		// The kubelet sees only its own mounts, and must see a volume to serve a subPath of it.

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/siderolabs/talos/pkg/machinery/config"
-	"github.com/siderolabs/talos/pkg/machinery/config/configloader"
+
 	"github.com/siderolabs/talos/pkg/machinery/config/types/v1alpha1"
 
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
@@ -33,18 +33,10 @@ func (c Cluster) withFallback(cfg config.Provider) (config.Provider, error) {
 	addresses := slices.SortedFunc(slices.Values(append([]netip.Addr{c.Endpoint.VIP}, c.ControlPlanes...)), netip.Addr.Compare)
 	return cfg.PatchV1Alpha1(func(raw *v1alpha1.Config) error {
 		raw.ClusterConfig.ControlPlane.Endpoint = &v1alpha1.Endpoint{URL: &endpoint}
-		if raw.MachineConfig.MachineNetwork == nil {
-			raw.MachineConfig.MachineNetwork = &v1alpha1.NetworkConfig{}
-		}
-		hosts := &raw.MachineConfig.MachineNetwork.ExtraHostEntries //nolint:staticcheck // the one form that every contract reads
+		hosts := &networkSection(raw.MachineConfig).ExtraHostEntries //nolint:staticcheck // the one form that every contract reads
 		for _, address := range addresses {
 			*hosts = append(*hosts, &v1alpha1.ExtraHost{HostIP: address.String(), HostAliases: []string{ControlPlanesHost}})
 		}
 		return nil
 	})
-}
-
-func lacksKubePrism(rendered string) bool {
-	cfg, err := configloader.NewFromBytes([]byte(rendered))
-	return err == nil && !cfg.Machine().Features().KubePrism().Enabled()
 }

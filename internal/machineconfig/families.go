@@ -17,7 +17,7 @@ var globalIPv6 = netip.MustParsePrefix("2000::/3")
 
 // nodeRanges hold the node's own addresses, the primary one's first.
 func (c Cluster) nodeRanges(node Node) []netip.Prefix {
-	ranges := c.Plan.Network.Nodes.Known()
+	ranges := c.Plan.RangesOf(node.Plan).Known()
 	if len(ranges) == 0 {
 		ranges = []netip.Prefix{netip.PrefixFrom(node.Address, node.Address.BitLen())}
 	}
@@ -45,10 +45,7 @@ func withDHCPv6(cfg config.Provider, contract *config.VersionContract, link stri
 		return container.New(append(slices.Clone(cfg.Documents()), network.NewDHCPv4ConfigV1Alpha1(link), network.NewDHCPv6ConfigV1Alpha1(link))...)
 	}
 	return cfg.PatchV1Alpha1(func(raw *v1alpha1.Config) error {
-		if raw.MachineConfig.MachineNetwork == nil {
-			raw.MachineConfig.MachineNetwork = &v1alpha1.NetworkConfig{}
-		}
-		devices := &raw.MachineConfig.MachineNetwork.NetworkInterfaces //nolint:staticcheck // the only form before contract 1.12
+		devices := &networkSection(raw.MachineConfig).NetworkInterfaces //nolint:staticcheck // the only form before contract 1.12
 		*devices = append(*devices, &v1alpha1.Device{
 			DeviceInterface: link, DeviceDHCP: new(true), DeviceDHCPOptions: &v1alpha1.DHCPOptions{DHCPIPv4: new(true), DHCPIPv6: new(true)},
 		})

@@ -1,7 +1,6 @@
 package machineconfig
 
 import (
-	"net/netip"
 	"reflect"
 	"slices"
 	"strings"
@@ -11,7 +10,6 @@ import (
 	"github.com/siderolabs/talos/pkg/machinery/config/types/v1alpha1"
 
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
-	"github.com/hatalos/pulumi-hatalos/internal/problem"
 )
 
 // invariant is a part of the config that the package depends on, so that no patch may undo it.
@@ -62,22 +60,24 @@ var invariants = []invariant{
 		same(func(c config.Provider) bool { return c.Machine().Kubelet().SkipNodeRegistration() })},
 	{"the label " + PoolLabel, "use another key", nil,
 		same(func(c config.Provider) string { return c.Machine().NodeLabels()[PoolLabel] })},
-	{"machine.install.image", "set talosVersion, extensions or imageFactoryUrl", nil,
+	{"machine.install.image", "set talosVersion, and schematic, extensions or secureBoot", nil,
 		same(func(c config.Provider) string { return c.Machine().Install().Image() })},
-	{"the kubelet's version", "set kubernetesVersion; to use another registry, add a mirror", nil,
-		same(func(c config.Provider) string { return c.Machine().Kubelet().Image() })},
-	{"a Kubernetes component's image", "set kubernetesVersion; to use another registry, add a mirror", controlPlanes,
+	{"the kubelet's version", "set kubernetesVersion, and give any image of your own that version as its tag", nil,
+		same(func(c config.Provider) string { return versionOf(c.Machine().Kubelet().Image()) })},
+	{"a Kubernetes component's version", "set kubernetesVersion, and give any image of your own that version as its tag", controlPlanes,
 		same(func(c config.Provider) [4]string {
 			k := c.Cluster()
-			return [4]string{k.APIServer().Image(), k.ControllerManager().Image(), k.Scheduler().Image(), k.Proxy().Image()}
+			return [4]string{
+				versionOf(k.APIServer().Image()), versionOf(k.ControllerManager().Image()), versionOf(k.Scheduler().Image()), versionOf(k.Proxy().Image()),
+			}
 		})},
 	{"the pinned " + issuerFlag + " or " + audienceFlag, "keep both in cluster.apiServer.extraArgs, with your own values if you like", controlPlanes,
 		func(_, after config.Provider) bool {
 			args := after.Cluster().APIServer().ExtraArgs()
-			return args[issuerFlag] != "" && args[audienceFlag] != ""
+			return len(args[issuerFlag]) > 0 && len(args[audienceFlag]) > 0
 		}},
 	{"the port of kube-apiserver", "set endpoint.kubernetesPort", controlPlanes,
-		same(func(c config.Provider) string { return c.Cluster().APIServer().ExtraArgs()["secure-port"] })},
+		same(func(c config.Provider) []string { return c.Cluster().APIServer().ExtraArgs()["secure-port"] })},
 	{"cluster.externalCloudProvider.enabled", "remove that setting, since addons.cloudController needs it on", nil,
 		func(before, after config.Provider) bool {
 			return !before.Cluster().ExternalCloudProvider().Enabled() || after.Cluster().ExternalCloudProvider().Enabled()
@@ -92,8 +92,9 @@ func (c Cluster) undone(base, patched config.Provider, node Node) []fault {
 			faults = append(faults, fault{text: "it changes " + inv.setting + ", which the package depends on; " + inv.instead})
 		}
 	}
-	if c.Endpoint.VIP.IsValid() && slices.Contains(SharedAddresses(patched), c.Endpoint.VIP) {
-		faults = append(faults, fault{text: "it configures the endpoint's VIP, which the package does; remove it, and pick the link with the machine's mac or link"})
+	// On metal, a control plane's patch may say which link carries the VIP.
+	if c.Endpoint.VIP.IsValid() && slices.Contains(SharedAddresses(patched), c.Endpoint.VIP) && (!c.sharesVIP(node) || node.Plan.Machine == nil) {
+		faults = append(faults, fault{text: "it configures the endpoint's VIP, which the package puts on the control planes; remove it"})
 	}
 	if k := patched.Cluster(); node.Plan.Pool.Role == plan.ControlPlane && k.ExternalCloudProvider().Enabled() && !c.Plan.CloudController &&
 		len(k.ExternalCloudProvider().ManifestURLs())+len(k.ExtraManifestURLs())+len(k.InlineManifests()) == 0 {
@@ -101,23 +102,6 @@ func (c Cluster) undone(base, patched config.Provider, node Node) []fault {
 			"list the controller under cluster.externalCloudProvider.manifests, or on a cloud set addons.cloudController"})
 	}
 	return faults
-}
-
-// checkInstallDisk is apart from the invariants, since the machines of one pool may differ in it.
-func checkInstallDisk(patched config.Provider, m *plan.Machine) error {
-	if m == nil || !m.DiskNamed {
-		return nil
-	}
-	var problems problem.List
-	if overridesDisk(patched, m.InstallDisk) {
-		problems.Addf(m.Path+".installDisk", "a patch of machine.install overrides it; name the disk in only one of the two")
-	}
-	return problems.Err()
-}
-
-func overridesDisk(patched config.Provider, disk string) bool {
-	install := patched.RawV1Alpha1().MachineConfig.MachineInstall
-	return install == nil || install.InstallDisk != disk || install.InstallDiskSelector != nil
 }
 
 // identity is the parts of a config that the secrets bundle decides.
@@ -142,28 +126,16 @@ type nodeNaming struct {
 
 func naming(c config.Provider) nodeNaming {
 	kubelet := c.Machine().Kubelet()
-	n := nodeNaming{override: kubelet.ExtraArgs()["hostname-override"], withFQDN: kubelet.RegisterWithFQDN()}
+	n := nodeNaming{override: strings.Join(kubelet.ExtraArgs()["hostname-override"], ","), withFQDN: kubelet.RegisterWithFQDN()}
 	if hostname := c.NetworkHostnameConfig(); hostname != nil {
 		n.hostname = hostname.Hostname()
 	}
 	return n
 }
 
-// SharedAddresses returns the VIPs that a config has, in either form.
-func SharedAddresses(c config.Provider) []netip.Addr {
-	var addresses []netip.Addr
-	for _, document := range c.NetworkVirtualIPConfigs() {
-		addresses = append(addresses, document.VIP())
-	}
-	if network := c.RawV1Alpha1().MachineConfig.MachineNetwork; network != nil {
-		for _, device := range network.NetworkInterfaces { //nolint:staticcheck // patches may still use it
-			if device == nil || device.DeviceVIPConfig == nil {
-				continue
-			}
-			if address, err := netip.ParseAddr(strings.TrimSpace(device.DeviceVIPConfig.SharedIP)); err == nil {
-				addresses = append(addresses, address)
-			}
-		}
-	}
-	return addresses
+// versionOf returns an image's tag without a variant such as -slim, and without a digest.
+func versionOf(image string) string {
+	name, _, _ := strings.Cut(image, "@")
+	version, _, _ := strings.Cut(name[strings.LastIndexByte(name, ':')+1:], "-")
+	return version
 }

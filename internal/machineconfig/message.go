@@ -10,6 +10,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
+	"github.com/hatalos/pulumi-hatalos/internal/problem"
 	"github.com/hatalos/pulumi-hatalos/internal/yamltext"
 )
 
@@ -25,17 +26,25 @@ const (
 
 var quotedScalar = regexp.MustCompile("`[^`]*`")
 
+const unknownKeysHeading = "unknown keys found during decoding:\n"
+
 // Summarize puts a parser's error on one line, without the values that it echoes.
 func Summarize(err error) string {
 	text := err.Error()
-	if before, echoed, found := strings.Cut(text, "unknown keys found during decoding:\n"); found {
-		text = before + "unknown key " + strings.Join(keyPaths(echoed), ", ") + "; check the spelling and the indentation"
+	if before, _, found := strings.Cut(text, unknownKeysHeading); found {
+		paths := unknownKeys(err)
+		paths = paths[:min(len(paths), 5)]
+		for i, path := range paths {
+			paths[i] += nearestField(strings.Split(path, "."))
+		}
+		text = before + "unknown key " + strings.Join(paths, ", ") + "; check the spelling and the indentation"
 	}
 	return strings.Join(strings.Fields(quotedScalar.ReplaceAllString(text, "value")), " ")
 }
 
-// keyPaths returns the dotted paths of the keys in a piece of YAML.
-func keyPaths(text string) []string {
+// unknownKeys returns the dotted paths of the keys that machinery's error calls unknown.
+func unknownKeys(err error) []string {
+	_, text, _ := strings.Cut(err.Error(), unknownKeysHeading)
 	var paths []string
 	var walk func(node *yaml.Node, path string)
 	walk = func(node *yaml.Node, path string) {
@@ -56,8 +65,7 @@ func keyPaths(text string) []string {
 	for _, document := range documents {
 		walk(document, "")
 	}
-	paths = slices.Compact(paths)
-	return paths[:min(len(paths), 5)]
+	return slices.Compact(paths)
 }
 
 // messages splits a validation error into its findings.
@@ -83,22 +91,46 @@ func explain(patch plan.Patch, message string) string {
 	if patch.Text.Secret {
 		shortest = shortestSecretValue
 	}
-	var hide func(node *yaml.Node)
-	hide = func(node *yaml.Node) {
-		for line := range strings.Lines(node.Value) {
-			if value := strings.Join(strings.Fields(line), " "); len(value) >= shortest {
-				message = strings.ReplaceAll(message, value, redacted)
+	advice := ""
+	var visit func(key string, node *yaml.Node)
+	visit = func(key string, node *yaml.Node) {
+		choices := manual().values[key]
+		switch {
+		case node.Kind == yaml.MappingNode:
+			for i := 0; i+1 < len(node.Content); i += 2 {
+				visit(node.Content[i].Value, node.Content[i+1])
 			}
-		}
-		for i, child := range node.Content {
-			if isKey := node.Kind == yaml.MappingNode && i%2 == 0; !isKey {
-				hide(child)
+		case node.Kind == yaml.SequenceNode:
+			for _, item := range node.Content {
+				visit(key, item)
+			}
+		case key == "kind" || key == "apiVersion" || slices.Contains(manual().fields, node.Value):
+		case len(choices) > 0 && len(node.Value) <= longestQuotedValue:
+			if strings.Contains(message, " "+node.Value+" does not belong to") {
+				advice = "; for " + key + ", " + problem.Suggest(node.Value, choices)
+			}
+		default:
+			for line := range strings.Lines(node.Value) {
+				if value := strings.Join(strings.Fields(line), " "); len(value) >= shortest && strings.Contains(message, value) {
+					message = hide(message, value)
+				}
 			}
 		}
 	}
 	documents, _ := yamltext.Documents(patch.Text.V) // a syntax error quotes no value
 	for _, document := range documents {
-		hide(document)
+		visit("", document)
 	}
-	return message
+	return message + advice
+}
+
+// hide leaves alone the names of Talos's own that merely contain a value.
+func hide(message, value string) string {
+	quoted := regexp.MustCompile(`[A-Za-z]*` + regexp.QuoteMeta(value) + `[A-Za-z]*`)
+	return quoted.ReplaceAllStringFunc(message, func(word string) string {
+		if v := manual(); slices.Contains(v.fields, word) || slices.Contains(v.kinds, word) {
+			return word
+		}
+		return strings.ReplaceAll(word, value, redacted)
+	})
 }

@@ -134,10 +134,7 @@ func (l localLink) addInterface(machine *v1alpha1.MachineConfig) {
 	if l.vip.IsValid() {
 		device.DeviceVIPConfig = &v1alpha1.DeviceVIPConfig{SharedIP: l.vip.String()}
 	}
-	if machine.MachineNetwork == nil {
-		machine.MachineNetwork = &v1alpha1.NetworkConfig{}
-	}
-	devices := &machine.MachineNetwork.NetworkInterfaces //nolint:staticcheck // the only form before contract 1.12
+	devices := &networkSection(machine).NetworkInterfaces //nolint:staticcheck // the only form before contract 1.12
 	*devices = append(*devices, device)
 }
 

@@ -17,6 +17,7 @@ import (
 	"github.com/siderolabs/talos/pkg/machinery/config/types/v1alpha1"
 
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
+	"github.com/hatalos/pulumi-hatalos/internal/problem"
 	"github.com/hatalos/pulumi-hatalos/internal/talosversion"
 )
 
@@ -29,10 +30,13 @@ type Cluster struct {
 	Contract talosversion.Contract
 	Secrets  *secrets.Bundle
 	Endpoint Endpoint
-	// Schematic is the Image Factory's id for the plan's extensions.
+	// Schematic is the Image Factory's id for the cluster's build of Talos.
 	Schematic string
 	// ControlPlanes are their addresses, for the pools that [NeedsFallback] names.
 	ControlPlanes []netip.Addr
+
+	// warnings, if set, gets those about the patches.
+	warnings *problem.List
 }
 
 // Node is what one node's config adds.
@@ -43,6 +47,8 @@ type Node struct {
 	PublicAddress, IPv6Address, PublicIPv6Address netip.Addr
 	// Link holds Address, and carries the VIP. If it is zero, the VIP is left for WithVIP.
 	Link Link
+	// Schematic, if set, takes the place of the cluster's.
+	Schematic string
 	// PlatformNamed leaves the node with the platform's full host name.
 	PlatformNamed bool
 }
@@ -60,8 +66,11 @@ func (c Cluster) Render(node Node) (string, error) { return c.render(node, Clust
 func (c Cluster) render(node Node, patched func(Cluster, Node) (config.Provider, error)) (string, error) {
 	c = c.seenFrom(node)
 	cfg, err := patched(c, node)
-	if err == nil {
-		err = checkInstallDisk(cfg, node.Plan.Machine)
+	if m := node.Plan.Machine; err == nil && m != nil {
+		var problems problem.List
+		checkInstallDisk(&problems, cfg, m)
+		c.checkMove(&problems, cfg, node)
+		err = problems.Err()
 	}
 	if err == nil && !c.AwaitsVIP(node) {
 		cfg, err = c.withLinks(cfg, node)
@@ -96,7 +105,7 @@ func (c Cluster) base(node Node) (config.Provider, error) {
 	options := []generate.Option{
 		generate.WithVersionContract(contract),
 		generate.WithSecretsBundle(c.Secrets),
-		generate.WithInstallImage(InstallerImage(c.Plan, c.Schematic)),
+		generate.WithInstallImage(c.installerImage(node)),
 		generate.WithAllowSchedulingOnControlPlanes(!hasWorkers),
 	}
 	if node.Plan.Machine != nil {
@@ -118,6 +127,7 @@ func (c Cluster) base(node Node) (config.Provider, error) {
 	}
 	cfg, err = cfg.PatchV1Alpha1(func(raw *v1alpha1.Config) error {
 		c.configureNode(raw, node)
+		c.configureInstall(raw.MachineConfig.MachineInstall, node)
 		c.prepareForAddons(raw)
 		if role == machine.TypeControlPlane {
 			c.configureControlPlane(raw.ClusterConfig, node)
@@ -168,7 +178,7 @@ func (c Cluster) configureNode(raw *v1alpha1.Config, node Node) {
 
 func (c Cluster) configureControlPlane(cluster *v1alpha1.ClusterConfig, node Node) {
 	cluster.APIServerConfig.CertSANs = c.sans(node)
-	cluster.APIServerConfig.ExtraArgsConfig = issuerArgs()
+	cluster.APIServerConfig.ExtraArgsConfig = Args(issuerArgs())
 	cluster.EtcdConfig.EtcdAdvertisedSubnets = c.etcdSubnets(node)
 	// Machinery drops the key of an older cluster, whose Secrets could then not be read.
 	cluster.ClusterAESCBCEncryptionSecret = c.Secrets.Secrets.AESCBCEncryptionSecret

@@ -91,7 +91,7 @@ func TestWhatThePackageDependsOn(t *testing.T) {
 	assert.Equal(t, sans, cfg.Cluster().CertSANs())
 	assert.Equal(t, pinned, cfg.Cluster().Etcd().AdvertisedSubnets())
 	assert.Equal(t, pinned, cfg.Machine().Kubelet().NodeIP().ValidSubnets())
-	assert.Equal(t, "https://kubernetes.default.svc.cluster.local", cfg.Cluster().APIServer().ExtraArgs()["service-account-issuer"])
+	assert.Equal(t, []string{"https://kubernetes.default.svc.cluster.local"}, cfg.Cluster().APIServer().ExtraArgs()["service-account-issuer"])
 	assert.False(t, cfg.Cluster().ScheduleOnControlPlanes())
 }
 

@@ -41,7 +41,7 @@ func (r *Renderer) Render(node Node) (string, error) {
 }
 
 func (r *Renderer) patched(c Cluster, node Node) (config.Provider, error) {
-	if node.Plan.Pool.Role != plan.Worker {
+	if node.Plan.Pool.Role != plan.Worker || len(node.Plan.OwnPatches()) > 0 {
 		return c.patched(node)
 	}
 	standIn := node

@@ -6,10 +6,14 @@ import (
 	"errors"
 	"math/rand/v2"
 	"net/netip"
+	"slices"
+	"strings"
 
 	talosx509 "github.com/siderolabs/crypto/x509"
+	"github.com/siderolabs/talos/pkg/machinery/config"
 	"github.com/siderolabs/talos/pkg/machinery/config/generate/secrets"
 
+	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 	"github.com/hatalos/pulumi-hatalos/internal/problem"
 	"github.com/hatalos/pulumi-hatalos/internal/talosversion"
@@ -19,24 +23,36 @@ const standInMAC = "02:00:00:00:00:01"
 
 var standInAddress = netip.MustParseAddr("192.0.2.1")
 
-// Trial renders the first node of each pool, and its first that names a disk, with stand-ins for the secrets and
-// addresses, which a first preview does not have. That finds the patches' faults before anything is created.
-// The configs are the same for the same plan, and about as large as the real ones.
-func Trial(problems *problem.List, cluster *plan.Cluster, contract talosversion.Contract) map[*plan.Pool]string {
-	trial := trialOf(cluster, contract)
-	configs, diskTried := map[*plan.Pool]string{}, map[*plan.Pool]bool{}
-	for _, node := range cluster.Nodes {
-		_, tried := configs[node.Pool]
-		namesDisk := node.Machine != nil && node.Machine.DiskNamed
-		if tried && (!namesDisk || diskTried[node.Pool] || problems.Err() != nil) {
+// Tried holds configs with stand-ins, which are the same for the same plan, and about as large as the real ones.
+type Tried struct {
+	// Pools has the config of each pool's first node, and Machines that of each machine with settings of its own.
+	Pools    map[*plan.Pool]string
+	Machines map[*plan.Machine]string
+}
+
+// Trial renders configs with stand-ins for the secrets and addresses, which a first preview does not have. That finds
+// the patches' faults before anything is created.
+func Trial(problems *problem.List, cluster *plan.Cluster, contract talosversion.Contract) Tried {
+	trial, book := trialOf(cluster, contract), addressBook{}
+	trial.warnings = problems
+	tried := Tried{Pools: map[*plan.Pool]string{}, Machines: map[*plan.Machine]string{}}
+	for _, node := range worthTrying(cluster) {
+		_, seen := tried.Pools[node.Pool]
+		if problems.Full() || seen && problems.Has(node.Pool.Path+".configPatches") || seen && problems.Has("configPatches") {
 			continue
 		}
-		diskTried[node.Pool] = namesDisk
 		facts := Node{Plan: node, Address: standInAddress}
 		if node.Pool.Placement != nil {
 			facts.Link.MAC = standInMAC
 		}
-		config, err := trial.Render(facts)
+		text, err := trial.render(facts, func(c Cluster, facts Node) (config.Provider, error) {
+			cfg, err := c.patched(facts)
+			if err == nil {
+				book.enter(problems, cfg, node)
+				warnWithoutKubePrism(problems, cluster, node.Pool, cfg)
+			}
+			return cfg, err
+		})
 		if refusal, ok := errors.AsType[*problem.Error](err); ok {
 			for _, p := range refusal.Problems {
 				problems.Addf(p.Path, "%s", p.Reason)
@@ -45,16 +61,47 @@ func Trial(problems *problem.List, cluster *plan.Cluster, contract talosversion.
 			// Otherwise the plan is incomplete, for a reason that is reported already.
 			problems.Addf(node.Pool.Path, "%v", err)
 		}
-		if tried {
-			continue
+		if !seen {
+			tried.Pools[node.Pool] = text
 		}
-		configs[node.Pool] = config
-		if NeedsFallback(cluster, node.Pool) && len(cluster.ControlPlanes()) > 1 && lacksKubePrism(config) {
-			problems.Warnf(node.Pool.Path, "a patch turns KubePrism off, so these workers reach the API through the VIP alone; "+
-				"if its holder crashes, they turn NotReady and their pods leave their Services for about a minute")
+		if hasOwnSettings(node) {
+			tried.Machines[node.Machine] = text
 		}
 	}
-	return configs
+	return tried
+}
+
+// worthTrying returns the machines with settings of their own, and two of each other sort of node in a pool. The second
+// shows a patch that suits only one.
+func worthTrying(cluster *plan.Cluster) (nodes []plan.Node) {
+	type sort struct {
+		pool      *plan.Pool
+		namesDisk bool
+	}
+	counts := map[sort]int{}
+	for _, node := range cluster.Nodes {
+		if hasOwnSettings(node) {
+			nodes = append(nodes, node)
+			continue
+		}
+		own := sort{node.Pool, orZero(node.Machine).DiskNamed}
+		if counts[own]++; counts[own] == 1 || counts[own] == 2 && len(cluster.PatchesOf(node)) > 0 {
+			nodes = append(nodes, node)
+		}
+	}
+	return nodes
+}
+
+func hasOwnSettings(node plan.Node) bool {
+	m := orZero(node.Machine)
+	return len(m.Patches) > 0 || input.Given(m.MaintenanceAddress) || m.DiskSelector != nil
+}
+
+func warnWithoutKubePrism(problems *problem.List, cluster *plan.Cluster, pool *plan.Pool, cfg config.Provider) {
+	if NeedsFallback(cluster, pool) && len(cluster.ControlPlanes()) > 1 && !cfg.Machine().Features().KubePrism().Enabled() {
+		problems.Warnf(pool.Path, "a patch turns KubePrism off, so these workers reach the API through the VIP alone; "+
+			"if its holder crashes, they turn NotReady and their pods leave their Services for about a minute")
+	}
 }
 
 // StandInSecrets returns a fixed bundle of noise, with parts as long as real ones.
@@ -79,12 +126,31 @@ func StandInSecrets() *secrets.Bundle {
 	}
 }
 
-// PatchesPickDisk reports whether the patches of a metal node choose its install disk, be it the one that stands in.
-func PatchesPickDisk(cluster *plan.Cluster, contract talosversion.Contract, node plan.Node) bool {
-	machine := *node.Machine
-	machine.InstallDisk, node.Machine = "/dev/stand-in", &machine
-	cfg, err := trialOf(cluster, contract).patched(Node{Plan: node, Address: standInAddress})
-	return err == nil && overridesDisk(cfg, machine.InstallDisk) // Trial has reported any error.
+// PatchedDisks returns the metal machines whose patches choose the install disk, be it the one that stands in.
+func PatchedDisks(cluster *plan.Cluster, contract talosversion.Contract) map[*plan.Machine]bool {
+	mayPick := func(patch plan.Patch) bool { return strings.Contains(patch.Text.V, "install") }
+	picks := func(node plan.Node) bool {
+		node.Machine = new(*node.Machine)
+		node.Machine.InstallDisk = "/dev/stand-in"
+		cfg, err := trialOf(cluster, contract).patched(Node{Plan: node, Address: standInAddress})
+		return err == nil && overridesDisk(cfg, node.Machine) // Trial has reported any error.
+	}
+	picked, byPool := map[*plan.Machine]bool{}, map[*plan.Pool]bool{}
+	for _, node := range cluster.Nodes {
+		m := node.Machine
+		if m == nil || m.DiskNamed {
+			continue
+		}
+		if slices.ContainsFunc(m.Patches, mayPick) {
+			picked[m] = picks(node)
+			continue
+		}
+		if _, known := byPool[node.Pool]; !known {
+			byPool[node.Pool] = slices.ContainsFunc(cluster.PatchesOf(node), mayPick) && picks(node)
+		}
+		picked[m] = byPool[node.Pool]
+	}
+	return picked
 }
 
 func trialOf(cluster *plan.Cluster, contract talosversion.Contract) Cluster {

@@ -5,12 +5,13 @@ import (
 	"net"
 	"net/netip"
 	"slices"
+	"strings"
 
 	networkpb "github.com/siderolabs/talos/pkg/machinery/api/resource/definitions/network"
 	"github.com/siderolabs/talos/pkg/machinery/cel"
 	"github.com/siderolabs/talos/pkg/machinery/cel/celenv"
 	"github.com/siderolabs/talos/pkg/machinery/config"
-	"github.com/siderolabs/talos/pkg/machinery/config/configloader"
+
 	"github.com/siderolabs/talos/pkg/machinery/config/container"
 	"github.com/siderolabs/talos/pkg/machinery/config/types/network"
 	"github.com/siderolabs/talos/pkg/machinery/config/types/v1alpha1"
@@ -29,7 +30,7 @@ type Link struct {
 
 // WithVIP adds the VIP to a rendered config, on a link that was found on the machine itself.
 func WithVIP(rendered string, vip netip.Addr, link string) (string, error) {
-	cfg, err := configloader.NewFromBytes([]byte(rendered))
+	cfg, _, err := Parse(rendered)
 	if err != nil {
 		return "", fmt.Errorf("reading the machine config: %s", Summarize(err))
 	}
@@ -41,6 +42,9 @@ func WithVIP(rendered string, vip netip.Addr, link string) (string, error) {
 
 // addVIP comes after the user's patches, since it must fit in with their network settings.
 func addVIP(cfg config.Provider, vip netip.Addr, link Link) (config.Provider, error) {
+	if slices.Contains(SharedAddresses(cfg), vip) {
+		return cfg, nil
+	}
 	if takesLinkDocuments(cfg) {
 		return addVIPDocuments(cfg, vip, link)
 	}
@@ -74,7 +78,7 @@ func aliasOf(cfg config.Provider, mac string) string {
 	}
 	for _, alias := range cfg.NetworkLinkAliasConfigs() {
 		// One that picks any MAC goes by something that only the machine knows.
-		if selector := alias.LinkSelector(); picks(selector, mac) && !picks(selector, standInMAC) {
+		if selector := alias.LinkSelector(); !alias.IsPatternAlias() && picks(selector, mac) && !picks(selector, standInMAC) {
 			return alias.Name()
 		}
 	}
@@ -100,10 +104,7 @@ func addVIPDocuments(cfg config.Provider, vip netip.Addr, link Link) (config.Pro
 }
 
 func addVIPInterface(machine *v1alpha1.MachineConfig, vip netip.Addr, link Link) {
-	if machine.MachineNetwork == nil {
-		machine.MachineNetwork = &v1alpha1.NetworkConfig{}
-	}
-	devices := &machine.MachineNetwork.NetworkInterfaces //nolint:staticcheck // the only form before contract 1.12
+	devices := &networkSection(machine).NetworkInterfaces //nolint:staticcheck // the only form before contract 1.12
 	shared := &v1alpha1.DeviceVIPConfig{SharedIP: vip.String()}
 	for _, device := range *devices {
 		if link.Name != "" && device.DeviceInterface == link.Name {
@@ -126,4 +127,24 @@ func addVIPInterface(machine *v1alpha1.MachineConfig, vip netip.Addr, link Link)
 // mayBeConfiguredBy is for an entry that does not have the link's name.
 func (l Link) mayBeConfiguredBy(device *v1alpha1.Device) bool {
 	return l.Name == "" || device.DeviceSelector != nil || device.DeviceBond != nil || device.DeviceBridge != nil || len(device.DeviceVlans) > 0
+}
+
+// SharedAddresses returns the VIPs that a config has, in any form.
+func SharedAddresses(c config.Provider) []netip.Addr {
+	var addresses []netip.Addr
+	for _, document := range c.NetworkVirtualIPConfigs() {
+		addresses = append(addresses, document.VIP())
+	}
+	for _, device := range devicesOf(c) {
+		shared := []*v1alpha1.DeviceVIPConfig{device.DeviceVIPConfig}
+		for _, vlan := range device.DeviceVlans {
+			shared = append(shared, vlan.VlanVIP)
+		}
+		for _, vip := range shared {
+			if address, err := netip.ParseAddr(strings.TrimSpace(orZero(vip).SharedIP)); err == nil {
+				addresses = append(addresses, address)
+			}
+		}
+	}
+	return addresses
 }

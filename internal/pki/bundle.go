@@ -2,11 +2,13 @@ package pki
 
 import (
 	"crypto/sha256"
+	"crypto/tls"
 	"encoding/hex"
 	"errors"
 	"fmt"
 	"strings"
 
+	"github.com/siderolabs/crypto/x509"
 	"github.com/siderolabs/talos/pkg/machinery/config/generate/secrets"
 	"go.yaml.in/yaml/v4"
 
@@ -30,12 +32,24 @@ func ParseBundle(text string) (*secrets.Bundle, error) {
 	if len(documents) > 1 {
 		return nil, errors.New("it has several documents, and a bundle is one; " + bundleHint)
 	}
+	for _, document := range documents {
+		if err := yamltext.RefuseEncrypted(document); err != nil {
+			return nil, err
+		}
+	}
 	bundle := &secrets.Bundle{Clock: secrets.NewClock()}
 	if len(documents) == 0 || documents[0].Decode(bundle) != nil {
 		return nil, errors.New("it is not a Talos secrets bundle; " + bundleHint + ", not the file's name" + yamltext.UnseenCause(text))
 	}
 	if err := bundle.Validate(); err != nil {
 		return nil, fmt.Errorf("the bundle is incomplete (%s); %s", strings.Join(strings.Fields(err.Error()), " "), bundleHint)
+	}
+	certs := bundle.Certs
+	for i, pair := range []*x509.PEMEncodedCertificateAndKey{certs.OS, certs.K8s, certs.K8sAggregator, certs.Etcd} {
+		if _, err := tls.X509KeyPair(pair.Crt, pair.Key); err != nil {
+			return nil, fmt.Errorf("the key of certs.%s does not match its certificate; take both from the same secrets.yaml",
+				[]string{"os", "k8s", "k8saggregator", "etcd"}[i])
+		}
 	}
 	return bundle, nil
 }

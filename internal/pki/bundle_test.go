@@ -1,6 +1,7 @@
 package pki_test
 
 import (
+	"encoding/base64"
 	"strings"
 	"sync"
 	"testing"
@@ -33,15 +34,18 @@ func TestBundle(t *testing.T) {
 	})
 
 	t.Run("a wrong text is explained and not quoted", func(t *testing.T) {
+		encoded := base64.StdEncoding.EncodeToString
 		for wrong, want := range map[string]string{
-			"hunter2.yaml":                      "not the file's name",
-			"cluster: [hunter2]":                "not a Talos secrets bundle",
-			"cluster: {id: a, secret: hunter2}": "certs is required",
-			"```\n" + text + "```":              "remove the Markdown fence",
-			text + "---\n" + text:               "several documents",
-			"# hunter2":                         "not a Talos secrets bundle",
-			text[:len(text)/2]:                  "talosctl gen secrets",
-			strings.Repeat("hunter2", 1<<16):    "far more than a bundle",
+			"hunter2.yaml":                                   "not the file's name",
+			"cluster: [hunter2]":                             "not a Talos secrets bundle",
+			"cluster: {id: a, secret: hunter2}":              "certs is required",
+			"```\n" + text + "```":                           "remove the Markdown fence",
+			text + "---\n" + text:                            "several documents",
+			"{certs: 'ENC[hunter2]', sops: {mac: 'ENC[x]'}}": "still encrypted with SOPS",
+			strings.Replace(text, encoded(bundle.Certs.K8s.Key), encoded(bundle.Certs.Etcd.Key), 1): "the key of certs.k8s does not match",
+			"# hunter2":                      "not a Talos secrets bundle",
+			text[:len(text)/2]:               "talosctl gen secrets",
+			strings.Repeat("hunter2", 1<<16): "far more than a bundle",
 		} {
 			_, err := pki.ParseBundle(wrong)
 			require.ErrorContains(t, err, want)

@@ -3,8 +3,7 @@ package plan
 import (
 	"cmp"
 	"net/url"
-	"regexp"
-	"slices"
+
 	"strings"
 
 	"github.com/hatalos/pulumi-hatalos/internal/problem"
@@ -17,17 +16,18 @@ const DefaultImageFactory = "https://factory.talos.dev"
 // problems; a field that had one is zero or left out.
 func Build(problems *problem.List, req Request, platform Platform) *Cluster {
 	c := &Cluster{
-		Name:         ClusterName(problems, req.ClusterName, req.ResourceName),
-		Platform:     platform,
-		Talos:        ParseTalosVersion(problems, "talosVersion", req.TalosVersion),
-		Kubernetes:   parseKubernetesVersion(problems, req.KubernetesVersion),
-		Endpoint:     BuildEndpoint(problems, req.Endpoint, platform),
-		Patches:      parsePatches(problems, "configPatches", req.Patches),
-		Extensions:   ParseExtensions(problems, "extensions", req.Extensions),
+		Name:       ClusterName(problems, req.ClusterName, req.ResourceName),
+		Platform:   platform,
+		Talos:      ParseTalosVersion(problems, "talosVersion", req.TalosVersion),
+		Kubernetes: parseKubernetesVersion(problems, req.KubernetesVersion),
+		Endpoint:   BuildEndpoint(problems, req.Endpoint, platform),
+		Patches:    ParsePatches(problems, "configPatches", req.Patches),
+
 		ImageFactory: ParseImageFactory(problems, "imageFactoryUrl", req.ImageFactory),
 		Lifecycle:    buildLifecycle(problems, req.Lifecycle),
 	}
 	checkVersionPair(problems, c.Talos, c.Kubernetes)
+	c.Schematic = c.extend(problems, "", Schematic{}, req.Schematic)
 	c.addPools(problems, req)
 	c.buildNetwork(problems, req)
 	if platform.Place != nil {
@@ -37,26 +37,6 @@ func Build(problems *problem.List, req Request, platform Platform) *Cluster {
 	}
 	c.buildAddons(problems, req.Addons)
 	return c
-}
-
-var extensionName = regexp.MustCompile(`^[a-z0-9][a-z0-9._-]*(/[a-z0-9][a-z0-9._-]*)+$`)
-
-// ParseExtensions returns system extension names, sorted and without repeats. A bare name is Sidero Labs'.
-func ParseExtensions(problems *problem.List, path string, typed []string) []string {
-	var names []string
-	for i, text := range typed {
-		name := strings.ToLower(strings.TrimSpace(text))
-		if !strings.Contains(name, "/") {
-			name = "siderolabs/" + name
-		}
-		if !extensionName.MatchString(name) {
-			problems.Addf(problem.Index(path, i), "%q is not an extension's name; write one like siderolabs/iscsi-tools, with no version", text)
-			continue
-		}
-		names = append(names, name)
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
 }
 
 // ParseImageFactory returns the factory's URL without a trailing slash.

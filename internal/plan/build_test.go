@@ -48,7 +48,7 @@ func TestInputAsPeopleTypeIt(t *testing.T) {
 	req := plantest.CloudRequest()
 	req.ResourceName = "My Prod_Cluster!"
 	req.TalosVersion, req.KubernetesVersion = " 1.12.6 ", "V1.34.3"
-	req.Extensions = []string{" iscsi-tools", "Siderolabs/ISCSI-Tools", "siderolabs/amd-ucode"}
+	req.Schematic.Extensions = []string{" iscsi-tools", "Siderolabs/ISCSI-Tools", "siderolabs/amd-ucode"}
 	req.ImageFactory = " factory.example.com/ "
 	req.Workers[0].Name = " General "
 	req.Workers[0].Taints = []string{" dedicated = gpu : noschedule", "dedicated=gpu:NoSchedule", "spot:PreferNoSchedule"}
@@ -65,7 +65,7 @@ func TestInputAsPeopleTypeIt(t *testing.T) {
 
 	assert.Equal(t, "my-prod-cluster-general-1", c.Nodes[3].Hostname)
 	assert.Equal(t, "1.12.6 1.34.3", fmt.Sprint(c.Talos, c.Kubernetes))
-	assert.Equal(t, []string{"siderolabs/amd-ucode", "siderolabs/iscsi-tools"}, c.Extensions)
+	assert.Equal(t, []string{"siderolabs/amd-ucode", "siderolabs/iscsi-tools"}, c.Schematic.Contents().Extensions)
 	assert.Equal(t, "https://factory.example.com", c.ImageFactory)
 	assert.Equal(t, []plan.Taint{{Key: "dedicated", Value: "gpu", Effect: "NoSchedule"}, {Key: "spot", Effect: "PreferNoSchedule"}}, c.Pools[1].Taints)
 	assert.Equal(t, 90*time.Minute, c.Lifecycle.NodeTimeout)

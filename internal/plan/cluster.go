@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/blang/semver"
+	"github.com/siderolabs/talos/pkg/machinery/config/types/v1alpha1"
 
 	"github.com/hatalos/pulumi-hatalos/internal/input"
 )
@@ -30,8 +31,8 @@ type Cluster struct {
 	Network  Network
 	Endpoint Endpoint
 	Patches  []Patch
-	// Extensions are sorted Image Factory names, such as siderolabs/iscsi-tools.
-	Extensions []string
+	// Schematic is the build of Talos for the pools that name none of their own.
+	Schematic Schematic
 	// ImageFactory is the factory's URL, without a trailing slash.
 	ImageFactory    string
 	CloudController bool
@@ -54,8 +55,13 @@ func (c *Cluster) Unknown() bool {
 	return c.Network.Nodes.Unknown() || c.Network.Pods.Unknown() || c.Network.Services.Unknown() ||
 		c.Endpoint.VIP.Unknown || c.Endpoint.DNSName.Unknown || c.Endpoint.ExtraSANs.Unknown() ||
 		slices.ContainsFunc(c.Patches, unknownPatch) ||
-		slices.ContainsFunc(c.Pools, func(pool *Pool) bool { return slices.ContainsFunc(pool.Patches, unknownPatch) }) ||
-		slices.ContainsFunc(c.Nodes, func(node Node) bool { return node.Machine != nil && node.Machine.Address.Unknown })
+		slices.ContainsFunc(c.Pools, func(pool *Pool) bool {
+			return pool.Schematic.Unknown || slices.ContainsFunc(pool.Patches, unknownPatch)
+		}) ||
+		slices.ContainsFunc(c.Nodes, func(node Node) bool {
+			m := node.Machine
+			return m != nil && (m.Address.Unknown || m.MaintenanceAddress.Unknown || slices.ContainsFunc(m.Patches, unknownPatch))
+		})
 }
 
 // Role is a node's job in the cluster.
@@ -76,6 +82,10 @@ type Pool struct {
 	Size input.Value[string]
 	// Image overrides the platform's image for this pool.
 	Image input.Value[string]
+	// Schematic is the cluster's, with what the pool adds. OwnSchematic says that it adds something.
+	Schematic    Schematic
+	OwnSchematic bool
+	Arch         Arch
 	// Region is empty for the provider's own.
 	Region string
 	// Placement is nil where the platform sets up the nodes' links itself.
@@ -105,6 +115,14 @@ type Node struct {
 	Machine *Machine
 }
 
+// OwnPatches returns those of the node's machine.
+func (n Node) OwnPatches() []Patch {
+	if n.Machine == nil {
+		return nil
+	}
+	return n.Machine.Patches
+}
+
 // Zone picks the node's zone from its pool's zones, or else from the given ones. It may be empty.
 func (n Node) Zone(fallback []string) string {
 	zones := n.Pool.Zones
@@ -119,11 +137,16 @@ func (n Node) Zone(fallback []string) string {
 
 // Machine is a metal machine that waits in maintenance mode.
 type Machine struct {
-	Path        string
-	Address     input.Value[netip.Addr]
-	InstallDisk string
-	// DiskNamed says that the program named InstallDisk. Otherwise it only stands in.
+	Path    string
+	Address input.Value[netip.Addr]
+	// MaintenanceAddress is where it waits for its first config, if that is not Address.
+	MaintenanceAddress input.Value[netip.Addr]
+	InstallDisk        string
+	// DiskSelector, if there is one, takes the place of InstallDisk.
+	DiskSelector *v1alpha1.InstallDiskSelector
+	// DiskNamed says that the program gave one of the two. Otherwise InstallDisk only stands in.
 	DiskNamed bool
+	Patches   []Patch
 	// MAC or Link, if given, picks the link that carries the VIP.
 	MAC  string
 	Link string
@@ -142,7 +165,7 @@ type Patch struct {
 	Text input.Value[string]
 }
 
-// Network holds the cluster's ranges, one of each family at most, with the primary family first.
+// Network holds the cluster's ranges, with the primary family first. Only metal nodes have several of one family.
 type Network struct {
 	// Nodes is empty only on metal without a VIP.
 	Nodes    input.List[netip.Prefix]

@@ -64,7 +64,7 @@ func (c *Cluster) firstMachine() *Machine {
 	return nil
 }
 
-// chooseFamilies decides the nodes' families, and puts the primary one's range first.
+// chooseFamilies decides the nodes' families, and puts the primary one's ranges first.
 func (c *Cluster) chooseFamilies(problems *problem.List, nodes namedRanges) {
 	listed, primary := familiesOf(nodes.list), IPv4
 	switch machine := c.firstMachine(); {
@@ -83,10 +83,15 @@ func (c *Cluster) chooseFamilies(problems *problem.List, nodes namedRanges) {
 	if i := slices.IndexFunc(listed, func(family Family) bool { return family != primary }); i >= 0 {
 		c.Network.families = append(c.Network.families, listed[i])
 	}
-	if len(nodes.list) == 2 && !nodes.list[0].Unknown && FamilyOf(nodes.list[0].V.Addr()) != primary {
-		nodes.list = input.List[netip.Prefix]{nodes.list[1], nodes.list[0]}
+	var first, second input.List[netip.Prefix]
+	for _, r := range nodes.list {
+		if r.Unknown || FamilyOf(r.V.Addr()) == primary {
+			first = append(first, r)
+		} else {
+			second = append(second, r)
+		}
 	}
-	c.Network.Nodes = nodes.list
+	c.Network.Nodes = slices.Concat(first, second)
 }
 
 // fillInnerRanges gives a list that was left out Talos's ranges: for the families of the other list, or else the nodes'.

@@ -26,7 +26,7 @@ func FuzzParsers(f *testing.F) {
 			var problems problem.List
 			c := plan.Build(&problems, plan.Request{
 				ResourceName: text, TalosVersion: text, KubernetesVersion: text, NodeCIDRs: list, PodCIDRs: list, ServiceCIDRs: list,
-				Extensions: texts, ImageFactory: text, Lifecycle: plan.LifecycleRequest{NodeTimeout: text},
+				Schematic: plan.SchematicRequest{Extensions: texts}, ImageFactory: text, Lifecycle: plan.LifecycleRequest{NodeTimeout: text},
 				Endpoint: plan.EndpointRequest{VIP: one, DNSName: one, ExtraSANs: list, TalosCIDRs: list, BootstrapVia: text},
 				Workers: []plan.PoolRequest{{
 					Name: text, Count: 1, Retired: texts, Taints: texts, Labels: map[string]string{text: text},
@@ -34,7 +34,7 @@ func FuzzParsers(f *testing.F) {
 				}},
 			}, platform)
 
-			accepted := slices.Concat(c.Extensions, c.Endpoint.ExtraSANs.Known(), []string{c.Name, c.Endpoint.DNSName.V, c.ImageFactory})
+			accepted := slices.Concat(c.Schematic.Contents().Extensions, c.Endpoint.ExtraSANs.Known(), []string{c.Name, c.Endpoint.DNSName.V, c.ImageFactory})
 			for _, node := range c.Nodes {
 				accepted = append(accepted, node.Hostname)
 				for _, taint := range node.Pool.Taints {

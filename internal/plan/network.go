@@ -60,6 +60,46 @@ func (c *Cluster) buildNetwork(problems *problem.List, req Request) {
 	if vip := c.Endpoint.VIP; vip.V.IsValid() {
 		CheckHostAddress(problems, "endpoint.vip", vip, nodes.list)
 	}
+	if c.Endpoint.Kind.Shared {
+		c.checkOneSubnet(problems)
+	}
+}
+
+// checkOneSubnet refuses a VIP that would have to cross a router.
+func (c *Cluster) checkOneSubnet(problems *problem.List) {
+	ranges, vip := c.ControlPlaneRanges(), c.Endpoint.VIP
+	switch {
+	case len(ranges) == 0 && len(c.Network.Nodes) > 0:
+		problems.Addf("controlPlanes", "they are in several of %s, and a VIP cannot cross subnets; put them in one, or use endpoint.kind dns", NodeRangesPath)
+	case vip.V.IsValid() && !problems.Has("endpoint.vip"):
+		CheckHostAddress(problems, "endpoint.vip", vip, ranges)
+	}
+}
+
+// RangesOf returns the node ranges in which a node has its addresses, so that a new rack changes no other's config.
+func (c *Cluster) RangesOf(node Node) input.List[netip.Prefix] {
+	holds := func(r input.Value[netip.Prefix]) bool {
+		return node.Machine != nil && r.V.Contains(node.Machine.Address.V)
+	}
+	if !slices.ContainsFunc(c.Network.Nodes, holds) {
+		return c.Network.Nodes
+	}
+	return slices.DeleteFunc(slices.Clone(c.Network.Nodes), func(r input.Value[netip.Prefix]) bool {
+		return !r.Unknown && !holds(r) && FamilyOf(r.V.Addr()) == FamilyOf(node.Machine.Address.V)
+	})
+}
+
+// ControlPlaneRanges returns the node ranges that all control planes share. There are none if they are in several racks.
+func (c *Cluster) ControlPlaneRanges() input.List[netip.Prefix] {
+	shared := slices.Clone(c.Network.Nodes)
+	for _, node := range c.ControlPlanes() {
+		own := c.RangesOf(node)
+		shared = slices.DeleteFunc(shared, func(r input.Value[netip.Prefix]) bool { return !slices.Contains(own, r) })
+	}
+	if len(familiesOf(shared)) < len(familiesOf(c.Network.Nodes)) {
+		return nil
+	}
+	return shared
 }
 
 func (c *Cluster) nodeRanges(problems *problem.List, typed input.List[string]) namedRanges {
@@ -93,6 +133,10 @@ func (c *Cluster) parseRanges(problems *problem.List, path string, typed input.L
 			problems.Addf(path, "%s is IPv6, and %s", prefix, c.Platform.RefuseIPv6)
 		case prefix.V.Addr().Is6() && c.Platform.AssignsIPv6 && path == NodeRangesPath:
 			problems.Addf(path, "%s is IPv6, and %s picks the nodes' IPv6 range itself; remove it", prefix, c.Platform.Name)
+		case path == NodeRangesPath && !c.Platform.CreatesMachines:
+			if slices.ContainsFunc(known[:i], func(other input.Value[netip.Prefix]) bool { return other.V.Overlaps(prefix.V) }) {
+				problems.Addf(path, "%s overlaps an earlier range; list each subnet once", prefix)
+			}
 		case slices.ContainsFunc(known[:i], func(other input.Value[netip.Prefix]) bool { return other.V.Addr().Is4() == prefix.V.Addr().Is4() }):
 			problems.Addf(path, "%s is a second range of its family; give one IPv4 and one IPv6 range at most", prefix)
 		}
@@ -129,11 +173,9 @@ func (c *Cluster) checkNodeRoom(problems *problem.List, nodes namedRanges) {
 
 func (c *Cluster) checkPodRoom(problems *problem.List, pods namedRanges) {
 	for _, prefix := range pods.known() {
-		block := 24
-		if prefix.V.Addr().Is6() {
-			block = 64
-		}
+		block, known := c.podBlock(FamilyOf(prefix.V.Addr()))
 		switch blockBits := block - prefix.V.Bits(); {
+		case !known:
 		case blockBits > maxPodBlockBits:
 			problems.Addf(podPath, "%s is too large for Kubernetes; use a /%d or smaller", pods.describe(prefix), block-maxPodBlockBits)
 		case !holds(blockBits, len(c.Nodes)):

@@ -38,6 +38,10 @@ type Platform struct {
 	UserDataLimit int
 	// OpenMetadata says that the metadata service gives a machine's user data to whoever asks from it, pods too.
 	OpenMetadata bool
+	// AsksForDHCP says that Talos's platform asks for the node's address itself, whatever links a patch describes.
+	AsksForDHCP bool
+	// UploadsImages says that the backend makes the pools' images, and so must be told their architecture.
+	UploadsImages bool
 	// OwnImage says that the user brought the image, so its extensions are unknown.
 	OwnImage bool
 }

@@ -48,7 +48,7 @@ func (c *Cluster) addPool(problems *problem.List, path string, role Role, req Po
 		Tags:    req.Tags,
 		Labels:  parseLabels(problems, path+".labels", req.Labels),
 		Taints:  parseTaints(problems, path+".taints", req.Taints),
-		Patches: parsePatches(problems, path+".configPatches", req.Patches),
+		Patches: ParsePatches(problems, path+".configPatches", req.Patches),
 	}
 	if !IsDNSLabel(pool.Name) {
 		problems.Addf(path+".name", "%q cannot be part of a host name; %s", req.Name, LabelRule)
@@ -59,6 +59,7 @@ func (c *Cluster) addPool(problems *problem.List, path string, role Role, req Po
 		pool.Name = fmt.Sprintf("pool%d", len(c.Pools))
 	}
 	c.Pools = append(c.Pools, pool)
+	c.chooseBuild(problems, pool, req)
 
 	switch {
 	case req.Count > MaxNodes || len(c.Nodes)+max(req.Count, len(req.Machines)) > MaxNodes:
@@ -77,6 +78,9 @@ func (c *Cluster) addPool(problems *problem.List, path string, role Role, req Po
 func (c *Cluster) addCloudNodes(problems *problem.List, pool *Pool, req PoolRequest) {
 	if len(req.Machines) > 0 {
 		problems.Addf(pool.Path+".machines", "%s creates its machines; replace the list with count and size", c.Platform.Name)
+	}
+	if req.DiskSelector != nil {
+		problems.Addf(pool.Path+".installDiskSelector", "%s boots its machines from their system disk; remove it", c.Platform.Name)
 	}
 	if !input.Given(req.Size) {
 		problems.Addf(pool.Path+".size", "it is required; give a flavor or an instance type")
@@ -168,6 +172,9 @@ func (c *Cluster) checkUnique(problems *problem.List) {
 		}
 		if m.Address.V.IsValid() && !claim(addresses, m.Address.V.String(), m.Path+".address", m.Address.String()) {
 			continue
+		}
+		if waits := m.MaintenanceAddress; waits.V.IsValid() {
+			claim(addresses, waits.V.String(), m.Path+".maintenanceAddress", waits.String())
 		}
 		claim(hostnames, node.Hostname, m.Path+".hostname", node.Hostname)
 		if m.MAC != "" {

@@ -54,7 +54,7 @@ func TestRefusalsOnAnyPlatform(t *testing.T) {
 		`workers[0].taints[0]: "gpu" is not a taint`:                                   func(r *plan.Request) { r.Workers[0].Taints = []string{"gpu"} },
 		`workers[0].taints: a:NoSchedule has two values`:                               func(r *plan.Request) { r.Workers[0].Taints = []string{"a=1:NoSchedule", "a=2:NoSchedule"} },
 		`configPatches[0]: it is 1048577 bytes`:                                        func(r *plan.Request) { r.Patches = input.ListOf(strings.Repeat("#", plan.MaxPatchBytes+1)) },
-		`extensions[0]: "zfs:2.2" is not an extension`:                                 func(r *plan.Request) { r.Extensions = []string{"zfs:2.2"} },
+		`extensions[0]: "zfs:2.2" is not an extension`:                                 func(r *plan.Request) { r.Schematic.Extensions = []string{"zfs:2.2"} },
 		`credentialsValidity: "6M" could mean months`:                                  func(r *plan.Request) { r.Lifecycle.CredentialsValidity = "6M" },
 		`backup.directory: it is a URL`:                                                func(r *plan.Request) { r.Lifecycle.BackupDirectory = "s3://bucket/etcd" },
 		`recovery.snapshot: "~root/db" starts with another user's home`:                func(r *plan.Request) { r.Lifecycle.RestoreSnapshot = "~root/db" },

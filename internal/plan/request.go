@@ -24,7 +24,7 @@ type Request struct {
 	ServiceCIDRs      input.List[string]
 	Endpoint          EndpointRequest
 	Patches           input.List[string]
-	Extensions        []string
+	Schematic         SchematicRequest
 	ImageFactory      string
 	Addons            AddonsRequest
 	Lifecycle         LifecycleRequest
@@ -32,30 +32,40 @@ type Request struct {
 
 // PoolRequest is a pool as the user typed it.
 type PoolRequest struct {
-	Name     string
-	Count    int
-	Retired  []string
-	Size     input.Value[string]
-	Image    input.Value[string]
-	Region   string
-	Zones    []string
-	DiskGB   int
-	Public   bool
-	Tags     map[string]string
-	Labels   map[string]string
-	Taints   []string
-	Patches  input.List[string]
-	Machines []MachineRequest
+	Name      string
+	Count     int
+	Retired   []string
+	Size      input.Value[string]
+	Image     input.Value[string]
+	Schematic SchematicRequest
+	Arch      string
+	Region    string
+	Zones     []string
+	DiskGB    int
+	Public    bool
+	Tags      map[string]string
+	Labels    map[string]string
+	Taints    []string
+	Patches   input.List[string]
+	Machines  []MachineRequest
+	// DiskSelector is for the machines that name no disk themselves.
+	DiskSelector *DiskSelector
 }
 
 // MachineRequest is a metal machine as the user typed it.
 type MachineRequest struct {
-	Address     input.Value[string]
-	Hostname    string
-	InstallDisk string
-	MAC         string
-	Link        string
+	Address            input.Value[string]
+	MaintenanceAddress input.Value[string]
+	Hostname           string
+	InstallDisk        string
+	DiskSelector       *DiskSelector
+	Patches            input.List[string]
+	MAC                string
+	Link               string
 }
+
+// DiskSelector describes a disk, as the user typed it.
+type DiskSelector struct{ Size, Model, Serial, Kind string }
 
 // EndpointRequest is an endpoint and its allow-lists as the user typed them.
 type EndpointRequest struct {

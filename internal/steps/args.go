@@ -21,17 +21,20 @@ type AccessArgs struct {
 
 // NodeArgs mirror [desired.Node].
 type NodeArgs struct {
-	Name        pulumi.StringInput `json:"name"`
-	Role        plan.Role          `json:"role"`
-	Pool        string             `json:"pool"`
-	Address     pulumi.StringInput `json:"address"`
-	InternalURL pulumi.StringInput `json:"internalUrl,omitempty"`
-	MachineID   pulumi.StringInput `json:"machineId,omitempty"`
-	Config      pulumi.StringInput `json:"config,omitempty"`
-	FloatingVIP pulumi.StringInput `json:"floatingVip,omitempty"`
-	DiskNamed   bool               `json:"diskNamed,omitempty"`
-	Labels      map[string]string  `json:"labels,omitempty"`
-	Taints      []plan.Taint       `json:"taints,omitempty"`
+	Name               pulumi.StringInput `json:"name"`
+	Role               plan.Role          `json:"role"`
+	Pool               string             `json:"pool"`
+	Address            pulumi.StringInput `json:"address"`
+	MaintenanceAddress pulumi.StringInput `json:"maintenanceAddress,omitempty"`
+	Installer          *InstallerArgs     `json:"installer,omitempty"`
+	InternalURL        pulumi.StringInput `json:"internalUrl,omitempty"`
+	MachineID          pulumi.StringInput `json:"machineId,omitempty"`
+	Config             pulumi.StringInput `json:"config,omitempty"`
+	FloatingVIP        pulumi.StringInput `json:"floatingVip,omitempty"`
+	DiskNamed          bool               `json:"diskNamed,omitempty"`
+	DiskSelected       bool               `json:"diskSelected,omitempty"`
+	Labels             map[string]string  `json:"labels,omitempty"`
+	Taints             []plan.Taint       `json:"taints,omitempty"`
 }
 
 // AuthorArgs mirror [desired.Author].

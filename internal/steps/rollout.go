@@ -24,7 +24,7 @@ var Rollout = plugin.Resource[RolloutInputs, RolloutOutputs]{
 	Check:  checkRollout,
 	Refuse: refuseRollout,
 	// The revision changes with a trigger or a recovery.
-	Incidental: []string{"facts", "stack", "trigger", "recovery"},
+	Incidental: []string{"facts", "stack", "trigger", "recovery", "contents"},
 	Outdated:   func(change *rolloutChange, differs bool) bool { return differs || change.State.needRollout() },
 	Apply:      applyRollout,
 	Read:       readRollout,
@@ -84,6 +84,7 @@ func refuseRollout(change *rolloutChange, problems *problem.List) {
 			}
 		}
 	}
+	lifecycle.RefusePatches(problems, old.Cluster, next.Cluster, change.State.Drift)
 	if old.Facts == nil || next.Facts == nil {
 		return
 	}
@@ -135,20 +136,21 @@ func readRollout(ctx context.Context, change *rolloutChange) (RolloutOutputs, er
 // RolloutArgs mirror [RolloutInputs].
 type RolloutArgs struct {
 	AuthorArgs
-	Access                 AccessArgs       `json:"access"`
-	Nodes                  []NodeArgs       `json:"nodes"`
-	TalosVersion           string           `json:"talosVersion"`
-	KubernetesVersion      string           `json:"kubernetesVersion"`
-	Installer              InstallerArgs    `json:"installer"`
-	CloudControllerPending bool             `json:"cloudControllerPending,omitempty"`
-	Disposal               desired.Disposal `json:"disposal"`
-	WorkerBatchSize        int              `json:"workerBatchSize"`
-	BackupDirectory        string           `json:"backupDirectory,omitempty"`
-	NodeTimeout            desired.Duration `json:"nodeTimeout"`
-	DrainTimeout           desired.Duration `json:"drainTimeout"`
-	Trigger                string           `json:"trigger,omitempty"`
-	Recovery               string           `json:"recovery,omitempty"`
-	Facts                  FactsArgs        `json:"facts"`
+	Access                 AccessArgs               `json:"access"`
+	Nodes                  []NodeArgs               `json:"nodes"`
+	TalosVersion           string                   `json:"talosVersion"`
+	KubernetesVersion      string                   `json:"kubernetesVersion"`
+	Installer              InstallerArgs            `json:"installer"`
+	Contents               map[string]plan.Contents `json:"contents,omitempty"`
+	CloudControllerPending bool                     `json:"cloudControllerPending,omitempty"`
+	Disposal               desired.Disposal         `json:"disposal"`
+	WorkerBatchSize        int                      `json:"workerBatchSize"`
+	BackupDirectory        string                   `json:"backupDirectory,omitempty"`
+	NodeTimeout            desired.Duration         `json:"nodeTimeout"`
+	DrainTimeout           desired.Duration         `json:"drainTimeout"`
+	Trigger                string                   `json:"trigger,omitempty"`
+	Recovery               string                   `json:"recovery,omitempty"`
+	Facts                  FactsArgs                `json:"facts"`
 }
 
 // InstallerArgs mirror [desired.Installer].

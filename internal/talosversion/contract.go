@@ -6,7 +6,8 @@ import (
 	"github.com/blang/semver"
 )
 
-// NewestContract is the newest config format that machinery renders. Later releases accept it.
+// NewestContract is the newest config format that the package renders. Later releases accept it, and that of 1.13
+// differs only in an empty section.
 const NewestContract Contract = 12
 
 // LastSingleDocument is the last contract with the host name and the links in the main document.

@@ -32,7 +32,10 @@ var releases = map[uint64]Release{
 		"Layer2VIPConfig", "LinkAliasConfig", "LinkConfig", "OOMConfig", "RegistryAuthConfig", "RegistryMirrorConfig",
 		"RegistryTLSConfig", "ResolverConfig", "StaticHostConfig", "TimeSyncConfig", "VLANConfig", "WireguardConfig",
 	}},
-	13: {31, 36, 6, nil},
+	13: {31, 36, 6, []string{
+		"BlackholeRouteConfig", "EnvironmentConfig", "ExternalVolumeConfig", "ImageVerificationConfig", "KubeSpanConfig",
+		"RoutingRuleConfig", "TCPProbeConfig", "VRFConfig",
+	}},
 	14: {32, 37, 7, nil},
 	15: {33, 38, 7, nil},
 }
@@ -43,6 +46,12 @@ type Change uint64
 const (
 	// UKICmdline is the setting machine.install.grubUseUKICmdline.
 	UKICmdline Change = 12
+	// FlannelPolicies is the setting cluster.network.cni.flannel.kubeNetworkPoliciesEnabled.
+	FlannelPolicies Change = 13
+	// RepeatedFlags means that a flag in extraArgs may have a list of values.
+	RepeatedFlags Change = 13
+	// UnknownKinds means that a release may read documents that machinery does not.
+	UnknownKinds Change = 14
 	// UEFIOnlyAMIs means that the official AMIs no longer boot with a BIOS.
 	UEFIOnlyAMIs Change = 13
 	// AppliesWithoutReboot means that a node takes every config without a reboot, even one that has no effect until then.

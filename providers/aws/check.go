@@ -6,8 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
-
 	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/desired"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
@@ -48,7 +46,7 @@ func (b *backend) CheckCluster(in *providers.Inputs, cluster *plan.Cluster) prov
 	return providers.Blueprint{
 		Frozen:   b.frozen(),
 		Disposal: desired.ShutDown,
-		NewSite: func(scope providers.Scope, _ pulumi.StringOutput) (providers.Site, error) {
+		NewSite: func(scope providers.Scope, _ providers.Schematics) (providers.Site, error) {
 			return b.newSite(scope, cluster, images)
 		},
 	}

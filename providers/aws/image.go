@@ -25,6 +25,9 @@ func (b *backend) findImages(in *providers.Inputs, cluster *plan.Cluster) map[st
 	official := map[string]input.Value[string]{"": {Unknown: true}}
 	for _, pool := range cluster.Pools {
 		checkID(in, pool.Path+".image", pool.Image, "ami-")
+		if pool.Schematic.SecureBoot && !input.Given(pool.Image) && !input.Given(b.ami) {
+			in.Addf(pool.Path+".secureBoot", "the official AMIs do not use Secure Boot; turn it off, or give the pool an image that does")
+		}
 		arch := b.readArchitecture(in, cluster, pool)
 		switch {
 		case input.Given(pool.Image):

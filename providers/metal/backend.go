@@ -1,8 +1,6 @@
 package metal
 
 import (
-	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
-
 	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/desired"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
@@ -29,7 +27,7 @@ func (b backend) CheckCluster(in *providers.Inputs, cluster *plan.Cluster) provi
 	blueprint := providers.Blueprint{
 		Disposal:        desired.KeepData,
 		DiscardsSecrets: b.args.DiscardSecretsOnDestroy,
-		NewSite:         func(providers.Scope, pulumi.StringOutput) (providers.Site, error) { return site{}, nil },
+		NewSite:         func(providers.Scope, providers.Schematics) (providers.Site, error) { return site{}, nil },
 	}
 	if b.args.ResetOnRemoval {
 		blueprint.Disposal = desired.Reset

@@ -45,8 +45,12 @@ func listNodes(problems *problem.List, c *plan.Cluster, pool *plan.Pool, req pla
 	if len(req.Machines) == 0 && pool.Role == plan.Worker {
 		problems.Warnf(pool.Path+".machines", "it is empty or missing, so pool %s has no machines", pool.Name)
 	}
+	selector := parseSelector(problems, pool.Path+".installDiskSelector", req.DiskSelector)
 	for i, typed := range req.Machines {
 		machine := parseMachine(problems, problem.Index(pool.Path+".machines", i), typed)
+		if !machine.DiskNamed && selector != nil {
+			machine.DiskSelector, machine.DiskNamed = selector, true
+		}
 		hostname := hostnameOf(problems, c.Name+"-"+pool.Name+"-", machine, typed.Hostname)
 		hostname = cmp.Or(hostname, fmt.Sprintf("unknown-%d", len(c.Nodes)+i))
 		nodes = append(nodes, plan.Node{Pool: pool, Number: i + 1, Key: hostname, Hostname: hostname, Machine: machine})
@@ -56,15 +60,24 @@ func listNodes(problems *problem.List, c *plan.Cluster, pool *plan.Pool, req pla
 
 func parseMachine(problems *problem.List, path string, req plan.MachineRequest) *plan.Machine {
 	m := &plan.Machine{
-		Path:        path,
-		InstallDisk: cmp.Or(strings.TrimSpace(req.InstallDisk), plan.DefaultInstallDisk),
-		DiskNamed:   strings.TrimSpace(req.InstallDisk) != "",
-		Link:        strings.TrimSpace(req.Link),
+		Path:         path,
+		InstallDisk:  cmp.Or(strings.TrimSpace(req.InstallDisk), plan.DefaultInstallDisk),
+		DiskNamed:    strings.TrimSpace(req.InstallDisk) != "",
+		DiskSelector: parseSelector(problems, path+".installDiskSelector", req.DiskSelector),
+		Patches:      plan.ParsePatches(problems, path+".configPatches", req.Patches),
+		Link:         strings.TrimSpace(req.Link),
 	}
+	if m.DiskNamed && m.DiskSelector != nil {
+		problems.Addf(path+".installDiskSelector", "it and installDisk both pick the disk; keep one")
+	}
+	m.DiskNamed = m.DiskNamed || m.DiskSelector != nil
 	if input.Given(req.Address) {
 		m.Address, _ = plan.ParseValue(problems, path+".address", req.Address, plan.ParseAddress)
 	} else {
 		problems.Addf(path+".address", "it is required; give the address at which the machine waits in maintenance mode")
+	}
+	if input.Given(req.MaintenanceAddress) && (req.MaintenanceAddress.Unknown || req.MaintenanceAddress.V != req.Address.V) {
+		m.MaintenanceAddress, _ = plan.ParseValue(problems, path+".maintenanceAddress", req.MaintenanceAddress, plan.ParseAddress)
 	}
 	if !devicePath.MatchString(m.InstallDisk) {
 		problems.Addf(path+".installDisk", "%q is not a device; write a path like /dev/nvme0n1", req.InstallDisk)

@@ -61,6 +61,7 @@ func (b *backend) Describe() plan.Platform {
 	platform := b.topology.Describe()
 	platform.Name, platform.Drivers = Name, []string{octavia.Amphora, octavia.OVN}
 	platform.CreatesMachines, platform.CloudController, platform.OpenMetadata = true, true, true
+	platform.AsksForDHCP, platform.UploadsImages = true, true
 	platform.ReservedAddresses, platform.UserDataLimit = reservedAddresses, servers.UserDataLimit
 	return platform
 }

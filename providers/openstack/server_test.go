@@ -144,3 +144,24 @@ func TestTheGuestAgentGetsItsChannel(t *testing.T) {
 	require.Equal(t, map[string]any{"hw_qemu_guest_agent": "yes"}, c.Inputs(image)["properties"])
 	require.NotContains(t, cluster(t, func(*components.HATalosClusterArgs) {}).Inputs(image), "properties")
 }
+
+func TestAPoolWithABuildOfItsOwnGetsAnImage(t *testing.T) {
+	c := cluster(t, func(args *components.HATalosClusterArgs) {
+		args.Extensions = []string{"iscsi-tools"}
+		args.Workers[0].Extensions, args.Workers[0].Arch, args.Workers[0].SecureBoot = []string{"gvisor"}, "aarch64", new(true)
+	})
+	require.Equal(t, "prod.image.v1-12-6-id", c.Inputs("Instance prod.cp-1")["imageId"])
+	require.Equal(t, "prod.general-image.v1-12-6-id", c.Inputs("Instance prod.general-1")["imageId"])
+	image := c.Inputs("Image prod.general-image.v1-12-6")
+	require.Equal(t, "https://factory.talos.dev/image/prod.general-schematic-id/v1.12.6/openstack-arm64-secureboot.raw.xz", image["imageSourceUrl"])
+	require.Subset(t, image["properties"], map[string]any{"architecture": "aarch64", "os_secure_boot": "required"})
+}
+
+func TestAPoolKeepsItsOwnImageBesideTheClustersExtensions(t *testing.T) {
+	c := cluster(t, func(args *components.HATalosClusterArgs) {
+		args.Extensions, args.Workers[0].Image = []string{"iscsi-tools"}, pulumi.String("talos")
+	})
+	nodes := c.Inputs("Rollout prod.rollout")["nodes"].([]any)
+	require.NotContains(t, nodes[0], "installer")
+	require.Subset(t, nodes[len(nodes)-1].(map[string]any)["installer"], map[string]any{"keepSchematic": true})
+}

@@ -34,6 +34,7 @@ var (
 type cluster struct {
 	*stack.Stack
 
+	lab     *lab.Lab
 	rack    *lab.Metal
 	clients *lab.Cluster
 	// machines has those that are on, by hostname.
@@ -48,7 +49,7 @@ type cluster struct {
 func create(t *testing.T) *cluster {
 	l := lab.New(t)
 	l.Kind = machine.Real
-	c := &cluster{Stack: stack.FromExample(t, l, "l2-vip"), rack: l.Metal("192.168.10.0/24"), machines: map[string]*lab.MetalMachine{}}
+	c := &cluster{Stack: stack.FromExample(t, l, "l2-vip"), lab: l, rack: l.Metal("192.168.10.0/24"), machines: map[string]*lab.MetalMachine{}}
 	c.SetInput(t, "kubernetesVersion", tools.OldKubernetesVersion)
 	c.setControlPlanes(t, "cp1")
 	c.setWorkers(t, "w1", "w2")

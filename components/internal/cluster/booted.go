@@ -11,13 +11,13 @@ import (
 
 // booted is a cluster whose machines and endpoint are registered. The steps that call nodes read it, and never change it.
 type booted struct {
-	scope     providers.Scope
-	spec      Spec
-	keys      keys
-	guard     guard
-	schematic pulumi.StringOutput
-	endpoint  endpoint.Served
-	nodes     []Node
+	scope      providers.Scope
+	spec       Spec
+	keys       keys
+	guard      guard
+	schematics providers.Schematics
+	endpoint   endpoint.Served
+	nodes      []Node
 }
 
 // after returns the options of a step that follows some resources.
@@ -66,7 +66,8 @@ func (b booted) describe(nodes []Node) []steps.NodeArgs {
 		if m == nil {
 			continue
 		}
-		args[i].DiskNamed = m.DiskNamed || b.spec.trial.diskPicked[n.Pool]
+		args[i].DiskNamed, args[i].DiskSelected = m.DiskNamed || b.spec.trial.diskPicked[m], m.DiskSelector != nil
+		args[i].MaintenanceAddress = providers.Optional(m.MaintenanceAddress)
 		if m.MAC == "" && m.Link == "" && n.Pool.Role == plan.ControlPlane && b.endpoint.Spec.Kind.Shared {
 			args[i].FloatingVIP = providers.StringOutput(b.endpoint.Spec.VIP)
 		}

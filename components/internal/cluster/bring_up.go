@@ -5,10 +5,8 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/desired"
-	"github.com/hatalos/pulumi-hatalos/internal/machineconfig"
-	"github.com/hatalos/pulumi-hatalos/internal/plan"
+
 	"github.com/hatalos/pulumi-hatalos/internal/steps"
 	"github.com/hatalos/pulumi-hatalos/providers"
 )
@@ -47,20 +45,22 @@ func (b booted) bootstrap(after ...pulumi.Resource) (pulumi.Resource, error) {
 // rollOut also waits for every machine. It returns the step after which they are all nodes of the cluster.
 func (b booted) rollOut(after ...pulumi.Resource) (pulumi.Resource, error) {
 	c, settings := b.spec.Plan, b.spec.Plan.Lifecycle
-	ownImage := c.Platform.OwnImage || slices.ContainsFunc(c.Pools, func(pool *plan.Pool) bool { return input.Given(pool.Image) })
+	nodes := b.describe(b.nodes)
+	for i, n := range b.nodes {
+		nodes[i].Installer = b.installerOf(n.Pool)
+	}
 	recovery := settings.RestoreSnapshot
 	if settings.StartEmpty {
 		recovery = "startEmpty"
 	}
 	rollout, err := steps.NewRollout(b.scope.Ctx, b.scope.Child("rollout"), steps.RolloutArgs{
-		AuthorArgs:        b.author(),
-		Access:            b.access(),
-		Nodes:             b.describe(b.nodes),
-		TalosVersion:      c.Talos.String(),
-		KubernetesVersion: c.Kubernetes.String(),
-		Installer: steps.InstallerArgs{
-			Repository: machineconfig.InstallerRepository(c), Schematic: b.schematic, KeepSchematic: len(c.Extensions) == 0 && ownImage,
-		},
+		AuthorArgs:             b.author(),
+		Access:                 b.access(),
+		Nodes:                  nodes,
+		TalosVersion:           c.Talos.String(),
+		KubernetesVersion:      c.Kubernetes.String(),
+		Installer:              b.installer(),
+		Contents:               contentsOf(c),
 		CloudControllerPending: c.CloudController,
 		Disposal:               b.spec.blueprint.Disposal,
 		WorkerBatchSize:        settings.WorkerBatchSize,

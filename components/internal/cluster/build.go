@@ -25,6 +25,11 @@ func Build(scope providers.Scope, spec Spec) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
+	extensionCheck, err := checkExtensions(scope, spec.Plan)
+	if err != nil {
+		return nil, err
+	}
+	scope.After = slices.Concat(scope.After, extensionCheck)
 	guard, err := guardChanges(scope, spec, keys)
 	if err != nil {
 		return nil, err
@@ -34,7 +39,7 @@ func Build(scope providers.Scope, spec Spec) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	nodes, err := bootMachines(place.site, renderConfigs(spec.Plan, keys, guard, place), guard)
+	nodes, err := bootMachines(spec.Plan, place.site, renderConfigs(spec.Plan, keys, guard, place), guard)
 	if err != nil {
 		return nil, err
 	}
@@ -43,7 +48,7 @@ func Build(scope providers.Scope, spec Spec) (*Cluster, error) {
 		return nil, err
 	}
 
-	b := booted{scope, spec, keys, guard, place.schematic, served, nodes}
+	b := booted{scope, spec, keys, guard, place.schematics, served, nodes}
 	credentials, err := b.issueCredentials()
 	if err != nil {
 		return nil, err

@@ -35,8 +35,8 @@ type Spec struct {
 
 // trial is what rendering the configs with stand-in secrets has shown.
 type trial struct {
-	// diskPicked marks the metal pools whose patches choose the install disk.
-	diskPicked map[*plan.Pool]bool
+	// diskPicked marks the metal machines whose patches choose the install disk.
+	diskPicked map[*plan.Machine]bool
 	// digest and patchProblems are for Guard.
 	digest        string
 	patchProblems map[talosversion.Contract][]problem.Problem
@@ -77,24 +77,14 @@ func tryConfigs(in *providers.Inputs, c *plan.Cluster) (t trial) {
 		configs := machineconfig.Trial(&found, c, contract)
 		if found.Err() == nil {
 			in.Warnings = append(in.Warnings, found.Warnings...)
-			checkUserData(in, c, configs)
-			t.diskPicked, t.digest = pickedDisks(c, contract), digest(c, configs)
+			checkUserData(in, c, configs.Pools)
+			t.diskPicked, t.digest = machineconfig.PatchedDisks(c, contract), digest(c, configs)
 			return t
 		}
 		t.patchProblems[contract] = found.Problems
 	}
 	in.Problems = slices.Concat(in.Problems, t.patchProblems[newest])
 	return t
-}
-
-func pickedDisks(c *plan.Cluster, contract talosversion.Contract) map[*plan.Pool]bool {
-	picked := map[*plan.Pool]bool{}
-	for _, node := range c.Nodes {
-		if _, tried := picked[node.Pool]; !tried && node.Machine != nil && len(c.Patches)+len(node.Pool.Patches) > 0 {
-			picked[node.Pool] = machineconfig.PatchesPickDisk(c, contract, node)
-		}
-	}
-	return picked
 }
 
 func checkUserData(in *providers.Inputs, c *plan.Cluster, configs map[*plan.Pool]string) {
@@ -106,19 +96,25 @@ func checkUserData(in *providers.Inputs, c *plan.Cluster, configs map[*plan.Pool
 	}
 }
 
-// digest sums up what the program asks of the nodes, and nothing of how it was typed.
-func digest(cluster *plan.Cluster, configs map[*plan.Pool]string) string {
+// digest sums up what the program asks of the nodes, and nothing of how it was typed. It is stored, so a setting adds
+// to it only where the program has that setting.
+func digest(cluster *plan.Cluster, configs machineconfig.Tried) string {
 	e, l := cluster.Endpoint, cluster.Lifecycle
-	text := fmt.Appendln(nil, cluster.Extensions, e.Public, e.BootstrapVia, e.DNSName.V, e.ExtraSANs.Known())
+	text := fmt.Appendln(nil, cluster.Schematic.Contents().Extensions, e.Public, e.BootstrapVia, e.DNSName.V, e.ExtraSANs.Known())
 	// After a recovery the other nodes must be brought back too.
 	text = fmt.Appendln(text, l.Trigger, l.RestoreSnapshot, l.StartEmpty)
 	for _, pool := range cluster.Pools {
-		text = fmt.Appendln(text, configs[pool], pool.Labels, pool.Taints)
+		text = fmt.Appendln(text, configs.Pools[pool], pool.Labels, pool.Taints)
+		if build := pool.Schematic; pool.OwnSchematic || !build.OnlyExtensions() {
+			recipe, _ := build.Text() // Registering the schematic reports the error.
+			text = fmt.Appendln(text, build.ID, recipe)
+		}
 	}
 	for _, node := range cluster.Nodes {
 		text = fmt.Appendln(text, node.Hostname)
 		if m := node.Machine; m != nil {
 			text = fmt.Appendln(text, m.Address.V, m.InstallDisk, m.MAC, m.Link)
+			text = append(text, configs.Machines[m]...)
 		}
 	}
 	sum := sha256.Sum256(text)

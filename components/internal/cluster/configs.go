@@ -12,6 +12,7 @@ import (
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/liveconfig"
 	"github.com/hatalos/pulumi-hatalos/internal/machineconfig"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
+	"github.com/hatalos/pulumi-hatalos/internal/talosversion"
 	"github.com/hatalos/pulumi-hatalos/providers"
 )
 
@@ -19,7 +20,7 @@ import (
 func renderConfigs(c *plan.Cluster, k keys, g guard, p place) (nodes []Node) {
 	// Nothing is rendered from a plan that still has unknown parts.
 	complete := providers.StringOutput(input.Value[string]{Unknown: c.Unknown()})
-	shared := pulumix.Apply5Err(k.bundle, g.Contract, p.endpoint.Config, p.schematic, complete,
+	shared := pulumix.Apply5Err(k.bundle, g.Contract, p.endpoint.Config, p.schematics.Cluster, complete,
 		func(bundle *secrets.Bundle, contract string, endpoint machineconfig.Endpoint, schematic, _ string) (machineconfig.Cluster, error) {
 			cluster := machineconfig.Cluster{Plan: c, Secrets: bundle, Endpoint: endpoint, Schematic: schematic}
 			err := cluster.Contract.UnmarshalText([]byte(contract))
@@ -44,7 +45,11 @@ func renderConfigs(c *plan.Cluster, k keys, g guard, p place) (nodes []Node) {
 		if machineconfig.NeedsFallback(c, n.Pool) {
 			renderer = listing
 		}
-		n.config = providers.Secret(pulumix.Apply2Err(renderer, configFacts(n), (*machineconfig.Renderer).Render))
+		n.config = providers.Secret(pulumix.Apply3Err(renderer, configFacts(n), p.schematics.Of(n.Pool),
+			func(r *machineconfig.Renderer, facts machineconfig.Node, schematic string) (string, error) {
+				facts.Schematic = schematic
+				return r.Render(facts)
+			}))
 		nodes = append(nodes, n)
 	}
 	return nodes
@@ -69,15 +74,22 @@ func configFacts(n Node) pulumix.Output[machineconfig.Node] {
 }
 
 // firstConfig is what a new machine boots with. One that comes with an upgrade of Kubernetes starts on the old
-// version and takes its turn in the rollout, since no component may be ahead of an API server.
-func firstConfig(n Node, g guard) pulumi.StringOutput {
+// version and takes its turn in the rollout, since no component may be ahead of an API server. Documents that only
+// the node can judge wait for the rollout too, since a machine that refuses its user data never opens its API.
+func firstConfig(c *plan.Cluster, n Node, g guard) pulumi.StringOutput {
 	return providers.Secret(pulumix.Apply2Err(n.config, g.BootKubernetes, func(text, version string) (string, error) {
-		if version == "" {
+		if !c.Platform.CreatesMachines || version == "" && !talosversion.UnknownKinds.In(c.Talos) {
 			return text, nil
 		}
 		config, err := liveconfig.Parse(text)
+		if err == nil {
+			config, err = config.WithoutUnknown()
+		}
 		if err != nil {
 			return "", err
+		}
+		if version == "" {
+			return config.Text(nil)
 		}
 		return config.Text(config.ImagesOf(version))
 	}))

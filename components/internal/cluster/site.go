@@ -7,7 +7,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumix"
 
 	"github.com/hatalos/pulumi-hatalos/components/internal/endpoint"
-	"github.com/hatalos/pulumi-hatalos/components/internal/schematic"
+
 	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 	"github.com/hatalos/pulumi-hatalos/internal/problem"
@@ -16,18 +16,18 @@ import (
 
 // place is a cluster's site with all its addresses, before any machine exists.
 type place struct {
-	site      providers.Site
-	schematic pulumi.StringOutput
-	endpoint  endpoint.Reserved
-	nodes     []Node
+	site       providers.Site
+	schematics providers.Schematics
+	endpoint   endpoint.Reserved
+	nodes      []Node
 }
 
 // reserveAddresses comes before any config, so that certificates are right from the first boot.
 func reserveAddresses(scope providers.Scope, spec Spec) (p place, err error) {
-	if p.schematic, err = schematic.New(scope, spec.Plan.Extensions, spec.Plan.ImageFactory); err != nil {
+	if p.schematics, err = registerSchematics(scope, spec.Plan); err != nil {
 		return p, err
 	}
-	if p.site, err = spec.blueprint.NewSite(scope, p.schematic); err != nil {
+	if p.site, err = spec.blueprint.NewSite(scope, p.schematics); err != nil {
 		return p, err
 	}
 	endpointScope, err := scope.Component(endpoint.Token, "endpoint")
@@ -48,9 +48,9 @@ func reserveAddresses(scope providers.Scope, spec Spec) (p place, err error) {
 }
 
 // bootMachines returns the nodes with their servers.
-func bootMachines(site providers.Site, configured []Node, g guard) (nodes []Node, err error) {
+func bootMachines(c *plan.Cluster, site providers.Site, configured []Node, g guard) (nodes []Node, err error) {
 	for _, n := range configured {
-		if n.Server, err = site.Boot(n.Node, firstConfig(n, g)); err != nil {
+		if n.Server, err = site.Boot(n.Node, firstConfig(c, n, g)); err != nil {
 			return nil, err
 		}
 		for _, setting := range n.Server.Immutable {

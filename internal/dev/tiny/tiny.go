@@ -40,7 +40,7 @@ func (c cloud) CheckCluster(*providers.Inputs, *plan.Cluster) providers.Blueprin
 	return providers.Blueprint{
 		Frozen:   []providers.Frozen{{Path: "tiny.zone", Value: input.Of(c.args.Zone), Why: "the machines are in it"}},
 		Disposal: desired.ShutDown,
-		NewSite: func(scope providers.Scope, _ pulumi.StringOutput) (providers.Site, error) {
+		NewSite: func(scope providers.Scope, _ providers.Schematics) (providers.Site, error) {
 			return cloud{scope: scope}, nil
 		},
 	}

@@ -51,6 +51,7 @@ func (a *Actor) pull(ctx context.Context, n *observe.Node, component liveconfig.
 		request.Namespace = common.ContainerdNamespace_NS_SYSTEM
 	}
 	return diagnose.Wait(ctx, a.Goal(diagnose.TalosAPI, fmt.Sprintf("%s to pull %s", n, image), n), func(ctx context.Context) error {
+		//nolint:staticcheck // Its successor came with Talos 1.13, and this call stays until 1.18.
 		_, err := a.Talos.Node(n.Address).ImagePull(ctx, request, talosclient.CallTimeout(a.Timeout))
 		switch {
 		case err == nil || status.Code(err) == codes.Unimplemented:

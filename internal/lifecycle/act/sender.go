@@ -1,6 +1,7 @@
 package act
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -41,7 +42,7 @@ func (a refusal) Unwrap() []error { return []error{a.error, errRefused} }
 func (s Sender) send(ctx context.Context, n *observe.Node, request *machineapi.ApplyConfigurationRequest) (machineapi.ApplyConfigurationRequest_Mode, error) {
 	api := s.Talos.Node(n.Address)
 	if n.Blank {
-		api = s.Talos.Maintenance(n.Address)
+		api = s.Talos.Maintenance(n.AnswersAt())
 	}
 	seal := liveconfig.Seal{Stack: s.Author.Stack, Revision: s.Author.Revision}
 	if n.Report != nil {
@@ -82,6 +83,11 @@ func (s Sender) GiveFirstConfig(ctx context.Context, n *observe.Node, held livec
 	if err != nil {
 		return err
 	}
+	if n.Desired.HasUnknown() {
+		if _, err := s.dryRun(ctx, n, text); err != nil {
+			return err
+		}
+	}
 	sent := false
 	return diagnose.Wait(ctx, s.Goal(diagnose.TalosAPI, n.String()+" to take its first config", n), func(ctx context.Context) error {
 		if !sent {
@@ -91,9 +97,14 @@ func (s Sender) GiveFirstConfig(ctx context.Context, n *observe.Node, held livec
 			}
 			sent = err == nil
 		}
-		// This also tells what became of a call whose reply was lost.
-		if _, err := probe.BootID(ctx, s.Talos.Node(n.Address)); errors.Is(err, talosclient.ErrMaintenance) || err != nil && !sent {
+		if _, err := probe.BootID(ctx, s.Talos.Node(n.AnswersAt())); errors.Is(err, talosclient.ErrMaintenance) {
 			return err
+		}
+		// This tells what became of a call whose reply was lost.
+		if !sent {
+			if _, err := probe.BootID(ctx, s.Talos.Node(n.Address)); err != nil {
+				return err
+			}
 		}
 		n.Blank, n.Trouble = false, errors.New("the machine is installing Talos")
 		return nil
@@ -114,16 +125,25 @@ func (s Sender) NeedsReboot(ctx context.Context, n *observe.Node, text string) (
 		return false, err
 	}
 	changes := liveconfig.Changes(n.Report.Config, next)
+	mode, err := s.dryRun(ctx, n, text)
+	if reboot = mode == machineapi.ApplyConfigurationRequest_REBOOT; diffPanicked(err) {
+		reboot, err = liveconfig.NeedsReboot(changes), nil
+	}
+	return reboot || liveconfig.ChangesEtcd(changes) || talosversion.AppliesWithoutReboot.In(n.Report.Talos) && liveconfig.NeedsReboot(changes), err
+}
+
+func (s Sender) dryRun(ctx context.Context, n *observe.Node, text string) (mode machineapi.ApplyConfigurationRequest_Mode, err error) {
+	var answer error
 	err = diagnose.Wait(ctx, s.Goal(diagnose.TalosAPI, n.String()+" to check its config", n), func(ctx context.Context) error {
-		mode, err := s.send(ctx, n, &machineapi.ApplyConfigurationRequest{
+		mode, answer = s.send(ctx, n, &machineapi.ApplyConfigurationRequest{
 			Data: []byte(text), Mode: machineapi.ApplyConfigurationRequest_AUTO, DryRun: true,
 		})
-		if reboot = mode == machineapi.ApplyConfigurationRequest_REBOOT; diffPanicked(err) {
-			reboot, err = liveconfig.NeedsReboot(changes), nil
+		if diffPanicked(answer) {
+			return nil
 		}
-		return err
+		return answer
 	})
-	return reboot || liveconfig.ChangesEtcd(changes) || talosversion.AppliesWithoutReboot.In(n.Report.Talos) && liveconfig.NeedsReboot(changes), err
+	return mode, cmp.Or(err, answer)
 }
 
 // diffPanicked recognises a fault of Talos 1.12.6, whose dry run panics on some diffs, such as a last document that is

@@ -9,6 +9,7 @@ import (
 	machineapi "github.com/siderolabs/talos/pkg/machinery/api/machine"
 	"google.golang.org/grpc/status"
 
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/diagnose"
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/observe"
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/planner"
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/poll"
@@ -20,16 +21,25 @@ const refusedUpgradePause = 15 * time.Second
 
 // upgrade installs the wanted Talos on a node.
 func (a *Actor) upgrade(ctx context.Context, s *observe.Survey, n *observe.Node) error {
+	var image string
+	err := diagnose.Wait(ctx, a.Goal(diagnose.TalosAPI, n.String()+" to say how it boots", n), func(ctx context.Context) (err error) {
+		image, err = a.InstallerImage(ctx, n)
+		return finalIfRefused(err)
+	})
+	if err != nil {
+		return err
+	}
 	request := &machineapi.UpgradeRequest{
 		// Preserve is not set: since Talos 1.8 it only turns off Talos's own check of etcd, which comes after the pull.
-		Image: fmt.Sprintf("%s/%s:v%s", a.Want.Installer.Repository, a.WantedSchematic(n.Report), a.TalosVersion),
+		Image: image,
 		// Talos refuses while any member is down, even when it is this one.
 		Force: n.ControlPlane() && n.Planned.Health == planner.Down,
 	}
 	if err := a.drainAndYieldLeader(ctx, s, n); err != nil {
 		return err
 	}
-	err := a.sender.restart(ctx, n, "upgrade to Talos v"+a.TalosVersion.String(), func(ctx context.Context) error {
+	err = a.sender.restart(ctx, n, "upgrade to Talos v"+a.TalosVersion.String(), func(ctx context.Context) error {
+		//nolint:staticcheck // Its successor came with Talos 1.13, and this call stays until 1.18.
 		_, err := a.Talos.Node(n.Address).Upgrade(ctx, request, talosclient.CallTimeout(a.Timeout))
 		if message := status.Convert(err).Message(); err != nil && strings.Contains(message, "installer image") {
 			return poll.Permanent(fmt.Errorf("%s; check talosVersion and extensions, and that the node can reach the registry", message))
@@ -43,7 +53,7 @@ func (a *Actor) upgrade(ctx context.Context, s *observe.Survey, n *observe.Node)
 		a.uncordon(ctx, n)
 		return err
 	}
-	if a.NeedsUpgrade(n.Report) {
+	if a.NeedsUpgrade(n) {
 		a.uncordon(ctx, n)
 		return fmt.Errorf("%s came back on Talos v%s after installing %s: the new system did not install or did not boot, and Talos went back "+
 			"to the old one. The nodes after it were not changed. See the machine's console, and set talosVersion to a version that works",

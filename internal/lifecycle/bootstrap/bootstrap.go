@@ -162,6 +162,7 @@ func (b bootstrap) pullEtcd(ctx context.Context, n *observe.Node) error {
 		if err != nil {
 			return err
 		}
+		//nolint:staticcheck // Its successor came with Talos 1.13, and this call stays until 1.18.
 		_, err = api.ImagePull(ctx, &machineapi.ImagePullRequest{
 			Namespace: common.ContainerdNamespace_NS_SYSTEM, Reference: spec.TypedSpec().Image,
 		}, talosclient.CallTimeout(b.Timeout))

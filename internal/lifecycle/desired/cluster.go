@@ -4,6 +4,8 @@
 package desired
 
 import (
+	"cmp"
+
 	"github.com/hatalos/pulumi-hatalos/internal/machineconfig"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 )
@@ -27,8 +29,10 @@ type Cluster struct {
 	TalosVersion string `json:"talosVersion"`
 	// KubernetesVersion is the version of Kubernetes that every node must run, without a leading v.
 	KubernetesVersion string `json:"kubernetesVersion"`
-	// Installer names the image that upgrades a node.
+	// Installer names the image that upgrades a node, unless the node has one of its own.
 	Installer Installer `json:"installer"`
+	// Contents are those of each pool's schematic, by the pool's name, where the program spells them out.
+	Contents map[string]plan.Contents `json:"contents,omitempty"`
 	// CloudControllerPending says that a cloud controller is installed after this step,
 	// so its taint is no fault.
 	CloudControllerPending bool `json:"cloudControllerPending,omitempty"`
@@ -48,9 +52,13 @@ type Cluster struct {
 	Recovery string `json:"recovery,omitempty"`
 }
 
-// KeepsSchematic reports whether the program leaves the schematic to each node.
-func (c Cluster) KeepsSchematic() bool {
-	return c.Installer.KeepSchematic || c.Access.Metal && c.Installer.Schematic == machineconfig.EmptySchematic
+// InstallerOf returns the installer of one node.
+func (c Cluster) InstallerOf(node Node) Installer { return *cmp.Or(node.Installer, &c.Installer) }
+
+// KeepsSchematic reports whether the program leaves a node the schematic that it runs.
+func (c Cluster) KeepsSchematic(node Node) bool {
+	installer := c.InstallerOf(node)
+	return installer.KeepSchematic || c.Access.Metal && installer.Schematic == machineconfig.EmptySchematic
 }
 
 // Installer names the image that upgrades a node: <Repository>/<schematic>:v<version>.

@@ -14,6 +14,10 @@ type Node struct {
 	Role    plan.Role  `json:"role"`
 	Pool    string     `json:"pool"`
 	Address netip.Addr `json:"address"`
+	// MaintenanceAddress, if valid, is where the machine waits for its first config.
+	MaintenanceAddress netip.Addr `json:"maintenanceAddress,omitzero"`
+	// Installer is set where the pool's differs from the cluster's.
+	Installer *Installer `json:"installer,omitempty"`
 	// InternalURL is set where the endpoint differs from region to region.
 	InternalURL string `json:"internalUrl,omitempty"`
 	// MachineID changes when the platform makes the machine anew.
@@ -24,6 +28,8 @@ type Node struct {
 	FloatingVIP netip.Addr `json:"floatingVip,omitzero"`
 	// DiskNamed says that the program or a patch chose the disk. If not, the machine is asked.
 	DiskNamed bool `json:"diskNamed,omitempty"`
+	// DiskSelected says that the program describes the disk, and that only one may fit.
+	DiskSelected bool `json:"diskSelected,omitempty"`
 	// Labels and Taints are kept on the Node through Kubernetes, since a kubelet may not set them all.
 	Labels map[string]string `json:"labels,omitempty"`
 	Taints []plan.Taint      `json:"taints,omitempty"`

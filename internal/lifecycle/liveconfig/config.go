@@ -7,13 +7,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/netip"
 	"slices"
 	"strings"
 
 	"github.com/siderolabs/talos/pkg/machinery/config"
-	"github.com/siderolabs/talos/pkg/machinery/config/configloader"
+
 	"github.com/siderolabs/talos/pkg/machinery/config/encoder"
 	"go.yaml.in/yaml/v4"
+
+	"github.com/hatalos/pulumi-hatalos/internal/machineconfig"
 )
 
 // errUnreadable stands in for the parser's error, which may quote secrets.
@@ -22,21 +25,30 @@ var errUnreadable = errors.New("the machine config cannot be parsed")
 // Config is a parsed machine config.
 type Config struct {
 	provider config.Provider
+	// source is the text that it was read from, with its comments.
+	source string
 	// values maps a path, such as machine.kubelet.image, to its value. A list is one value.
 	values map[string]string
 }
 
-// Parse reads a whole machine config.
+// Parse reads a whole machine config, also one with settings of a newer Talos.
 func Parse(text string) (*Config, error) {
-	provider, err := configloader.NewFromBytes([]byte(text))
+	provider, unread, err := machineconfig.Parse(text)
 	if err != nil {
 		return nil, errUnreadable
 	}
-	return From(provider)
+	c, err := from(provider)
+	if err != nil {
+		return nil, err
+	}
+	c.source = text
+	for _, path := range unread {
+		c.values[path] = "unread"
+	}
+	return c, nil
 }
 
-// From takes a config that machinery has parsed.
-func From(provider config.Provider) (*Config, error) {
+func from(provider config.Provider) (*Config, error) {
 	if raw := provider.RawV1Alpha1(); raw == nil || raw.MachineConfig == nil || raw.ClusterConfig == nil {
 		return nil, errors.New("the machine config lacks its machine or cluster section")
 	}
@@ -151,4 +163,21 @@ func (c *Config) HasPod(name string) bool {
 		metadata, _ := pod["metadata"].(map[string]any)
 		return metadata["name"] == name
 	})
+}
+
+// HasUnknown reports whether the config has documents that only its node can judge.
+func (c *Config) HasUnknown() bool { return machineconfig.HasUnknown(c.provider) }
+
+// WithoutUnknown returns the config without those documents.
+func (c *Config) WithoutUnknown() (*Config, error) {
+	provider, err := machineconfig.WithoutUnknown(c.provider)
+	if err != nil {
+		return nil, errUnreadable
+	}
+	return from(provider)
+}
+
+// StaticLink returns the name of the link on which the config puts an address, if it does.
+func (c *Config) StaticLink(address netip.Addr) string {
+	return machineconfig.StaticLink(c.provider, address)
 }

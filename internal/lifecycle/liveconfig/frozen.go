@@ -7,12 +7,14 @@ import (
 	"github.com/hatalos/pulumi-hatalos/internal/talosversion"
 )
 
+// PatchedAndFrozen are the frozen settings that only a patch can change.
+var PatchedAndFrozen = []string{"cluster.apiServer.extraArgs.service-account-issuer", "cluster.network.dnsDomain"}
+
 // frozenSettings are those on which a cluster's addresses, certificates, tokens or stored Secrets rest.
-var frozenSettings = []string{
+var frozenSettings = append([]string{
 	"machine.ca.crt", "cluster.ca.crt", "cluster.aggregatorCA.crt", "cluster.etcd.ca.crt", "cluster.serviceAccount.key",
-	"cluster.secretboxEncryptionSecret", "cluster.aescbcEncryptionSecret", "cluster.apiServer.extraArgs.service-account-issuer",
-	"cluster.network.podSubnets", "cluster.network.serviceSubnets", "cluster.network.dnsDomain",
-}
+	"cluster.secretboxEncryptionSecret", "cluster.aescbcEncryptionSecret", "cluster.network.podSubnets", "cluster.network.serviceSubnets",
+}, PatchedAndFrozen...)
 
 // FrozenChanges returns the paths that differ and that a live node must keep.
 func FrozenChanges(live, next *Config) []string {

@@ -62,9 +62,9 @@ func (c *Config) Image(component Component) Image {
 func (c *Config) ImagesOf(version string) Images {
 	images := Images{}
 	for _, component := range UpgradeOrder {
-		image := c.Image(component)
-		if tag := strings.LastIndexByte(string(image), ':'); tag >= 0 {
-			images[component] = image[:tag] + Image(":v"+version)
+		image, _, _ := strings.Cut(string(c.Image(component)), "@")
+		if tag := strings.LastIndexByte(image, ':'); tag >= 0 {
+			images[component] = Image(image[:tag] + ":v" + version)
 		}
 	}
 	return images
@@ -111,18 +111,22 @@ func (c *Config) Runs(component Component) bool {
 		component == Scheduler && !switches.Scheduler().Disabled()
 }
 
-// Flags returns the extra flags that the config gives to a static pod's component.
+// Flags returns the extra flags that the config gives to a static pod's component. Several values have commas between them.
 func (c *Config) Flags(component Component) map[string]string {
+	var given map[string][]string
 	switch cluster := c.provider.Cluster(); component {
 	case APIServer:
-		return cluster.APIServer().ExtraArgs()
+		given = cluster.APIServer().ExtraArgs()
 	case ControllerManager:
-		return cluster.ControllerManager().ExtraArgs()
+		given = cluster.ControllerManager().ExtraArgs()
 	case Scheduler:
-		return cluster.Scheduler().ExtraArgs()
-	default:
-		return nil
+		given = cluster.Scheduler().ExtraArgs()
 	}
+	flags := map[string]string{}
+	for name, values := range given {
+		flags[name] = strings.Join(values, ",")
+	}
+	return flags
 }
 
 // Images holds the images of some components.

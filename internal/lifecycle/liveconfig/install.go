@@ -2,12 +2,13 @@ package liveconfig
 
 import (
 	"path"
-	"slices"
+
 	"strings"
 
-	talosconfig "github.com/siderolabs/talos/pkg/machinery/config/config"
+	"github.com/siderolabs/talos/pkg/machinery/cel"
 	"github.com/siderolabs/talos/pkg/machinery/config/types/v1alpha1"
-	"github.com/siderolabs/talos/pkg/machinery/constants"
+
+	"github.com/hatalos/pulumi-hatalos/internal/machineconfig"
 )
 
 // InstallDisk is the path in machine.install.disk, which a selector overrides.
@@ -16,6 +17,23 @@ func (c *Config) InstallDisk() string { return c.provider.Machine().Install().Di
 // WithInstallDisk returns the config with another path in machine.install.disk.
 func (c *Config) WithInstallDisk(path string) (*Config, error) {
 	return c.withInstall(func(install *v1alpha1.InstallConfig) { install.InstallDisk = path })
+}
+
+// DiskSelector returns what the config asks of its install disk. It is nil where the config names the disk.
+func (c *Config) DiskSelector() (*cel.Expression, error) {
+	return c.provider.Machine().Install().DiskMatchExpression()
+}
+
+// SecureBoot reports whether the config's installer is a signed one.
+func (c *Config) SecureBoot() bool {
+	return strings.HasSuffix(path.Dir(c.provider.Machine().Install().Image()), machineconfig.SecureBootSuffix)
+}
+
+// WithSecureBoot returns the config with the signed form of its installer.
+func (c *Config) WithSecureBoot() (*Config, error) {
+	return c.withInstall(func(install *v1alpha1.InstallConfig) {
+		install.InstallImage = path.Dir(install.InstallImage) + machineconfig.SecureBootSuffix + "/" + c.Installs()
+	})
 }
 
 // Installs returns what the config's installer puts on a machine, as <schematic>:v<version>.
@@ -42,20 +60,5 @@ func (c *Config) withInstall(edit func(*v1alpha1.InstallConfig)) (*Config, error
 	if err != nil {
 		return nil, errUnreadable
 	}
-	return From(provider)
-}
-
-// LocksToState reports whether a volume's key rests on the partition that holds the config.
-func (c *Config) LocksToState() bool {
-	encrypted := []talosconfig.EncryptionConfig{c.provider.Machine().SystemDiskEncryption().Get(constants.EphemeralPartitionLabel)}
-	for _, document := range c.provider.Documents() {
-		if volume, ok := document.(interface {
-			Encryption() talosconfig.EncryptionConfig
-		}); ok {
-			encrypted = append(encrypted, volume.Encryption())
-		}
-	}
-	return slices.ContainsFunc(encrypted, func(e talosconfig.EncryptionConfig) bool {
-		return e != nil && slices.ContainsFunc(e.Keys(), talosconfig.EncryptionKey.LockToSTATE)
-	})
+	return from(provider)
 }

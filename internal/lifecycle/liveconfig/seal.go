@@ -27,12 +27,12 @@ func (s Seal) On(text string) string {
 
 // Seal returns the config's seal, if it has one that is whole.
 func (c *Config) Seal() (seal Seal, whole bool) {
-	source, err := c.provider.Bytes()
-	sum, rest, _ := strings.Cut(strings.TrimPrefix(string(source), sealPrefix), " ")
-	if err != nil || sum != fmt.Sprintf("%x", sha256.Sum256([]byte(rest))) {
+
+	sum, rest, _ := strings.Cut(strings.TrimPrefix(c.source, sealPrefix), " ")
+	if sum != fmt.Sprintf("%x", sha256.Sum256([]byte(rest))) {
 		return Seal{}, false
 	}
 	fields, _, _ := strings.Cut(rest, "\n")
-	err = json.Unmarshal([]byte(fields), &seal)
+	err := json.Unmarshal([]byte(fields), &seal)
 	return seal, err == nil
 }

@@ -59,7 +59,7 @@ func (c *Config) SharesVIP(vip netip.Addr) bool {
 func (c *Config) withoutVIPs(edit func(*v1alpha1.ClusterConfig)) (string, error) {
 	patched, err := c.provider.PatchV1Alpha1(func(raw *v1alpha1.Config) error {
 		edit(raw.ClusterConfig)
-		dropVIPs(raw.MachineConfig.MachineNetwork)
+		dropVIPs(raw.MachineConfig)
 		return nil
 	})
 	if err != nil {
@@ -79,17 +79,18 @@ func hideAPIServer(cluster *v1alpha1.ClusterConfig) {
 	if cluster.APIServerConfig == nil {
 		cluster.APIServerConfig = &v1alpha1.APIServerConfig{}
 	}
-	flags := map[string]string{}
+	flags := v1alpha1.Args{}
 	maps.Copy(flags, cluster.APIServerConfig.ExtraArgsConfig)
-	maps.Copy(flags, withdrawnFlags)
+	maps.Copy(flags, machineconfig.Args(withdrawnFlags))
 	cluster.APIServerConfig.ExtraArgsConfig = flags
 }
 
-func dropVIPs(settings *v1alpha1.NetworkConfig) {
-	if settings == nil {
+//nolint:staticcheck // Older contracts have no other form.
+func dropVIPs(machine *v1alpha1.MachineConfig) {
+	if machine.MachineNetwork == nil {
 		return
 	}
-	for _, device := range settings.NetworkInterfaces { //nolint:staticcheck // Older contracts have no other form.
+	for _, device := range machine.MachineNetwork.NetworkInterfaces {
 		device.DeviceVIPConfig = nil
 		for _, vlan := range device.DeviceVlans {
 			vlan.VlanVIP = nil

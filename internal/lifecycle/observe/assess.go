@@ -85,7 +85,7 @@ func (o *Observer) assess(s *Survey, n *Node) {
 	if n.Report == nil {
 		return
 	}
-	p.Upgrade = o.NeedsUpgrade(n.Report)
+	p.Upgrade = o.NeedsUpgrade(n)
 	p.Overdue = o.overdue(n)
 	n.compareConfig()
 

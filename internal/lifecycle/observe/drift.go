@@ -147,5 +147,5 @@ func (o *Observer) expectsImage(n *Node, last desired.Cluster) bool {
 	running, schematic := n.Report.Talos, n.Report.SchematicOrEmpty()
 	movesVersion := last.TalosVersion != o.Want.TalosVersion && (running.String() == last.TalosVersion || running.LT(o.TalosVersion))
 	return (running.EQ(o.TalosVersion) || movesVersion) &&
-		(schematic == o.WantedSchematic(n.Report) || schematic == last.Installer.Schematic || last.KeepsSchematic())
+		(schematic == o.wantedSchematic(n) || schematic == last.InstallerOf(*n.Last).Schematic || last.KeepsSchematic(*n.Last))
 }

@@ -36,11 +36,12 @@ func (d Drift) describe(want desired.Cluster) (texts []string) {
 	say(len(frozen) > 0, "has its own %s, which is never overwritten; the program must agree with it", brief.Paths(frozen))
 	say(len(frozen) == 0 && len(d.Paths) > 0, "differs in %s; set that as the program has it (%s)", brief.Paths(d.Paths), how)
 
-	otherSchematic := d.Talos != "" && d.Schematic != want.Installer.Schematic && !want.KeepsSchematic()
+	i := slices.IndexFunc(want.Nodes, func(node desired.Node) bool { return node.Address == d.Address })
+	listed := i >= 0
+	otherSchematic := listed && d.Talos != "" && d.Schematic != want.InstallerOf(want.Nodes[i]).Schematic && !want.KeepsSchematic(want.Nodes[i])
 	say(otherSchematic, "runs other extensions; install the program's (drain and reboot)")
 	say(d.Talos != "" && d.Talos != want.TalosVersion, "runs Talos %s; install %s (drain and reboot)", d.Talos, want.TalosVersion)
 
-	listed := slices.ContainsFunc(want.Nodes, func(node desired.Node) bool { return node.Address == d.Address })
 	say(d.Unlisted && !listed, "is not in the program; %s", want.Disposal.Describe(d.Role))
 	say(d.Blank && listed, "is in maintenance mode; install it again")
 	say(d.LeftEtcd && listed, "has left etcd; reboot it to join again")

@@ -35,8 +35,6 @@ type Fleet struct {
 	wanted []desired.Node
 	warned sync.Map
 	looks  *rate.Limiter
-	// dropsExtensions says that the program has stopped naming extensions, so machines do not keep those that they run.
-	dropsExtensions bool
 	// vipMoved is when a node was last seen to have lost a VIP.
 	vipMoved atomic.Pointer[time.Time]
 }
@@ -74,9 +72,17 @@ func (f *Fleet) Warn(format string, args ...any) {
 func (f *Fleet) Look(ctx context.Context, n *Node) {
 	api := f.Talos.Node(n.Address)
 	n.Report, n.Trouble = probe.Read(ctx, api)
+	n.unmoved = false
+	if n.Report == nil && n.MaintenanceAddress.IsValid() && talosclient.Unanswered(n.Trouble) {
+		if _, err := probe.BootID(ctx, f.Talos.Node(n.MaintenanceAddress)); errors.Is(err, talosclient.ErrMaintenance) {
+			n.Trouble, n.unmoved = err, true
+		} else {
+			n.Trouble = fmt.Errorf("%w, and it does not wait at its maintenanceAddress %s", n.Trouble, n.MaintenanceAddress)
+		}
+	}
 	// Behind a proxy, such an error is about the proxy.
 	if n.Blank = f.Access.Metal && errors.Is(n.Trouble, talosclient.ErrMaintenance); n.Blank {
-		api = f.Talos.Maintenance(n.Address)
+		api = f.Talos.Maintenance(n.AnswersAt())
 	}
 	if n.Config != "" && (n.Report != nil || n.Blank) {
 		if err := f.prepareConfig(ctx, n, api); err != nil {

@@ -3,6 +3,7 @@
 package observe
 
 import (
+	"net/netip"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -33,7 +34,7 @@ type Node struct {
 	HoldsVIP bool
 	// Desired is the node's config, completed with what only the machine can tell. It is set once a wanted node has answered.
 	Desired *liveconfig.Config
-	// Disks has the candidates of a blank machine for which the program names none.
+	// Disks has the candidates of a blank machine for which the program names no path.
 	Disks []probe.Disk
 
 	// Verdict is the node's own word on the desired config, where it differs from the prediction.
@@ -43,6 +44,10 @@ type Node struct {
 
 	Assessment
 
+	// unmoved says that the machine still waits at its maintenance address.
+	unmoved bool
+	// dropsSchematic says that the program has stopped naming one, so the machine does not keep the one that it runs.
+	dropsSchematic bool
 	// link carries the VIP in Desired.
 	link string
 	// lastConfig is that of Last, once it was needed.
@@ -71,6 +76,14 @@ type Assessment struct {
 
 // Silent is true of a machine of which Talos's API says nothing. It may run pods all the same.
 func (n *Node) Silent() bool { return n.Report == nil && !n.Blank }
+
+// AnswersAt is the address at which the last look found the machine.
+func (n *Node) AnswersAt() netip.Addr {
+	if n.unmoved {
+		return n.MaintenanceAddress
+	}
+	return n.Address
+}
 
 // NodeName is the name under which the machine registers now, or will.
 func (n *Node) NodeName() string {

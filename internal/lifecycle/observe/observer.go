@@ -79,12 +79,13 @@ func New(want desired.Cluster, past Past, reporter diagnose.Reporter) (*Observer
 		}
 		if n.MachineID == node.MachineID {
 			n.Last = &node
+			n.dropsSchematic = want.Access.Metal && want.KeepsSchematic(n.Node) && !last.KeepsSchematic(node)
 		}
 	}
 	if o.Fleet, err = NewFleet(want.Access, want.Nodes, want.NodeTimeout, reporter); err != nil {
 		return nil, err
 	}
-	o.dropsExtensions = want.Access.Metal && want.KeepsSchematic() && !last.KeepsSchematic()
+
 	o.Kube, err = want.Access.Kubernetes(ownURLs...)
 	return o, err
 }

@@ -17,7 +17,7 @@ import (
 func (f *Fleet) prepareConfig(ctx context.Context, n *Node, api talosclient.API) (err error) {
 	link := ""
 	if n.FloatingVIP.IsValid() || n.Last != nil && n.Last.FloatingVIP.IsValid() {
-		if link, err = probe.Link(ctx, api, n.Address); err != nil {
+		if link, err = n.findLink(ctx, api); err != nil {
 			return err
 		}
 	}
@@ -30,15 +30,42 @@ func (f *Fleet) prepareConfig(ctx context.Context, n *Node, api talosclient.API)
 	if !f.Access.Metal {
 		return nil
 	}
-	if !n.DiskNamed {
-		if err := n.findDisk(ctx, api); err != nil {
-			return err
-		}
+	if err := n.findDisk(ctx, api); err != nil {
+		return err
 	}
-	if f.dropsExtensions || !strings.Contains(n.Config, machineconfig.EmptySchematic) {
+	if err := n.keepSecureBoot(ctx, api); err != nil {
+		return err
+	}
+	if n.dropsSchematic || !strings.Contains(n.Config, machineconfig.EmptySchematic) {
 		return nil
 	}
 	return n.keepSchematic(ctx, api)
+}
+
+// findLink returns the link that has the machine's address, or will have it.
+func (n *Node) findLink(ctx context.Context, api talosclient.API) (string, error) {
+	if n.unmoved {
+		planned, err := liveconfig.Parse(n.Config)
+		if err != nil {
+			return "", err
+		}
+		if link := planned.StaticLink(n.Address); link != "" {
+			return link, nil
+		}
+	}
+	return probe.Link(ctx, api, n.AnswersAt())
+}
+
+// keepSecureBoot gives a machine that has booted so the signed installer, since its firmware would start no other.
+func (n *Node) keepSecureBoot(ctx context.Context, api talosclient.API) error {
+	if n.Desired.SecureBoot() || !n.Blank && !n.Report.Config.SecureBoot() {
+		return nil
+	}
+	secure, err := probe.SecureBoot(ctx, api)
+	if secure {
+		n.Desired, err = n.Desired.WithSecureBoot()
+	}
+	return err
 }
 
 // configOn returns a node's config, with a VIP that still lacks its link on the given one.
@@ -67,8 +94,18 @@ func (n *Node) keepSchematic(ctx context.Context, api talosclient.API) (err erro
 	return err
 }
 
-// findDisk completes the desired config of a machine for which the program names no disk.
+// findDisk lists the disks that fit a selector, and completes the desired config of a machine that has nothing of the kind.
 func (n *Node) findDisk(ctx context.Context, api talosclient.API) (err error) {
+	if n.DiskSelected && n.Blank {
+		selector, err := n.Desired.DiskSelector()
+		if err == nil {
+			n.Disks, err = probe.MatchingDisks(ctx, api, selector)
+		}
+		return err
+	}
+	if n.DiskNamed {
+		return nil
+	}
 	// With no disk in its config, a machine refuses to install.
 	path := ""
 	if n.Disks = nil; n.Report != nil {
@@ -87,6 +124,10 @@ func (n *Node) findDisk(ctx context.Context, api talosclient.API) (err error) {
 
 // CheckDisk refuses to guess which of several disks may be overwritten.
 func (n *Node) CheckDisk() error {
+	if n.Blank && n.DiskSelected && len(n.Disks) != 1 {
+		return fmt.Errorf("installDiskSelector: it fits %d disks of %s %v, so the machine was sent no config; make it fit exactly one of those that "+
+			"`talosctl get disks --insecure --nodes %s` shows", len(n.Disks), n, n.Disks, n.AnswersAt())
+	}
 	if !n.Blank || len(n.Disks) < 2 {
 		return nil
 	}

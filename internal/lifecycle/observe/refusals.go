@@ -42,7 +42,7 @@ func (n *Node) checkFrozen() error {
 		return fmt.Errorf("%s has a config in the format of Talos %s, and the stack has taken it for %s; "+
 			"run `pulumi up --refresh`, which reads the format from the nodes", n, live, next)
 	}
-	return nil
+	return liveconfig.CannotMount(n.String(), liveconfig.Reformatted(n.Report.Config, n.Desired))
 }
 
 // checkNamesake keeps a name from a new machine while the old one cannot be erased. If that returned, the two would
@@ -94,7 +94,7 @@ func (o *Observer) CheckUpgrades(s *Survey) error {
 		case max(running.Minor, o.TalosVersion.Minor)-min(running.Minor, o.TalosVersion.Minor) > 1:
 			refusals = append(refusals, fmt.Errorf("talosVersion: %s runs Talos %s, so %s skips a minor version; go one minor version at a time, "+
 				"or replace the machine with one from a newer image", n, running, o.TalosVersion))
-		case o.keepsSchematics() && n.Report.Schematic == "" && n.Report.HasExtensions:
+		case o.keepsSchematic(n) && n.Report.Schematic == "" && n.Report.HasExtensions:
 			refusals = append(refusals, fmt.Errorf("extensions: %s has extensions that did not come from an Image Factory, and an upgrade would "+
 				"drop them; list the wanted ones in extensions", n))
 		}

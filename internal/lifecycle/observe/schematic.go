@@ -1,18 +1,37 @@
 package observe
 
-import "github.com/hatalos/pulumi-hatalos/internal/lifecycle/probe"
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/probe"
+	"github.com/hatalos/pulumi-hatalos/internal/machineconfig"
+)
 
 // NeedsUpgrade reports whether a node runs another Talos version or schematic than it should.
-func (o *Observer) NeedsUpgrade(report *probe.Report) bool {
-	return !report.Talos.EQ(o.TalosVersion) || report.SchematicOrEmpty() != o.WantedSchematic(report)
+func (o *Observer) NeedsUpgrade(n *Node) bool {
+	return !n.Report.Talos.EQ(o.TalosVersion) || n.Report.SchematicOrEmpty() != o.wantedSchematic(n)
 }
 
-func (o *Observer) keepsSchematics() bool { return o.Want.KeepsSchematic() && !o.dropsExtensions }
+func (o *Observer) keepsSchematic(n *Node) bool {
+	return o.Want.KeepsSchematic(n.Node) && !n.dropsSchematic
+}
 
-// WantedSchematic returns the schematic that a node should run.
-func (o *Observer) WantedSchematic(report *probe.Report) string {
-	if o.keepsSchematics() {
-		return report.SchematicOrEmpty()
+func (o *Observer) wantedSchematic(n *Node) string {
+	if o.keepsSchematic(n) {
+		return n.Report.SchematicOrEmpty()
 	}
-	return o.Want.Installer.Schematic
+	return o.Want.InstallerOf(n.Node).Schematic
+}
+
+// InstallerImage returns the image that upgrades a node. A machine under Secure Boot gets the signed one, whatever the
+// program says, since it would start no other.
+func (o *Observer) InstallerImage(ctx context.Context, n *Node) (string, error) {
+	repository := o.Want.InstallerOf(n.Node).Repository
+	secure, err := probe.SecureBoot(ctx, o.Talos.Node(n.Address))
+	if secure && !strings.HasSuffix(repository, machineconfig.SecureBootSuffix) {
+		repository += machineconfig.SecureBootSuffix
+	}
+	return fmt.Sprintf("%s/%s:v%s", repository, o.wantedSchematic(n), o.TalosVersion), err
 }

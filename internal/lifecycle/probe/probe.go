@@ -11,13 +11,17 @@ import (
 	"strings"
 
 	"github.com/blang/semver"
+	"github.com/cosi-project/runtime/pkg/resource"
+	"github.com/cosi-project/runtime/pkg/resource/protobuf"
 	"github.com/cosi-project/runtime/pkg/safe"
 	"github.com/cosi-project/runtime/pkg/state"
 	machineapi "github.com/siderolabs/talos/pkg/machinery/api/machine"
+	configpb "github.com/siderolabs/talos/pkg/machinery/api/resource/config"
 	"github.com/siderolabs/talos/pkg/machinery/resources/config"
 	"github.com/siderolabs/talos/pkg/machinery/resources/k8s"
 	"github.com/siderolabs/talos/pkg/machinery/resources/network"
 	"github.com/siderolabs/talos/pkg/machinery/resources/runtime"
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/emptypb"
 
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/liveconfig"
@@ -115,15 +119,29 @@ func Link(ctx context.Context, api talosclient.API, address netip.Addr) (string,
 	return "", fmt.Errorf("no link holds %s, so there is none to put the VIP on; give the machine's mac", address)
 }
 
-// Config returns the config that is in force.
+// Config returns the config that is in force. It is fetched as text, since machinery refuses that of a newer Talos.
 func Config(ctx context.Context, api talosclient.API) (*liveconfig.Config, error) {
-	active, err := safe.StateGetByID[*config.MachineConfig](ctx, api.COSI, config.ActiveID)
+	active, err := api.COSI.Get(ctx, resource.NewMetadata(config.NamespaceName, config.MachineConfigType, config.ActiveID, resource.VersionUndefined),
+		state.WithGetUnmarshalOptions(state.WithSkipProtobufUnmarshal()))
 	if err != nil {
-		// A parser's error goes on to quote the config.
-		first, _, _ := strings.Cut(err.Error(), "\n")
-		return nil, fmt.Errorf("reading the machine config: %s", first)
+		return nil, fmt.Errorf("reading the machine config: %w", err)
 	}
-	return liveconfig.From(active.Provider())
+	packed, ok := active.(*protobuf.Resource)
+	if !ok {
+		return nil, fmt.Errorf("the machine config came as a %T", active)
+	}
+	message, err := packed.Marshal()
+	var spec configpb.MachineConfigSpec
+	if err := cmp.Or(err, proto.Unmarshal(message.GetSpec().GetProtoSpec(), &spec)); err != nil {
+		return nil, fmt.Errorf("unpacking the machine config: %w", err)
+	}
+	return liveconfig.Parse(string(spec.GetYamlMarshalled()))
+}
+
+// SecureBoot reports whether the machine's firmware starts only a signed Talos. It works in maintenance mode too.
+func SecureBoot(ctx context.Context, api talosclient.API) (bool, error) {
+	security, err := safe.StateGetByID[*runtime.SecurityState](ctx, api.COSI, runtime.SecurityStateID)
+	return err == nil && security.TypedSpec().SecureBoot, unlessNotFound(err)
 }
 
 func (r *Report) readConfig(ctx context.Context, api talosclient.API) (err error) {

@@ -19,6 +19,7 @@ const (
 	fewWorkers, manyWorkers = 50, 500
 
 	cpuTarget    = 3 * time.Second
+	metalTarget  = 10 * time.Second
 	memoryTarget = 500 * megabyte
 	growthTarget = 12
 
@@ -56,6 +57,24 @@ func (b *bench) measurePreviews(t lab.T, l *lab.Lab) {
 		float64(many.stateBytes)/megabyte, growth, fewWorkers, float64(few.stateBytes)/megabyte))
 	b.add(preview, fmt.Sprintf("The plugin's cost for %d workers; the targets are under %s of CPU and %.0f MB, and %d times the cost of %d",
 		manyWorkers, cpuTarget, memoryTarget/megabyte, growthTarget, fewWorkers), lines...)
+
+	used := metalCost(t, l)
+	b.add(preview, fmt.Sprintf("The plugin's cost for %d metal machines with a patch each; the target is under %s of CPU", manyWorkers, metalTarget),
+		target(used.cpu < metalTarget, "preview of a new stack", "%s", used))
+}
+
+// metalCost is that of a preview which renders every config, since the program has the secrets and the addresses.
+func metalCost(t lab.T, l *lab.Lab) usage {
+	s := example(t, l, "l2-vip")
+	machines := make([]string, manyWorkers)
+	for i := range machines {
+		machines[i] = fmt.Sprintf("{address: 192.168.%[1]d.%[2]d, configPatches: ['{apiVersion: v1alpha1, kind: LinkConfig, name: eth0, "+
+			"addresses: [{address: 192.168.%[1]d.%[2]d/24}]}']}", 11+i/250, 1+i%250)
+	}
+	s.SetInput(t, "workers.0.machines", "[%s]", strings.Join(machines, ", "))
+	s.SetInput(t, "network", "{nodeCidrs: [192.168.10.0/24, 192.168.11.0/24, 192.168.12.0/24], podCidrs: [10.128.0.0/14]}")
+	s.SupplySecrets(t, lab.Cluster{}.MustTalosctl(t, "gen", "secrets", "--output-file", "-"))
+	return previewUsage(t, l, s)
 }
 
 func costsOf(t lab.T, l *lab.Lab, workers int) (c costs) {

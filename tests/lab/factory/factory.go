@@ -24,6 +24,11 @@ import (
 
 // schematic has the real factory's fields in the real order, since the id is the hash of its YAML.
 type schematic struct {
+	Overlay struct {
+		Image   string         `yaml:"image"`
+		Name    string         `yaml:"name"`
+		Options map[string]any `yaml:"options,omitempty"`
+	} `yaml:"overlay,omitempty"`
 	Customization struct {
 		ExtraKernelArgs  []string `yaml:"extraKernelArgs,omitempty"`
 		SystemExtensions struct {
@@ -43,7 +48,23 @@ func Handler() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /schematics", s.createSchematic)
 	mux.HandleFunc("GET /image/{schematic}/{version}/{file}", s.serveImage)
+	mux.HandleFunc("GET /version/{version}/extensions/official", listing("siderolabs/", extensions))
+	mux.HandleFunc("GET /version/{version}/overlays/official", listing("", "rpi_generic rock64"))
 	return mux
+}
+
+// extensions are some of those that the real factory has for every version.
+const extensions = `amd-ucode gvisor intel-ucode iscsi-tools nvidia-container-toolkit-production
+	nvidia-open-gpu-kernel-modules-production qemu-guest-agent util-linux-tools`
+
+func listing(prefix, names string) http.HandlerFunc {
+	var entries []map[string]string
+	for name := range strings.FieldsSeq(names) {
+		entries = append(entries, map[string]string{"name": prefix + name})
+	}
+	return func(w http.ResponseWriter, _ *http.Request) {
+		_ = json.NewEncoder(w).Encode(entries) // Only the client can have failed.
+	}
 }
 
 func (s *server) createSchematic(w http.ResponseWriter, r *http.Request) {
@@ -68,7 +89,7 @@ func (s *server) createSchematic(w http.ResponseWriter, r *http.Request) {
 
 var (
 	versionPattern = regexp.MustCompile(`^v\d+\.\d+\.\d+(-[\w.]+)?$`)
-	filePattern    = regexp.MustCompile(`^(?:metal|openstack|aws|nocloud)-(?:amd64|arm64)\.raw(|\.xz|\.gz|\.zst)$`)
+	filePattern    = regexp.MustCompile(`^(?:metal|openstack|aws|nocloud)-(?:amd64|arm64)(?:-secureboot)?\.raw(|\.xz|\.gz|\.zst)$`)
 )
 
 func (s *server) serveImage(w http.ResponseWriter, r *http.Request) {

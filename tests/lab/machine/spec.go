@@ -51,6 +51,8 @@ type Spec struct {
 	Image Image `json:"image"`
 	// Arch is the architecture the node reports; amd64 if empty.
 	Arch string `json:"arch,omitempty"`
+	// SecureBoot is what the node says of its firmware. The stand-in boots an unsigned Talos all the same.
+	SecureBoot bool `json:"secureBoot,omitempty"`
 	// MemoryMiB is the memory the node reports; 4096 if zero.
 	MemoryMiB uint64 `json:"memoryMiB,omitempty"`
 
@@ -84,6 +86,7 @@ type Spec struct {
 
 // Disk is a block device.
 type Disk struct {
+	Model string `json:"model,omitempty"`
 	// Path is the device's path, such as /dev/vda.
 	Path    string `json:"path"`
 	SizeGiB uint64 `json:"sizeGiB"`

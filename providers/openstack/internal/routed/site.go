@@ -27,13 +27,13 @@ type site struct {
 	ports map[string]*binding.Port
 }
 
-func (t *Topology) newSite(scope providers.Scope, cluster checkedCluster, schematicID pulumi.StringOutput) (_ providers.Site, err error) {
+func (t *Topology) newSite(scope providers.Scope, cluster checkedCluster, schematics providers.Schematics) (_ providers.Site, err error) {
 	region, settings := t.settings.Region, t.settings.Servers
 	s := &site{
 		scope: scope, cluster: cluster, network: t.adoptNetwork(), ownsNetwork: t.subnet == nil, ports: map[string]*binding.Port{},
 		servers: &servers.Servers{
 			Scope: scope, Region: region, Settings: settings, Flavors: cluster.flavors,
-			Uploaded: servers.UploadOnce(scope, cluster.plan, schematicID, settings.Format, []binding.Region{region}),
+			Uploads: &servers.Uploads{Scope: scope, Cluster: cluster.plan, Schematics: schematics, Format: settings.Format, Regions: []binding.Region{region}},
 		},
 	}
 	if s.ownsNetwork {

@@ -6,8 +6,6 @@ import (
 	"net/netip"
 	"slices"
 
-	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
-
 	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 	"github.com/hatalos/pulumi-hatalos/providers"
@@ -87,8 +85,8 @@ func (t *Topology) CheckCluster(in *providers.Inputs, cluster *plan.Cluster) pro
 
 	return providers.Blueprint{
 		Frozen: t.frozen(cluster.Endpoint),
-		NewSite: func(scope providers.Scope, schematicID pulumi.StringOutput) (providers.Site, error) {
-			return t.newSite(scope, checked, schematicID)
+		NewSite: func(scope providers.Scope, schematics providers.Schematics) (providers.Site, error) {
+			return t.newSite(scope, checked, schematics)
 		},
 	}
 }

@@ -50,6 +50,8 @@ func LookUp(in *providers.Inputs, region binding.Region, settings Settings, imag
 		flavor := Flavor{sizeIsID: cloud.IsFlavorID(pool.Path+".size", pool.Size), imageID: image}
 		if input.Given(pool.Image) {
 			flavor.imageID = cloud.ImageID(pool.Path+".image", pool.Image)
+		} else if pool.Arch == plan.ARM64 {
+			flavor.imageID = input.Value[string]{} // The cluster's image is for the default architecture.
 		}
 		flavors[pool] = flavor
 		tags.Check(&in.List, pool.Path+".tags", pool.Tags)

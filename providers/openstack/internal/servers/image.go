@@ -1,9 +1,9 @@
 package servers
 
 import (
+	"cmp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
@@ -35,6 +35,9 @@ type Image struct {
 	Format  Format
 	// Extensions are those of the schematic.
 	Extensions []string
+	// Arch is empty for amd64.
+	Arch       plan.Arch
+	SecureBoot bool
 }
 
 // URL is where the factory serves the disk.
@@ -43,15 +46,30 @@ func (i Image) URL() pulumi.StringOutput {
 	if i.Format == QCOW2 {
 		suffix = "qcow2"
 	}
-	return pulumi.Sprintf("%s/image/%s/%s/openstack-amd64.%s", i.Factory, i.SchematicID, i.Version, suffix)
+	name := "openstack-" + string(cmp.Or(i.Arch, plan.AMD64))
+	if i.SecureBoot {
+		name += "-secureboot"
+	}
+	return pulumi.Sprintf("%s/image/%s/%s/%s.%s", i.Factory, i.SchematicID, i.Version, name, suffix)
 }
 
-// properties asks Nova for the guest agent's channel, without which its service waits, and Talos's boot with it.
+// properties tell Nova what the image needs of a server.
 func (i Image) properties() pulumi.StringMapInput {
-	if !slices.Contains(i.Extensions, "siderolabs/qemu-guest-agent") {
+	properties := map[string]string{}
+	// Without the guest agent's channel its service waits, and Talos's boot with it.
+	if slices.Contains(i.Extensions, "siderolabs/qemu-guest-agent") {
+		properties["hw_qemu_guest_agent"] = "yes"
+	}
+	if i.SecureBoot {
+		properties["hw_firmware_type"], properties["hw_machine_type"], properties["os_secure_boot"] = "uefi", "q35", "required"
+	}
+	if i.Arch == plan.ARM64 {
+		properties["hw_firmware_type"], properties["hw_machine_type"], properties["architecture"] = "uefi", "virt", "aarch64"
+	}
+	if len(properties) == 0 {
 		return nil
 	}
-	return pulumi.StringMap{"hw_qemu_guest_agent": pulumi.String("yes")}
+	return pulumi.ToStringMap(properties)
 }
 
 // Images are the copies of an image.
@@ -80,16 +98,48 @@ func (i Image) Upload(scope providers.Scope, regions []binding.Region) (Images, 
 	})
 }
 
-// UploadOnce returns a function that makes a cluster's own image in some regions, when it is first called.
-func UploadOnce(scope providers.Scope, cluster *plan.Cluster, schematicID pulumi.StringOutput, format Format, regions []binding.Region) func() (Images, error) {
-	image := Image{Factory: cluster.ImageFactory, SchematicID: schematicID, Version: "v" + cluster.Talos.String(), Format: format, Extensions: cluster.Extensions}
-	return sync.OnceValues(func() (Images, error) {
-		child, err := scope.Component(ImageToken, "image")
-		if err != nil {
-			return Images{}, err
-		}
-		return image.Upload(child, regions)
-	})
+// Uploads makes a cluster's images, each when a server first needs it.
+type Uploads struct {
+	Scope      providers.Scope
+	Cluster    *plan.Cluster
+	Schematics providers.Schematics
+	Format     Format
+	// Regions get the image that pools share.
+	Regions []binding.Region
+
+	// made has the shared image under nil.
+	made map[*plan.Pool]Images
+}
+
+// SharesImage reports whether the cluster's image suits a pool.
+func SharesImage(cluster *plan.Cluster, pool *plan.Pool) bool {
+	return !pool.OwnSchematic && pool.Arch == plan.AMD64 && pool.Schematic.SecureBoot == cluster.Schematic.SecureBoot
+}
+
+// For returns the id of a pool's image in its region.
+func (u *Uploads) For(pool *plan.Pool, region binding.Region) (pulumi.StringOutput, error) {
+	owner, scope, part, regions := pool, u.Scope, pool.Name+"-image", []binding.Region{region}
+	if SharesImage(u.Cluster, pool) {
+		owner, part, regions = nil, "image", u.Regions
+	} else {
+		scope.Label += "-" + pool.Name
+	}
+	if images, made := u.made[owner]; made {
+		return images.ByRegion[region], nil
+	}
+	child, err := scope.Component(ImageToken, part)
+	if err != nil {
+		return pulumi.StringOutput{}, err
+	}
+	images, err := Image{
+		Factory: u.Cluster.ImageFactory, SchematicID: u.Schematics.Of(pool), Version: "v" + u.Cluster.Talos.String(), Format: u.Format,
+		Extensions: pool.Schematic.Contents().Extensions, Arch: pool.Arch, SecureBoot: pool.Schematic.SecureBoot,
+	}.Upload(child, regions)
+	if u.made == nil {
+		u.made = map[*plan.Pool]Images{}
+	}
+	u.made[owner] = images
+	return images.ByRegion[region], err
 }
 
 // upload puts the image into a region, and returns its id. Glance does not unpack what it

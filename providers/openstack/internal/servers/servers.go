@@ -32,8 +32,8 @@ type Servers struct {
 	Flavors  Flavors
 	// Group is nil without anti-affinity.
 	Group *binding.ServerGroup
-	// Uploaded returns the image that the cluster uploads. It is called only if a pool needs that.
-	Uploaded func() (Images, error)
+	// Uploads has the images of the pools that are given none.
+	Uploads *Uploads
 
 	// attached lists the ports that are known to serve a server.
 	attached     []string
@@ -102,11 +102,11 @@ func (s *Servers) serverArgs(node plan.Node, ports []*binding.Port) (binding.Ins
 
 	image := providers.Optional(s.Flavors[pool].imageID)
 	if image == nil {
-		images, err := s.Uploaded()
+		uploaded, err := s.Uploads.For(pool, s.Region)
 		if err != nil {
 			return args, err
 		}
-		image = images.ByRegion[s.Region]
+		image = uploaded
 	}
 	if pool.DiskGB == 0 {
 		args.ImageID = image

@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"strconv"
 
-	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
-
 	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 	"github.com/hatalos/pulumi-hatalos/providers"
@@ -54,9 +52,9 @@ func (t *Topology) CheckCluster(in *providers.Inputs, cluster *plan.Cluster) pro
 	}
 	return providers.Blueprint{
 		Frozen: frozenSettings(cluster, regions),
-		NewSite: func(scope providers.Scope, schematicID pulumi.StringOutput) (providers.Site, error) {
+		NewSite: func(scope providers.Scope, schematics providers.Schematics) (providers.Site, error) {
 			s := &site{scope: scope, cluster: cluster, addons: addons}
-			return s, s.addRegions(regions, t.settings, schematicID)
+			return s, s.addRegions(regions, t.settings, schematics)
 		},
 	}
 }

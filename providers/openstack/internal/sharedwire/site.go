@@ -40,14 +40,14 @@ type regionPart struct {
 	booter   *servers.Servers
 }
 
-func (s *site) addRegions(regions []checkedRegion, settings Settings, schematicID pulumi.StringOutput) (err error) {
+func (s *site) addRegions(regions []checkedRegion, settings Settings, schematics providers.Schematics) (err error) {
 	s.ports = map[string][]*binding.Port{}
-	uploaded := servers.UploadOnce(s.scope, s.cluster, schematicID, settings.Servers.Format, s.regionsWithoutImage(regions))
+	uploads := &servers.Uploads{Scope: s.scope, Cluster: s.cluster, Schematics: schematics, Format: settings.Servers.Format, Regions: s.regionsWithoutImage(regions)}
 	for _, region := range regions {
 		name := binding.Region(region.Name)
 		p := &regionPart{
 			checkedRegion: region, name: name, scope: s.scope.Within(region.Key), nameservers: settings.Nameservers,
-			booter: &servers.Servers{Scope: s.scope, Region: name, Settings: region.servers, Flavors: region.flavors, Uploaded: uploaded},
+			booter: &servers.Servers{Scope: s.scope, Region: name, Settings: region.servers, Flavors: region.flavors, Uploads: uploads},
 		}
 		if err := p.newNetwork(); err != nil {
 			return err
@@ -66,10 +66,12 @@ func (s *site) addRegions(regions []checkedRegion, settings Settings, schematicI
 	return nil
 }
 
-// regionsWithoutImage returns the regions in which some node needs the image that the cluster uploads.
+// regionsWithoutImage returns the regions in which some node needs the image that the pools share.
 func (s *site) regionsWithoutImage(regions []checkedRegion) (names []binding.Region) {
 	for _, region := range regions {
-		if slices.ContainsFunc(s.cluster.Nodes, func(n plan.Node) bool { return n.Pool.Region == region.Name && region.flavors[n.Pool].NeedsUpload() }) {
+		if slices.ContainsFunc(s.cluster.Nodes, func(n plan.Node) bool {
+			return n.Pool.Region == region.Name && region.flavors[n.Pool].NeedsUpload() && servers.SharesImage(s.cluster, n.Pool)
+		}) {
 			names = append(names, binding.Region(region.Name))
 		}
 	}

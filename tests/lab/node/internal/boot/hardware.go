@@ -81,13 +81,14 @@ func (n *node) publishHardware() (string, error) {
 	resources.Put(host.Filled(runtime.NewVersion(), runtime.VersionSpec{Version: h.Image.Version}))
 	resources.Put(host.Filled(runtime.NewPlatformMetadataSpec(runtime.NamespaceName, runtime.PlatformMetadataID),
 		runtime.PlatformMetadataSpec{Platform: string(h.Spec.Platform), Hostname: h.Spec.Hostname}))
+	resources.Put(host.Filled(runtime.NewSecurityStateSpec(runtime.NamespaceName), runtime.SecurityStateSpec{SecureBoot: h.Spec.SecureBoot}))
 	if h.Image.Schematic != "" {
 		resources.Put(host.Filled(runtime.NewExtensionStatus(runtime.NamespaceName, "0"), extensions.Layer{
 			Image: "0.sqsh", Metadata: extensions.Metadata{Name: "schematic", Version: h.Image.Schematic, Author: "Image Factory"},
 		}))
 	}
 	for _, disk := range h.Spec.Disks {
-		spec := block.DiskSpec{DevPath: disk.Path, Transport: "virtio", SectorSize: 512, IOSize: 512}
+		spec := block.DiskSpec{DevPath: disk.Path, Model: disk.Model, Transport: "virtio", SectorSize: 512, IOSize: 512}
 		spec.SetSize(disk.SizeGiB << 30)
 		resources.Put(host.Filled(block.NewDisk(block.NamespaceName, path.Base(disk.Path)), spec))
 		if disk.Path == n.installation.Device {

@@ -43,7 +43,14 @@ func (Mode) InContainer() bool { return false }
 
 // Parse decodes a config, refusing what is newer than the running Talos.
 func Parse(image machine.Image, data []byte) (config.Provider, error) {
-	cfg, err := configloader.NewFromBytes(data)
+	readable := data
+	if Minor(image.Version) > newestKnownToMachinery {
+		readable = etcFile.ReplaceAll(data, nil)
+	}
+	cfg, err := configloader.NewFromBytes(readable)
+	if err == nil {
+		cfg, err = container.NewReadonly(data, cfg.Documents()...)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -25,20 +25,27 @@ var kindsSince = map[uint64][]string{
 		"Layer2VIPConfig", "LinkAliasConfig", "LinkConfig", "OOMConfig", "RegistryAuthConfig", "RegistryMirrorConfig",
 		"RegistryTLSConfig", "ResolverConfig", "StaticHostConfig", "TimeSyncConfig", "VLANConfig", "WireguardConfig",
 	},
+	13: {
+		"BlackholeRouteConfig", "EnvironmentConfig", "ExternalVolumeConfig", "ImageVerificationConfig", "KubeSpanConfig",
+		"RoutingRuleConfig", "TCPProbeConfig", "VRFConfig",
+	},
 }
 
 // kubernetesMinors is the range of Kubernetes that a minor version of Talos 1 insists on. Before 1.11 there was no
-// check, and machinery's own check always speaks for 1.12.
+// check, and machinery's own check always speaks for its own version.
 var kubernetesMinors = map[uint64]struct{ oldest, newest uint64 }{11: {29, 34}, 12: {30, 35}, 13: {31, 36}, 14: {32, 37}}
 
 // newestKnownToMachinery is the last minor version of Talos 1 in machinery's compatibility tables.
-const newestKnownToMachinery = 12
+const newestKnownToMachinery = 13
 
 // Minor returns the minor version of Talos or Kubernetes, or zero if the text is no version.
 func Minor(version string) uint64 {
 	parsed, _ := semver.ParseTolerant(version)
 	return parsed.Minor
 }
+
+// etcFile is a whole document of a kind from 1.14, which machinery cannot read. The stand-in keeps it, and does not act on it.
+var etcFile = regexp.MustCompile(`(?m)^---\napiVersion: v1alpha1\nkind: EtcFileConfig\n(?:[^-].*\n)*`)
 
 func checkKnownTo(image machine.Image, cfg config.Provider) error {
 	running := Minor(image.Version)

@@ -89,7 +89,7 @@ func apiServerFlags(h *host.Host, spec k8s.APIServerConfigSpec) (host.Flags, err
 			flags["authorization-mode"] = "Node,RBAC"
 		}
 	}
-	return flags, flags.Merge(spec.ExtraArgs, host.FlagRules{
+	return flags, flags.Merge(host.Configured(spec.ExtraArgs), host.FlagRules{
 		Denied:   slices.Collect(maps.Keys(protected)),
 		Additive: []string{"enable-admission-plugins", "feature-gates", "authorization-mode"},
 	})

@@ -71,20 +71,20 @@ func staticPods(h *host.Host, cfg config.Provider) (map[string]*corev1.Pod, erro
 		cloudProvider = "external"
 	}
 	apiServer := k8s.APIServerConfigSpec{
-		Image: cluster.APIServer().Image(), ExtraArgs: cluster.APIServer().ExtraArgs(), EnvironmentVariables: cluster.APIServer().Env(),
+		Image: cluster.APIServer().Image(), ExtraArgs: host.Published[k8s.ArgValues](cluster.APIServer().ExtraArgs()), EnvironmentVariables: cluster.APIServer().Env(),
 		CloudProvider: cloudProvider, ControlPlaneEndpoint: cluster.Endpoint().String(), LocalPort: cluster.LocalAPIServerPort(),
 		EtcdServers: []string{"https://" + etcd.LocalEndpoint}, ServiceCIDRs: cluster.Network().ServiceCIDRs(),
 		AdvertisedAddress: "$(POD_IP)",
 	}
 	manager := k8s.ControllerManagerConfigSpec{
 		Enabled: !cfg.Machine().Controlplane().ControllerManager().Disabled(), CloudProvider: cloudProvider,
-		Image: cluster.ControllerManager().Image(), ExtraArgs: cluster.ControllerManager().ExtraArgs(),
+		Image: cluster.ControllerManager().Image(), ExtraArgs: host.Published[k8s.ArgValues](cluster.ControllerManager().ExtraArgs()),
 		EnvironmentVariables: cluster.ControllerManager().Env(),
 		PodCIDRs:             cluster.Network().PodCIDRs(), ServiceCIDRs: cluster.Network().ServiceCIDRs(),
 	}
 	scheduler := k8s.SchedulerConfigSpec{
 		Enabled: !cfg.Machine().Controlplane().Scheduler().Disabled(),
-		Image:   cluster.Scheduler().Image(), ExtraArgs: cluster.Scheduler().ExtraArgs(),
+		Image:   cluster.Scheduler().Image(), ExtraArgs: host.Published[k8s.ArgValues](cluster.Scheduler().ExtraArgs()),
 		EnvironmentVariables: cluster.Scheduler().Env(), Config: cluster.Scheduler().Config(),
 	}
 	apiServerVersion := h.Resources.Put(host.Filled(k8s.NewAPIServerConfig(), apiServer))
@@ -101,10 +101,10 @@ func staticPods(h *host.Host, cfg config.Provider) (map[string]*corev1.Pod, erro
 	pods := map[string]*corev1.Pod{k8s.APIServerID: staticPod(k8s.APIServerID, apiServer.Image, apiServerVersion, flags)}
 	pods[k8s.APIServerID].Annotations[constants.AnnotationStaticPodConfigFileVersion] = fingerprint([]any{configFiles(cfg), scheduler})
 	if manager.Enabled {
-		pods[k8s.ControllerManagerID] = staticPod(k8s.ControllerManagerID, manager.Image, managerVersion, manager.ExtraArgs)
+		pods[k8s.ControllerManagerID] = staticPod(k8s.ControllerManagerID, manager.Image, managerVersion, plainFlags(manager.ExtraArgs))
 	}
 	if scheduler.Enabled {
-		pods[k8s.SchedulerID] = staticPod(k8s.SchedulerID, scheduler.Image, schedulerVersion, scheduler.ExtraArgs)
+		pods[k8s.SchedulerID] = staticPod(k8s.SchedulerID, scheduler.Image, schedulerVersion, plainFlags(scheduler.ExtraArgs))
 	}
 	// A change to any of these restarts all three pods in Talos.
 	secretsVersion := fingerprint([]any{
@@ -115,6 +115,12 @@ func staticPods(h *host.Host, cfg config.Provider) (map[string]*corev1.Pod, erro
 		pod.Annotations[constants.AnnotationStaticPodSecretsVersion] = secretsVersion
 	}
 	return pods, nil
+}
+
+func plainFlags(args map[string]k8s.ArgValues) host.Flags {
+	flags := host.Flags{}
+	_ = flags.Merge(host.Configured(args), host.FlagRules{}) // Without rules, nothing is denied.
+	return flags
 }
 
 // finalSettings is what Talos 1.14 writes the pod from. It keeps its version when a config has a denied flag.

@@ -26,7 +26,7 @@ func specOf(state host.State) (etcd.SpecSpec, bool) {
 	settings, network := state.Config.Cluster().Etcd(), state.Network
 	everywhere := []netip.Addr{netip.IPv4Unspecified()}
 	spec := etcd.SpecSpec{
-		Name: network.Hostname.Hostname, Image: settings.Image(), ExtraArgs: settings.ExtraArgs(),
+		Name: network.Hostname.Hostname, Image: settings.Image(), ExtraArgs: host.Published[etcd.ArgValues](settings.ExtraArgs()),
 		ListenPeerAddresses: everywhere, ListenClientAddresses: everywhere,
 	}
 	// A filter that does not parse matches nothing.
@@ -70,7 +70,7 @@ func (s *Service) flags(spec etcd.SpecSpec) (host.Flags, error) {
 	flags["experimental-watch-progress-notify-interval"] = "5s"
 	// The lab's own settings: a busy host must not look like a dead leader, and the page cache survives a power cut.
 	flags["heartbeat-interval"], flags["election-timeout"], flags["unsafe-no-fsync"] = "250", "2500", "true"
-	return flags, flags.Merge(spec.ExtraArgs, rules)
+	return flags, flags.Merge(host.Configured(spec.ExtraArgs), rules)
 }
 
 func urls(addresses []netip.Addr, port uint16) []string {

@@ -36,9 +36,33 @@ type FlagRules struct {
 	Denied, Additive []string
 }
 
+// argValues is the form in which machinery's resources hold a flag's values. Each package has its own type for it.
+type argValues = struct {
+	Values []string `yaml:"values" protobuf:"1"`
+}
+
+// Published returns a config's extraArgs as a resource holds them.
+func Published[T ~argValues](extra map[string][]string) map[string]T {
+	args := map[string]T{}
+	for name, values := range extra {
+		args[name] = T(argValues{values})
+	}
+	return args
+}
+
+// Configured is the reverse of [Published].
+func Configured[T ~argValues](args map[string]T) map[string][]string {
+	extra := map[string][]string{}
+	for name, arg := range args {
+		extra[name] = argValues(arg).Values
+	}
+	return extra
+}
+
 // Merge adds a config's extraArgs.
-func (f Flags) Merge(extra map[string]string, rules FlagRules) error {
-	for name, value := range extra {
+func (f Flags) Merge(extra map[string][]string, rules FlagRules) error {
+	for name, values := range extra {
+		value := strings.Join(values, ",")
 		switch {
 		case slices.Contains(rules.Denied, name):
 			return fmt.Errorf("extra arg %q is not allowed", name)

@@ -38,7 +38,7 @@ var servedKinds = []meta.ResourceWithRD{
 	&network.AddressStatus{}, &network.HostnameStatus{}, &network.LinkStatus{}, &network.NodeAddress{},
 	&network.TimeServerStatus{},
 	&runtime.Diagnostic{}, &runtime.ExtensionStatus{}, &runtime.MachineStatus{}, &runtime.PlatformMetadata{},
-	&runtime.Version{},
+	&runtime.SecurityState{}, &runtime.Version{},
 	&secrets.CertSAN{},
 	&timeres.Status{},
 	&v1alpha1.Service{},

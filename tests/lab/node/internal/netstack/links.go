@@ -53,6 +53,11 @@ func readLinks(spec machine.Spec, cfg config.Provider) (links, error) {
 				log.Printf("skipping link alias %s: %v", alias.Name(), err)
 			}
 		}
+		for _, document := range cfg.NetworkCommonLinkConfigs() {
+			if bond, is := document.(configtypes.NetworkBondConfig); is {
+				all.standFor(bond)
+			}
+		}
 	}
 	return all, nil
 }
@@ -84,6 +89,15 @@ func (all links) assign(alias configtypes.NetworkLinkAliasConfig) error {
 	}
 	matched[0].TypedSpec().Alias = alias.Name()
 	return nil
+}
+
+// standFor lets the first link of a bond answer to the bond's name. The stand-in makes no bond.
+func (all links) standFor(bond configtypes.NetworkBondConfig) {
+	for _, link := range all {
+		if spec := link.TypedSpec(); len(bond.Links()) > 0 && slices.Contains(all.named(bond.Links()[0]), link.Metadata().ID()) {
+			spec.AltNames = append(spec.AltNames, bond.Name())
+		}
+	}
 }
 
 func (all links) nameOf(index int) string {

@@ -1,0 +1,3 @@
+machine:
+  kernel:
+    modules: [{ name: nvidia }, { name: nvidia_uvm }, { name: nvidia_drm }, { name: nvidia_modeset }]
