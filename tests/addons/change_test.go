@@ -3,6 +3,7 @@ package addons_test
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
 	"github.com/stretchr/testify/assert"
@@ -55,7 +56,8 @@ func (d *deployment) testChange(t *testing.T) {
 		assert.Contains(t, changed.Warnings(), "ingress-nginx is retired")
 		assert.Equal(t, "1", d.list(t, "daemonsets", "{.status.numberAvailable}")["ingress-nginx-controller"])
 		assert.True(t, reaches(d.lab.Fabric.Operator, d.web.PublicAddress, 443))
-		assert.False(t, reaches(d.cloud.Stranger, d.web.PublicAddress, 443))
+		// The old rule was the last thing to go, and the wire follows Neutron a moment later.
+		assert.Eventually(t, func() bool { return !reaches(d.cloud.Stranger, d.web.PublicAddress, 443) }, 30*time.Second, time.Second)
 	})
 	t.Run("removal", func(t *testing.T) {
 		left := d.kubectl(t, "get", "namespaces,deployments,daemonsets,secrets,storageclasses,ingressclasses,clusterroles", "-A", "-o", "name")

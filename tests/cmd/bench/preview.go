@@ -63,7 +63,7 @@ func (b *bench) measurePreviews(t lab.T, l *lab.Lab) {
 		target(used.cpu < metalTarget, "preview of a new stack", "%s", used))
 }
 
-// metalCost is that of a preview which renders every config, since the program has the secrets and the addresses.
+// metalCost is that of a first preview, whose program has the secrets and the addresses that the configs need.
 func metalCost(t lab.T, l *lab.Lab) usage {
 	s := example(t, l, "l2-vip")
 	machines := make([]string, manyWorkers)
