@@ -79,6 +79,10 @@ func New(want desired.Cluster, past Past, reporter diagnose.Reporter) (*Observer
 		}
 		if n.MachineID == node.MachineID {
 			n.Last = &node
+			if past.Last != nil && n.MaintenanceAddress == node.MaintenanceAddress && !want.Triggered(last) && !want.Recovers(last) {
+				// The machine has joined, so DHCP may have given that address to another.
+				n.MaintenanceAddress = netip.Addr{}
+			}
 			n.dropsSchematic = want.Access.Metal && want.KeepsSchematic(n.Node) && !last.KeepsSchematic(node)
 		}
 	}
