@@ -2,6 +2,7 @@
 package main
 
 import (
+	"context"
 	_ "embed"
 	"fmt"
 	"os"
@@ -10,10 +11,12 @@ import (
 	"runtime/debug"
 
 	"github.com/hatalos/pulumi-hatalos/components"
+	"github.com/hatalos/pulumi-hatalos/internal/adopt"
 	"github.com/hatalos/pulumi-hatalos/internal/bindings/kubernetes"
 	"github.com/hatalos/pulumi-hatalos/internal/plugin"
 	"github.com/hatalos/pulumi-hatalos/internal/release"
 	"github.com/hatalos/pulumi-hatalos/internal/steps"
+	"github.com/hatalos/pulumi-hatalos/providers/metal"
 	"github.com/hatalos/pulumi-hatalos/providers/openstack"
 )
 
@@ -45,8 +48,16 @@ func main() {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(200)
 	}
-	if err := hatalos().Main(); err != nil {
+	if err := run(); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
+}
+
+// run serves the engine, unless a user has given a command.
+func run() error {
+	if len(os.Args) > 1 && os.Args[1] == "adopt" {
+		return adopt.Run(context.Background(), os.Args[2:], metal.Inspect(nil, &metal.Args{}).Describe(), os.Stdout, os.Stderr)
+	}
+	return hatalos().Main()
 }

@@ -61,11 +61,18 @@ type HATalosClusterArgs struct {
 	// CredentialsValidity is how long the kubeconfig and the talosconfig last, such as 8h or 90d. It defaults to 365d. A
 	// deployment renews them once two thirds of that time have passed.
 	CredentialsValidity string `pulumi:"credentialsValidity"`
+	// Credentials are further kubeconfigs and talosconfigs, for people and programs. They appear in the outputs kubeconfigs
+	// and talosconfigs.
+	Credentials []CredentialArgs `pulumi:"credentials"`
+	// Rotate replaces the authority of the Kubernetes API or of the Talos API, which revokes all of that API's credentials.
+	Rotate *RotateArgs `pulumi:"rotate"`
+	// Adopt lets the package take over nodes that something else has configured. It needs metal and secrets.
+	Adopt bool `pulumi:"adopt"`
 	// Timeouts are the deadlines of the long steps.
 	Timeouts *TimeoutsArgs `pulumi:"timeouts"`
 	// Rollout says how changes reach the nodes.
 	Rollout *RolloutPolicyArgs `pulumi:"rollout"`
-	// Backup saves a snapshot of etcd before each risky step, such as an upgrade.
+	// Backup saves snapshots of etcd before each risky step, such as an upgrade, and on a schedule.
 	Backup *BackupArgs `pulumi:"backup"`
 	// Recovery starts etcd anew in a cluster that has lost it. It acts in the deployment that adds or changes it.
 	Recovery *RecoveryArgs `pulumi:"recovery"`
@@ -173,42 +180,4 @@ type NetworkArgs struct {
 	PodCIDRs pulumi.StringArrayInput `pulumi:"podCidrs"`
 	// ServiceCIDRs are the ranges of the Services' addresses. They default to 10.96.0.0/12, and cannot change.
 	ServiceCIDRs pulumi.StringArrayInput `pulumi:"serviceCidrs"`
-}
-
-// TimeoutsArgs are the deadlines of the long steps, each written like 90s or 15m.
-type TimeoutsArgs struct {
-	// Bootstrap is how long the control planes may take to answer and to start etcd. It defaults to 15m.
-	Bootstrap string `pulumi:"bootstrap"`
-	// Node is how long one node may take to join, or to be healthy after a change. It defaults to 15m.
-	Node string `pulumi:"node"`
-	// Drain is how long the eviction of one node's pods may take. It defaults to 10m.
-	Drain string `pulumi:"drain"`
-	// EndpointCheck is how long the Kubernetes and Talos APIs may take to answer at the endpoint. It defaults to 5m.
-	EndpointCheck string `pulumi:"endpointCheck"`
-	// Addons is how long the add-ons may take to be ready. It applies once to those that nodes need, such as the CNI, and
-	// once to the rest. It defaults to 10m.
-	Addons string `pulumi:"addons"`
-}
-
-// RolloutPolicyArgs are the settings for how changes reach the nodes. Control planes always change one at a time.
-type RolloutPolicyArgs struct {
-	// WorkerBatchSize is how many workers are drained and restarted together. It defaults to 1.
-	WorkerBatchSize int `pulumi:"workerBatchSize"`
-	// Trigger is any text. Changing it makes the next deployment visit every node, and install a metal machine that was
-	// wiped. To undo other changes made by hand, deploy with --refresh.
-	Trigger string `pulumi:"trigger"`
-}
-
-// BackupArgs are the settings for etcd snapshots.
-type BackupArgs struct {
-	// Directory is a folder on the machine that runs Pulumi, absolute or from the project's folder.
-	Directory string `pulumi:"directory" schema:"required"`
-}
-
-// RecoveryArgs are what a cluster that has lost etcd starts from. Give either snapshot or startEmpty.
-type RecoveryArgs struct {
-	// Snapshot is the path of an etcd snapshot, taken from a cluster with the same secrets.
-	Snapshot string `pulumi:"snapshot"`
-	// StartEmpty starts etcd with no data, so that every Kubernetes object is gone.
-	StartEmpty bool `pulumi:"startEmpty"`
 }

@@ -17,6 +17,10 @@ type HATalosCluster struct {
 	Kubeconfig pulumi.StringOutput `pulumi:"kubeconfig" schema:"secret"`
 	// Talosconfig is an administrator's talosconfig. It resolves once the cluster works.
 	Talosconfig pulumi.StringOutput `pulumi:"talosconfig" schema:"secret"`
+	// Kubeconfigs are those that the input credentials lists, by name.
+	Kubeconfigs pulumi.StringMapOutput `pulumi:"kubeconfigs" schema:"secret"`
+	// Talosconfigs are those that the input credentials lists, by name.
+	Talosconfigs pulumi.StringMapOutput `pulumi:"talosconfigs" schema:"secret"`
 	// Secrets is the cluster's secrets.yaml. Keep a copy with your etcd snapshots: a restore needs both.
 	Secrets pulumi.StringOutput `pulumi:"secrets" schema:"secret"`
 	// Endpoints are the addresses of the Kubernetes and Talos APIs, for nodes and for people.
@@ -62,6 +66,7 @@ func NewHATalosCluster(ctx *pulumi.Context, name string, args *HATalosClusterArg
 	}
 
 	c.Kubeconfig, c.Talosconfig, c.Secrets, c.Handle = built.Kubeconfig, built.Talosconfig, built.Secrets, built.Handle
+	c.Kubeconfigs, c.Talosconfigs = built.Kubeconfigs, built.Talosconfigs
 	c.Endpoints, c.CertSANs = describeEndpoints(built.Endpoint), built.Endpoint.CertSANs
 	c.Nodes, c.Regions = describeNodes(built.Nodes), describeRegions(built.IDs.Regions)
 	c.NetworkID, c.SubnetIDs = providers.OrEmpty(built.IDs.Network), append(pulumi.StringArray{}, built.IDs.Subnets...).ToStringArrayOutput()

@@ -8,7 +8,7 @@ import (
 
 // request awaits a cluster's inputs, and puts them into the form that planning takes.
 func (args *HATalosClusterArgs) request(in *providers.Inputs, name string) plan.Request {
-	network, timeouts, recovery := orZero(args.Network), orZero(args.Timeouts), orZero(args.Recovery)
+	network, timeouts := orZero(args.Network), orZero(args.Timeouts)
 	return plan.Request{
 		ResourceName:      name,
 		ClusterName:       args.ClusterName,
@@ -27,19 +27,37 @@ func (args *HATalosClusterArgs) request(in *providers.Inputs, name string) plan.
 		},
 		ImageFactory: args.ImageFactoryURL,
 		Addons:       addonsRequest(in, orZero(args.Addons), timeouts.Addons),
-		Lifecycle: plan.LifecycleRequest{
-			BootstrapTimeout:     timeouts.Bootstrap,
-			NodeTimeout:          timeouts.Node,
-			DrainTimeout:         timeouts.Drain,
-			EndpointCheckTimeout: timeouts.EndpointCheck,
-			CredentialsValidity:  args.CredentialsValidity,
-			WorkerBatchSize:      orZero(args.Rollout).WorkerBatchSize,
-			Trigger:              orZero(args.Rollout).Trigger,
-			BackupDirectory:      orZero(args.Backup).Directory,
-			RestoreSnapshot:      recovery.Snapshot,
-			StartEmpty:           recovery.StartEmpty,
-		},
+		Lifecycle:    args.lifecycleRequest(in),
 	}
+}
+
+func (args *HATalosClusterArgs) lifecycleRequest(in *providers.Inputs) plan.LifecycleRequest {
+	timeouts, rollout, backup, recovery := orZero(args.Timeouts), orZero(args.Rollout), orZero(args.Backup), orZero(args.Recovery)
+	request := plan.LifecycleRequest{
+		BootstrapTimeout:     timeouts.Bootstrap,
+		NodeTimeout:          timeouts.Node,
+		DrainTimeout:         timeouts.Drain,
+		EndpointCheckTimeout: timeouts.EndpointCheck,
+		CredentialsValidity:  args.CredentialsValidity,
+		WorkerBatchSize:      rollout.WorkerBatchSize,
+		MaxUnavailable:       rollout.MaxUnavailable,
+		Skip:                 rollout.Skip,
+		Trigger:              rollout.Trigger,
+		Backup: plan.BackupRequest{
+			Directory: backup.Directory, Schedule: backup.Schedule, Keep: backup.Keep,
+			URL:             in.String("backup.url", backup.URL),
+			AccessKeyID:     in.String("backup.accessKeyId", backup.AccessKeyID),
+			SecretAccessKey: in.String("backup.secretAccessKey", backup.SecretAccessKey),
+		},
+		RestoreSnapshot: recovery.Snapshot,
+		StartEmpty:      recovery.StartEmpty,
+		Rotate:          plan.Rotate(orZero(args.Rotate)),
+		Adopt:           args.Adopt,
+	}
+	for _, credential := range args.Credentials {
+		request.Credentials = append(request.Credentials, plan.CredentialRequest(credential))
+	}
+	return request
 }
 
 func poolRequests(in *providers.Inputs, listPath string, pools []PoolArgs) []plan.PoolRequest {

@@ -13,6 +13,7 @@ import (
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
 	appsclient "k8s.io/client-go/kubernetes/typed/apps/v1"
+	batchclient "k8s.io/client-go/kubernetes/typed/batch/v1"
 	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
 	discoveryclient "k8s.io/client-go/kubernetes/typed/discovery/v1"
 	"k8s.io/client-go/rest"
@@ -28,14 +29,15 @@ const FieldManager = "hatalos"
 type Client struct {
 	Core           coreclient.CoreV1Interface
 	Apps           appsclient.AppsV1Interface
+	Batch          batchclient.BatchV1Interface
 	EndpointSlices discoveryclient.EndpointSlicesGetter
 	// Config is for libraries that make clients of their own.
 	Config *rest.Config
 }
 
 // New returns a client that uses whichever of the URLs answers. It dials nothing yet.
-func New(authorities pki.Authorities, urls []string) (*Client, error) {
-	transport, err := newFailover(authorities, urls)
+func New(authorities pki.Authorities, urls []string, replaced ...pki.KeyPair) (*Client, error) {
+	transport, err := newFailover(append(pki.Trust{authorities.Kubernetes}, replaced...), urls)
 	if err != nil {
 		return nil, err
 	}
@@ -47,13 +49,15 @@ func New(authorities pki.Authorities, urls []string) (*Client, error) {
 	}
 	core, coreErr := coreclient.NewForConfig(config)
 	apps, appsErr := appsclient.NewForConfig(config)
+	batch, batchErr := batchclient.NewForConfig(config)
 	endpoints, endpointsErr := discoveryclient.NewForConfig(config)
-	if err := errors.Join(coreErr, appsErr, endpointsErr); err != nil {
+	if err := errors.Join(coreErr, appsErr, batchErr, endpointsErr); err != nil {
 		return nil, err
 	}
 	return &Client{
 		Core:           coreclient.New(once{core.RESTClient()}),
 		Apps:           appsclient.New(once{apps.RESTClient()}),
+		Batch:          batchclient.New(once{batch.RESTClient()}),
 		EndpointSlices: discoveryclient.New(once{endpoints.RESTClient()}),
 		Config:         config,
 	}, nil

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/hatalos/pulumi-hatalos/internal/pki"
+	"github.com/hatalos/pulumi-hatalos/internal/proxy"
 )
 
 const (
@@ -36,15 +37,13 @@ type failover struct {
 	preferred atomic.Int64
 }
 
-func newFailover(authorities pki.Authorities, urls []string) (*failover, error) {
-	config, err := adminTLS(authorities)
+func newFailover(trust pki.Trust, urls []string) (*failover, error) {
+	dial, err := adminDialer(trust)
 	if err != nil {
 		return nil, fmt.Errorf("the Kubernetes CA: %w", err)
 	}
 	f := &failover{transport: &http.Transport{
-		DialContext:         (&net.Dialer{Timeout: connectTimeout}).DialContext,
-		TLSClientConfig:     config,
-		TLSHandshakeTimeout: connectTimeout,
+		DialTLSContext: dial,
 		// A kept connection hangs once its member dies or the VIP moves, and pins retries to one member.
 		DisableKeepAlives: true,
 	}}
@@ -58,17 +57,40 @@ func newFailover(authorities pki.Authorities, urls []string) (*failover, error) 
 	return f, nil
 }
 
-func adminTLS(authorities pki.Authorities) (*tls.Config, error) {
-	roots, err := authorities.Kubernetes.Pool()
-	if err != nil {
-		return nil, err
+type dialFunc func(ctx context.Context, network, address string) (net.Conn, error)
+
+// adminDialer shows each server a certificate from that server's own authority.
+func adminDialer(trust pki.Trust) (dialFunc, error) {
+	clients := map[pki.KeyPair]tls.Certificate{}
+	for _, authority := range trust {
+		admin, err := pki.Authorities{Kubernetes: authority}.KubernetesAdmin(time.Now().Add(clientValidity))
+		if err == nil {
+			clients[authority], err = admin.TLS()
+		}
+		if err != nil {
+			return nil, err
+		}
 	}
-	admin, err := authorities.KubernetesAdmin(time.Now().Add(clientValidity))
-	if err != nil {
-		return nil, err
-	}
-	certificate, err := admin.TLS()
-	return &tls.Config{RootCAs: roots, Certificates: []tls.Certificate{certificate}, ServerName: serverName, MinVersion: tls.VersionTLS12}, err
+	return func(ctx context.Context, _, address string) (net.Conn, error) {
+		ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+		defer cancel()
+		var issuer pki.KeyPair
+		conn, err := proxy.DialTLS(ctx, address, &tls.Config{
+			MinVersion: tls.VersionTLS12, ServerName: serverName,
+			InsecureSkipVerify: true, //nolint:gosec // VerifyConnection does it.
+			VerifyConnection: func(state tls.ConnectionState) (err error) {
+				if issuer, err = trust.IssuerOf(state.PeerCertificates, serverName); err != nil {
+					return &tls.CertificateVerificationError{UnverifiedCertificates: state.PeerCertificates, Err: err}
+				}
+				return nil
+			},
+			GetClientCertificate: func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return new(clients[issuer]), nil },
+		})
+		if err != nil {
+			return nil, err
+		}
+		return conn, nil
+	}, nil
 }
 
 func (f *failover) RoundTrip(request *http.Request) (response *http.Response, err error) {

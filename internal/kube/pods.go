@@ -51,3 +51,8 @@ func (c *Client) Evict(ctx context.Context, pod corev1.Pod) error {
 	}
 	return err
 }
+
+// RestartPatch is a merge patch that replaces a workload's pods, once for each value.
+func RestartPatch(annotation, value string) []byte {
+	return fmt.Appendf(nil, `{"spec": {"template": {"metadata": {"annotations": {%q: %q}}}}}`, annotation, value)
+}

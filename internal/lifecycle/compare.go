@@ -66,7 +66,7 @@ func RefusePatches(problems *problem.List, old, want desired.Cluster, drift []ob
 	pairs, _ := pairNodes(old, want)
 	for i, node := range want.Nodes {
 		drifted := slices.ContainsFunc(drift, func(d observe.Drift) bool { return d.Address == node.Address && (d.Blank || len(d.Paths) > 0) })
-		if pairs[i] == nil || madeAnew(*pairs[i], node) || drifted {
+		if pairs[i] == nil || madeAnew(*pairs[i], node) || node.Skipped || drifted {
 			continue
 		}
 		compared, _ := known.compare(*pairs[i], node) // A config that is not known yet shows nothing.

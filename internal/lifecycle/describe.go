@@ -23,10 +23,17 @@ func Describe(old, want desired.Cluster) string {
 	known := comparisons{}
 	pairs, gone := pairNodes(old, want)
 	for i, node := range want.Nodes {
-		if pairs[i] == nil {
+		switch {
+		case node.Skipped:
+			add(node, "left alone (rollout.skip)")
+		case pairs[i] == nil:
 			add(node, "join as a "+roleName(node.Role))
-		} else if steps := describeNode(old, want, *pairs[i], node, known); len(steps) > 0 {
-			add(node, strings.Join(steps, "; "))
+		case pairs[i].Skipped:
+			add(node, "no longer skipped; get all that it lacks, which can reboot or reinstall it")
+		default:
+			if steps := describeNode(old, want, *pairs[i], node, known); len(steps) > 0 {
+				add(node, strings.Join(steps, "; "))
+			}
 		}
 	}
 	for _, node := range gone {

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"net/netip"
 	"reflect"
+	"slices"
 	"time"
 
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/act"
@@ -23,19 +24,40 @@ import (
 // Rollout brings a bootstrapped cluster to the wanted members, configs and versions, and returns once it is healthy.
 // It stops with an [observe.DriftError] rather than do what the step from the past to want does not imply.
 func Rollout(ctx context.Context, want desired.Cluster, past observe.Past, reporter diagnose.Reporter) (observe.Findings, error) {
-	// A bad folder fails the deployment that names it, and not a later one that needs it.
+	err := tryBackups(ctx, want)
+	if err == nil && len(observe.RotatedAPIs(want.Access)) > 0 {
+		past, err = rotate(ctx, want, past, reporter)
+		reporter = announcing{reporter, dropping}
+	}
+	if err == nil {
+		past.Unerased, err = rollOut(ctx, want, past, reporter)
+	}
+	return observe.Findings{Unerased: past.Unerased}, err
+}
+
+// tryBackups lets a bad folder or bucket fail the deployment that names it, and not a later one that needs it.
+func tryBackups(ctx context.Context, want desired.Cluster) error {
 	if want.BackupDirectory != "" {
 		if err := snapshot.TryDirectory(snapshot.LocalPath(want.BackupDirectory)); err != nil {
-			return past.Findings, fmt.Errorf("backup.directory: %w; name a folder that can be written to", err)
+			return fmt.Errorf("backup.directory: %w; name a folder that can be written to", err)
 		}
 	}
+	if want.Bucket != nil {
+		if err := want.Bucket.Try(ctx); err != nil {
+			return fmt.Errorf("backup.url: %w", err)
+		}
+	}
+	return nil
+}
+
+func rollOut(ctx context.Context, want desired.Cluster, past observe.Past, reporter diagnose.Reporter) ([]observe.Unerased, error) {
 	observer, err := observe.New(want, past, reporter)
 	if err != nil {
-		return past.Findings, err
+		return past.Unerased, err
 	}
 	defer observer.Close()
 	err = rollout{observer, act.New(observer)}.run(ctx)
-	return observe.Findings{Unerased: observer.Unerased()}, err
+	return observer.Unerased(), err
 }
 
 type rollout struct {
@@ -106,6 +128,8 @@ func (r rollout) awaitStep(ctx context.Context) (s *observe.Survey, step planner
 			})
 			if err != nil && !quorum && ctx.Err() == nil {
 				err = fmt.Errorf("%s\n%w", r.actor.SaveSurvivors(ctx), err)
+			} else if err != nil && ctx.Err() == nil && r.isOldWorker(head) {
+				err = fmt.Errorf("%w\nTo deploy without a worker that is broken for reasons of its own, list it in rollout.skip", err)
 			}
 		case s.InDoubt(step):
 			if subjects := observe.Names(s.Of(step)); subjects != doubted {
@@ -120,4 +144,9 @@ func (r rollout) awaitStep(ctx context.Context) (s *observe.Survey, step planner
 		}
 	}
 	return nil, step, err
+}
+
+func (r rollout) isOldWorker(address netip.Addr) bool {
+	last := r.observer.Past.Last
+	return last != nil && slices.ContainsFunc(last.Nodes, func(n desired.Node) bool { return n.Address == address && !n.ControlPlane() })
 }

@@ -38,7 +38,9 @@ var invariants = []invariant{
 		same(func(c config.Provider) string { return c.RawV1Alpha1().MachineConfig.MachineType })},
 	{"the cluster's keys or tokens", "pass a whole bundle as secrets", nil, same(identity)},
 	{"cluster.clusterName", "set clusterName", nil,
-		same(func(c config.Provider) string { return c.Cluster().Name() })},
+		func(before, after config.Provider) bool {
+			return strings.Trim(plan.AsDNSLabel(after.Cluster().Name()), "-") == before.Cluster().Name() || after.Cluster().Name() == before.Cluster().Name()
+		}},
 	{"cluster.controlPlane", "set endpoint", nil,
 		same(func(c config.Provider) *v1alpha1.ControlPlaneConfig {
 			return c.RawV1Alpha1().ClusterConfig.ControlPlane
@@ -50,11 +52,10 @@ var invariants = []invariant{
 	{"the endpoint's entries in machine.certSANs", "only add to that list, or set endpoint.extraSans", nil,
 		keepsAll(func(c config.Provider) []string { return c.Machine().Security().CertSANs() })},
 	{"the endpoint's entries in cluster.apiServer.certSANs", "only add to that list, or set endpoint.extraSans", controlPlanes,
-		keepsAll(func(c config.Provider) []string { return c.Cluster().CertSANs() })},
-	{"machine.kubelet.nodeIP", "set network.nodeCidrs", nil,
-		same(func(c config.Provider) []string { return c.Machine().Kubelet().NodeIP().ValidSubnets() })},
-	{"the subnets of cluster.etcd", "set network.nodeCidrs", controlPlanes,
-		same(func(c config.Provider) []string { return c.Cluster().Etcd().AdvertisedSubnets() })},
+		keepsAll(func(c config.Provider) []string {
+			// Talos adds the endpoint's own host by itself.
+			return append(slices.Clone(c.Cluster().CertSANs()), c.Cluster().Endpoint().Hostname())
+		})},
 	{"the host name", "it comes from the pool, or on metal from the machine's hostname", nil, same(naming)},
 	{"machine.kubelet.skipNodeRegistration", "every node must register with Kubernetes", nil,
 		same(func(c config.Provider) bool { return c.Machine().Kubelet().SkipNodeRegistration() })},
@@ -71,11 +72,7 @@ var invariants = []invariant{
 				versionOf(k.APIServer().Image()), versionOf(k.ControllerManager().Image()), versionOf(k.Scheduler().Image()), versionOf(k.Proxy().Image()),
 			}
 		})},
-	{"the pinned " + issuerFlag + " or " + audienceFlag, "keep both in cluster.apiServer.extraArgs, with your own values if you like", controlPlanes,
-		func(_, after config.Provider) bool {
-			args := after.Cluster().APIServer().ExtraArgs()
-			return len(args[issuerFlag]) > 0 && len(args[audienceFlag]) > 0
-		}},
+
 	{"the port of kube-apiserver", "set endpoint.kubernetesPort", controlPlanes,
 		same(func(c config.Provider) []string { return c.Cluster().APIServer().ExtraArgs()["secure-port"] })},
 	{"cluster.externalCloudProvider.enabled", "remove that setting, since addons.cloudController needs it on", nil,
@@ -84,10 +81,32 @@ var invariants = []invariant{
 		}},
 }
 
+// additions are the package's own settings that a config from talosctl lacks, and whose arrival would restart a part of
+// the node. So on metal a patch may delete them, or give a filter of its own that suits the node.
+func (c Cluster) additions(node Node) []invariant {
+	metal := node.Plan.Machine != nil
+	filter := func(get func(config.Provider) []string) func(before, after config.Provider) bool {
+		return func(before, after config.Provider) bool {
+			return slices.Equal(get(before), get(after)) || metal && c.filterSuits(get(after), get(before), node)
+		}
+	}
+	return []invariant{
+		{"machine.kubelet.nodeIP", "set network.nodeCidrs", nil,
+			filter(func(c config.Provider) []string { return c.Machine().Kubelet().NodeIP().ValidSubnets() })},
+		{"the subnets of cluster.etcd", "set network.nodeCidrs", controlPlanes,
+			filter(func(c config.Provider) []string { return c.Cluster().Etcd().AdvertisedSubnets() })},
+		{"the pinned " + issuerFlag + " or " + audienceFlag, "keep both in cluster.apiServer.extraArgs, with your own values if you like", controlPlanes,
+			func(_, after config.Provider) bool {
+				args := after.Cluster().APIServer().ExtraArgs()
+				return metal || len(args[issuerFlag]) > 0 && len(args[audienceFlag]) > 0
+			}},
+	}
+}
+
 // undone returns what the patches took away from the base config.
 func (c Cluster) undone(base, patched config.Provider, node Node) []fault {
 	faults := append(c.undoneForPlacement(patched, node), c.undoneForAddons(patched, node)...)
-	for _, inv := range invariants {
+	for _, inv := range slices.Concat(invariants, c.additions(node)) {
 		if (len(inv.roles) == 0 || slices.Contains(inv.roles, node.Plan.Pool.Role)) && !inv.kept(base, patched) {
 			faults = append(faults, fault{text: "it changes " + inv.setting + ", which the package depends on; " + inv.instead})
 		}
@@ -96,7 +115,8 @@ func (c Cluster) undone(base, patched config.Provider, node Node) []fault {
 	if c.Endpoint.VIP.IsValid() && slices.Contains(SharedAddresses(patched), c.Endpoint.VIP) && (!c.sharesVIP(node) || node.Plan.Machine == nil) {
 		faults = append(faults, fault{text: "it configures the endpoint's VIP, which the package puts on the control planes; remove it"})
 	}
-	if k := patched.Cluster(); node.Plan.Pool.Role == plan.ControlPlane && k.ExternalCloudProvider().Enabled() && !c.Plan.CloudController &&
+	if k := patched.Cluster(); node.Plan.Pool.Role == plan.ControlPlane && k.ExternalCloudProvider().Enabled() &&
+		!c.Plan.CloudController && !c.Plan.Lifecycle.Adopt &&
 		len(k.ExternalCloudProvider().ManifestURLs())+len(k.ExtraManifestURLs())+len(k.InlineManifests()) == 0 {
 		faults = append(faults, fault{text: "it turns on an external cloud provider but installs no cloud controller, so nodes would stay tainted; " +
 			"list the controller under cluster.externalCloudProvider.manifests, or on a cloud set addons.cloudController"})

@@ -158,6 +158,9 @@ func (c Cluster) configureNode(raw *v1alpha1.Config, node Node) {
 		m.MachineNodeLabels = map[string]string{}
 	}
 	m.MachineNodeLabels[PoolLabel] = pool.Name
+	if pool.Role == plan.ControlPlane && c.Plan.Lifecycle.Backup.Schedule != "" {
+		m.MachineNodeLabels[plan.BackupLabel] = c.Plan.Name
+	}
 	if pool.Placement != nil {
 		m.MachineNodeLabels[plan.RegionLabel] = pool.Placement.Region
 	}

@@ -39,8 +39,16 @@ func (c Cluster) withoutRestated(base, cfg config.Provider, node Node) (config.P
 	})
 }
 
-// restoreFilter keeps the package's filter, which leaves out the VIP, if each entry of the patch's agrees with it.
+// restoreFilter keeps the package's filter, which leaves out the VIP, if a patch has added nothing to it that disagrees.
 func (c Cluster) restoreFilter(filter *[]string, own []string, node Node) {
+	added := len(*filter) > len(own) && slices.Equal((*filter)[:len(own)], own)
+	if (added || node.Plan.Machine == nil && len(*filter) > 0) && c.filterSuits(*filter, own, node) {
+		*filter = own
+	}
+}
+
+// filterSuits reports whether each entry of a filter agrees with the package's own.
+func (c Cluster) filterSuits(filter, own []string, node Node) bool {
 	address := orZero(node.Plan.Machine).Address
 	agrees := func(entry string) bool {
 		text, excludes := strings.CutPrefix(strings.TrimSpace(entry), "!")
@@ -60,9 +68,7 @@ func (c Cluster) restoreFilter(filter *[]string, own []string, node Node) {
 			return prefix.Contains(address.V) || address.Unknown || ranges.Unknown() || slices.Contains(ranges.Known(), prefix.Masked())
 		}
 	}
-	if len(*filter) > 0 && !slices.ContainsFunc(*filter, func(entry string) bool { return !agrees(entry) }) {
-		*filter = own
-	}
+	return !slices.ContainsFunc(filter, func(entry string) bool { return !agrees(entry) })
 }
 
 // installsSame knows the other names of the node's installer. The id of a schematic that the program spells out is not

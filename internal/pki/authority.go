@@ -29,14 +29,34 @@ type Authorities struct {
 	Kubernetes KeyPair `json:"kubernetes"`
 }
 
+// Holder is whom client configs are for. Its JSON is a stored format.
+type Holder struct {
+	// Name is the user's name in Kubernetes.
+	Name   string   `json:"name"`
+	Groups []string `json:"groups,omitempty"`
+	// TalosRole is empty for a holder that gets no talosconfig.
+	TalosRole role.Role `json:"talosRole,omitempty"`
+}
+
+// Admin may do anything in both APIs.
+var Admin = Holder{Name: constants.KubernetesAdminCertCommonName, Groups: []string{constants.KubernetesAdminCertOrganization}, TalosRole: role.Admin}
+
+// UsesKubernetes is false of a holder that has only a Talos role.
+func (h Holder) UsesKubernetes() bool { return len(h.Groups) > 0 || h.TalosRole == "" }
+
 // TalosAdmin issues an os:admin client certificate.
 func (a Authorities) TalosAdmin(notAfter time.Time) (KeyPair, error) {
-	return a.Talos.issueClient("hatalos", string(role.Admin), notAfter)
+	return a.Talos.issueClient("hatalos", []string{string(Admin.TalosRole)}, notAfter)
 }
 
 // KubernetesAdmin issues a system:masters client certificate.
 func (a Authorities) KubernetesAdmin(notAfter time.Time) (KeyPair, error) {
-	return a.Kubernetes.issueClient(constants.KubernetesAdminCertCommonName, constants.KubernetesAdminCertOrganization, notAfter)
+	return a.Kubernetes.issueClient(Admin.Name, Admin.Groups, notAfter)
+}
+
+// Encoded returns the pair in machinery's form.
+func (p KeyPair) Encoded() *talosx509.PEMEncodedCertificateAndKey {
+	return &talosx509.PEMEncodedCertificateAndKey{Crt: []byte(p.Certificate), Key: []byte(p.Key)}
 }
 
 // Pool returns the certificate as a set of roots.
@@ -53,15 +73,14 @@ func (p KeyPair) TLS() (tls.Certificate, error) {
 	return tls.X509KeyPair([]byte(p.Certificate), []byte(p.Key))
 }
 
-func (p KeyPair) issueClient(name, organization string, notAfter time.Time) (KeyPair, error) {
-	authority, err := talosx509.NewCertificateAuthorityFromCertificateAndKey(
-		&talosx509.PEMEncodedCertificateAndKey{Crt: []byte(p.Certificate), Key: []byte(p.Key)})
+func (p KeyPair) issueClient(name string, organizations []string, notAfter time.Time) (KeyPair, error) {
+	authority, err := talosx509.NewCertificateAuthorityFromCertificateAndKey(p.Encoded())
 	if err != nil {
 		return KeyPair{}, fmt.Errorf("reading the authority: %w", err)
 	}
 	issued, err := talosx509.NewKeyPair(authority,
 		talosx509.CommonName(name),
-		talosx509.Organization(organization),
+		talosx509.Organization(organizations...),
 		talosx509.NotBefore(time.Now().Add(-backdate)),
 		talosx509.NotAfter(notAfter),
 		talosx509.KeyUsage(x509.KeyUsageDigitalSignature),

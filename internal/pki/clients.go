@@ -6,28 +6,26 @@ import (
 	"slices"
 	"time"
 
-	talosx509 "github.com/siderolabs/crypto/x509"
 	clientconfig "github.com/siderolabs/talos/pkg/machinery/client/config"
 	"go.yaml.in/yaml/v4"
 )
 
-// Talosconfig issues an administrator's talosconfig.
-func (a Authorities) Talosconfig(cluster string, endpoints []string, node string, notAfter time.Time) (string, error) {
-	admin, err := a.TalosAdmin(notAfter)
+// Talosconfig issues a talosconfig with the holder's role.
+func (a Authorities) Talosconfig(holder Holder, cluster string, endpoints, nodes []string, notAfter time.Time) (string, error) {
+	client, err := a.Talos.issueClient(holder.Name, []string{string(holder.TalosRole)}, notAfter)
 	if err != nil {
 		return "", err
 	}
-	config := clientconfig.NewConfig(cluster, endpoints, []byte(a.Talos.Certificate),
-		&talosx509.PEMEncodedCertificateAndKey{Crt: []byte(admin.Certificate), Key: []byte(admin.Key)})
-	config.Contexts[cluster].Nodes = []string{node}
+	config := clientconfig.NewConfig(cluster, endpoints, []byte(a.Talos.Certificate), client.Encoded())
+	config.Contexts[cluster].Nodes = nodes
 	text, err := config.Bytes()
 	return string(text), err
 }
 
-// Kubeconfig issues an administrator's kubeconfig, with the names that talosctl would give it. Each of the spare
+// Kubeconfig issues a holder's kubeconfig, with the names that talosctl would give it. Each of the spare
 // servers gets a context under its own name.
-func (a Authorities) Kubeconfig(cluster, server string, spares map[string]string, notAfter time.Time) (string, error) {
-	admin, err := a.KubernetesAdmin(notAfter)
+func (a Authorities) Kubeconfig(holder Holder, cluster, server string, spares map[string]string, notAfter time.Time) (string, error) {
+	client, err := a.Kubernetes.issueClient(holder.Name, holder.Groups, notAfter)
 	if err != nil {
 		return "", err
 	}
@@ -39,11 +37,11 @@ func (a Authorities) Kubeconfig(cluster, server string, spares map[string]string
 		Context settings `yaml:"context,omitempty"`
 	}
 	encode := func(pem string) string { return base64.StdEncoding.EncodeToString([]byte(pem)) }
-	user := "admin@" + cluster
+	user := holder.Name + "@" + cluster
 	var clusters, contexts []entry
 	add := func(name, server string) {
 		clusters = append(clusters, entry{Name: name, Cluster: settings{"server": server, "certificate-authority-data": encode(a.Kubernetes.Certificate)}})
-		contexts = append(contexts, entry{Name: "admin@" + name, Context: settings{"cluster": name, "user": user, "namespace": "default"}})
+		contexts = append(contexts, entry{Name: holder.Name + "@" + name, Context: settings{"cluster": name, "user": user, "namespace": "default"}})
 	}
 	add(cluster, server)
 	for _, name := range slices.Sorted(maps.Keys(spares)) {
@@ -60,7 +58,7 @@ func (a Authorities) Kubeconfig(cluster, server string, spares map[string]string
 		APIVersion:     "v1",
 		Kind:           "Config",
 		Clusters:       clusters,
-		Users:          []entry{{Name: user, User: settings{"client-certificate-data": encode(admin.Certificate), "client-key-data": encode(admin.Key)}}},
+		Users:          []entry{{Name: user, User: settings{"client-certificate-data": encode(client.Certificate), "client-key-data": encode(client.Key)}}},
 		Contexts:       contexts,
 		CurrentContext: user,
 	})

@@ -24,7 +24,6 @@ func Build(problems *problem.List, req Request, platform Platform) *Cluster {
 		Patches:    ParsePatches(problems, "configPatches", req.Patches),
 
 		ImageFactory: ParseImageFactory(problems, "imageFactoryUrl", req.ImageFactory),
-		Lifecycle:    buildLifecycle(problems, req.Lifecycle),
 	}
 	checkVersionPair(problems, c.Talos, c.Kubernetes)
 	c.Schematic = c.extend(problems, "", Schematic{}, req.Schematic)
@@ -36,6 +35,7 @@ func Build(problems *problem.List, req Request, platform Platform) *Cluster {
 		}
 	}
 	c.buildAddons(problems, req.Addons)
+	c.buildLifecycle(problems, req.Lifecycle)
 	return c
 }
 

@@ -182,11 +182,26 @@ type Lifecycle struct {
 	DrainTimeout         time.Duration
 	EndpointCheckTimeout time.Duration
 	CredentialsValidity  time.Duration
+	Credentials          []Credential
 	WorkerBatchSize      int
-	Trigger              string
-	BackupDirectory      string
-	RestoreSnapshot      string
-	StartEmpty           bool
+	// MaxUnavailable is zero for the default.
+	MaxUnavailable int
+	// Skipped has the keys of the workers to leave alone.
+	Skipped map[string]bool
+	Trigger string
+	Backup  Backup
+	// RestoreSnapshot is as it was typed. RestoreFrom is given unless that is a local path.
+	RestoreSnapshot string
+	RestoreFrom     input.Value[string]
+	StartEmpty      bool
+	Rotate          Rotate
+	Adopt           bool
+}
+
+// Rotate has the texts whose change rotates an authority. Its JSON is a stored format.
+type Rotate struct {
+	Kubernetes string `json:"kubernetes"`
+	Talos      string `json:"talos"`
 }
 
 // DefaultInstallDisk stands in a config until the machine has been asked for its disks.

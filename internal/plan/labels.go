@@ -15,6 +15,9 @@ import (
 // LabelPrefix starts the keys of the labels and annotations that the package owns.
 const LabelPrefix = "hatalos.io/"
 
+// ManagedLabel is on the namespaces of the add-ons and the ingress.
+const ManagedLabel = LabelPrefix + "managed"
+
 var taintEffects = []string{"NoSchedule", "PreferNoSchedule", "NoExecute"}
 
 func parseLabels(problems *problem.List, path string, typed map[string]string) map[string]string {

@@ -56,7 +56,7 @@ func TestRefusalsOnAnyPlatform(t *testing.T) {
 		`configPatches[0]: it is 1048577 bytes`:                                        func(r *plan.Request) { r.Patches = input.ListOf(strings.Repeat("#", plan.MaxPatchBytes+1)) },
 		`extensions[0]: "zfs:2.2" is not an extension`:                                 func(r *plan.Request) { r.Schematic.Extensions = []string{"zfs:2.2"} },
 		`credentialsValidity: "6M" could mean months`:                                  func(r *plan.Request) { r.Lifecycle.CredentialsValidity = "6M" },
-		`backup.directory: it is a URL`:                                                func(r *plan.Request) { r.Lifecycle.BackupDirectory = "s3://bucket/etcd" },
+		`backup.directory: it is a URL`:                                                func(r *plan.Request) { r.Lifecycle.Backup.Directory = "s3://bucket/etcd" },
 		`recovery.snapshot: "~root/db" starts with another user's home`:                func(r *plan.Request) { r.Lifecycle.RestoreSnapshot = "~root/db" },
 		`timeouts.node: "600" is not a duration`:                                       func(r *plan.Request) { r.Lifecycle.NodeTimeout = "600" },
 		`credentialsValidity: "99999d" is not a duration`:                              func(r *plan.Request) { r.Lifecycle.CredentialsValidity = "99999d" },

@@ -88,9 +88,14 @@ type LifecycleRequest struct {
 	DrainTimeout         string
 	EndpointCheckTimeout string
 	CredentialsValidity  string
+	Credentials          []CredentialRequest
 	WorkerBatchSize      int
+	MaxUnavailable       string
+	Skip                 []string
 	Trigger              string
-	BackupDirectory      string
+	Backup               BackupRequest
 	RestoreSnapshot      string
 	StartEmpty           bool
+	Rotate               Rotate
+	Adopt                bool
 }

@@ -33,6 +33,7 @@ type NodeArgs struct {
 	FloatingVIP        pulumi.StringInput `json:"floatingVip,omitempty"`
 	DiskNamed          bool               `json:"diskNamed,omitempty"`
 	DiskSelected       bool               `json:"diskSelected,omitempty"`
+	Skipped            bool               `json:"skipped,omitempty"`
 	Labels             map[string]string  `json:"labels,omitempty"`
 	Taints             []plan.Taint       `json:"taints,omitempty"`
 }
@@ -41,4 +42,13 @@ type NodeArgs struct {
 type AuthorArgs struct {
 	Stack    pulumi.StringInput `json:"stack"`
 	Revision pulumi.IntInput    `json:"revision"`
+}
+
+// BucketArgs mirror [bucket.Bucket].
+type BucketArgs struct {
+	URL             pulumi.StringInput `json:"url"`
+	AccessKeyID     pulumi.StringInput `json:"accessKeyId,omitempty"`
+	SecretAccessKey pulumi.StringInput `json:"secretAccessKey,omitempty"`
+	ClusterName     string             `json:"clusterName"`
+	Password        pulumi.StringInput `json:"password"`
 }

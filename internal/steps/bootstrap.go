@@ -42,7 +42,7 @@ func recoveryRequested(change *bootstrapChange) bool {
 
 func checkBootstrap(change *bootstrapChange, problems *problem.List) {
 	path := change.New.Snapshot
-	if path == "" || !recoveryRequested(change) {
+	if path == "" || change.New.Bucket != nil || !recoveryRequested(change) {
 		return
 	}
 	if info, err := os.Stat(snapshot.LocalPath(path)); err != nil || !info.Mode().IsRegular() {
@@ -71,6 +71,8 @@ type BootstrapArgs struct {
 	Access        AccessArgs       `json:"access"`
 	ControlPlanes []NodeArgs       `json:"controlPlanes"`
 	Snapshot      string           `json:"snapshot,omitempty"`
+	Bucket        *BucketArgs      `json:"bucket,omitempty"`
+	Adopt         bool             `json:"adopt,omitempty"`
 	Timeout       desired.Duration `json:"timeout"`
 	StartEmpty    bool             `json:"startEmpty,omitempty"`
 }

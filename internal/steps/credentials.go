@@ -1,12 +1,16 @@
 package steps
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"maps"
+	"reflect"
 	"slices"
 	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"k8s.io/utils/ptr"
 
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/desired"
 	"github.com/hatalos/pulumi-hatalos/internal/pki"
@@ -29,6 +33,8 @@ type credentialsChange = plugin.Change[CredentialsInputs, CredentialsOutputs]
 type CredentialsInputs struct {
 	// Authorities sign the certificates.
 	Authorities pki.Authorities `json:"authorities" schema:"secret"`
+	// Holder is whom they are for. It is nil for the administrator.
+	Holder *pki.Holder `json:"holder,omitempty"`
 	// ClusterName names the contexts.
 	ClusterName string `json:"clusterName"`
 	// KubernetesURL is the kubeconfig's server.
@@ -45,9 +51,9 @@ type CredentialsInputs struct {
 
 // CredentialsOutputs are the client configs. Each is nil in a preview that would issue it.
 type CredentialsOutputs struct {
-	// Kubeconfig is an administrator's kubeconfig.
+	// Kubeconfig is empty for a holder that has only a Talos role.
 	Kubeconfig *string `json:"kubeconfig" schema:"secret"`
-	// Talosconfig is an administrator's talosconfig.
+	// Talosconfig is empty for a holder without a Talos role.
 	Talosconfig *string `json:"talosconfig" schema:"secret"`
 	// NotAfter is when both expire.
 	NotAfter *time.Time `json:"notAfter"`
@@ -64,7 +70,8 @@ func inLastThird(notAfter *time.Time, validity desired.Duration) bool {
 
 func applyCredentials(_ context.Context, change *credentialsChange) (CredentialsOutputs, error) {
 	old, next, outputs := change.Old, change.New, change.State
-	if old == nil || nearExpiry(change) || old.Authorities != next.Authorities || old.ClusterName != next.ClusterName || old.Validity != next.Validity {
+	if old == nil || nearExpiry(change) || old.Authorities != next.Authorities || old.ClusterName != next.ClusterName ||
+		old.Validity != next.Validity || !reflect.DeepEqual(old.Holder, next.Holder) {
 		outputs = CredentialsOutputs{}
 	} else {
 		if old.KubernetesURL != next.KubernetesURL || !maps.Equal(old.ControlPlaneURLs, next.ControlPlaneURLs) {
@@ -81,26 +88,23 @@ func applyCredentials(_ context.Context, change *credentialsChange) (Credentials
 	if outputs.NotAfter == nil {
 		outputs.NotAfter = new(time.Now().Add(time.Duration(next.Validity)).UTC().Truncate(time.Second))
 	}
-	if outputs.Kubeconfig == nil {
-		config, err := next.Authorities.Kubeconfig(next.ClusterName, next.KubernetesURL, next.ControlPlaneURLs, *outputs.NotAfter)
-		if err != nil {
-			return outputs, err
-		}
-		outputs.Kubeconfig = &config
+	holder := ptr.Deref(next.Holder, pki.Admin)
+	var kubeconfig, talosconfig string
+	var kubernetesErr, talosErr error
+	if outputs.Kubeconfig == nil && holder.UsesKubernetes() {
+		kubeconfig, kubernetesErr = next.Authorities.Kubeconfig(holder, next.ClusterName, next.KubernetesURL, next.ControlPlaneURLs, *outputs.NotAfter)
 	}
-	if outputs.Talosconfig == nil {
-		config, err := next.Authorities.Talosconfig(next.ClusterName, next.TalosHosts, next.TalosNode, *outputs.NotAfter)
-		if err != nil {
-			return outputs, err
-		}
-		outputs.Talosconfig = &config
+	if outputs.Talosconfig == nil && holder.TalosRole != "" {
+		talosconfig, talosErr = next.Authorities.Talosconfig(holder, next.ClusterName, next.TalosHosts, []string{next.TalosNode}, *outputs.NotAfter)
 	}
-	return outputs, nil
+	outputs.Kubeconfig, outputs.Talosconfig = cmp.Or(outputs.Kubeconfig, &kubeconfig), cmp.Or(outputs.Talosconfig, &talosconfig)
+	return outputs, errors.Join(kubernetesErr, talosErr)
 }
 
 // CredentialsArgs mirror [CredentialsInputs].
 type CredentialsArgs struct {
 	Authorities      pulumi.Input       `json:"authorities"`
+	Holder           *pki.Holder        `json:"holder,omitempty"`
 	ClusterName      string             `json:"clusterName"`
 	KubernetesURL    pulumi.StringInput `json:"kubernetesUrl"`
 	ControlPlaneURLs pulumi.StringMap   `json:"controlPlaneUrls,omitempty"`

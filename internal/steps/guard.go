@@ -4,9 +4,15 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
+	"fmt"
 	"maps"
 	"slices"
+	"time"
 
+	"k8s.io/utils/ptr"
+
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/bucket"
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/desired"
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/observe"
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/snapshot"
@@ -34,8 +40,11 @@ type GuardInputs struct {
 	Facts
 	// Metal says that nothing is built before the nodes are called.
 	Metal bool `json:"metal,omitempty"`
-	// Authorities are set where the machines may belong to the cluster already: on metal, with the user's secrets.
+	// Authorities are those of the bundle. They are set for a rotation, and on metal with the user's secrets, where the
+	// machines may belong to the cluster already.
 	Authorities *pki.Authorities `json:"authorities,omitempty" schema:"secret"`
+	// Rotate has the program's texts of that name.
+	Rotate plan.Rotate `json:"rotate"`
 	// Restore is set while the program has recovery.snapshot.
 	Restore *Restore `json:"restore,omitempty"`
 	// Digest changes with anything that the program asks of the nodes.
@@ -51,6 +60,8 @@ type Restore struct {
 	Snapshot string `json:"snapshot"`
 	// TokenID is empty while unknown.
 	TokenID string `json:"tokenId"`
+	// Bucket has the snapshot, unless that is a local file.
+	Bucket bucket.Bucket `json:"bucket,omitzero"`
 }
 
 // GuardMemory is what Guard carries from one deployment to the next.
@@ -75,6 +86,8 @@ type GuardOutputs struct {
 	BootKubernetes string `json:"bootKubernetes"`
 	// FirstFingerprint is the start of the secrets' fingerprint before their first rotation. It is empty until then.
 	FirstFingerprint string `json:"firstFingerprint"`
+	// Rotations hold the new keys of a rotation, so that the state has them before any node does.
+	Rotations *pki.Rotations `json:"rotations" schema:"secret"`
 }
 
 // ShortFingerprint is how much of a fingerprint goes into names.
@@ -138,9 +151,26 @@ func checkRestore(problems *problem.List, old, next *GuardInputs) {
 	case restore == nil || old != nil && old.Restore != nil && *old.Restore == *restore:
 	case old == nil && !next.Secrets.Supplied:
 		problems.Addf("secrets", "a new cluster makes new secrets, which cannot read recovery.snapshot; "+fix)
-	case restore.TokenID != "" && snapshot.IsOfAnotherCluster(restore.Snapshot, restore.TokenID):
+	case restore.TokenID != "" && restore.Bucket == (bucket.Bucket{}) && snapshot.IsOfAnotherCluster(restore.Snapshot, restore.TokenID):
 		problems.Addf("secrets", "recovery.snapshot is of a cluster with other secrets, so these cannot read it; "+fix)
 	}
+}
+
+// findSnapshot is checkRestore for a bucket, which takes a call.
+func findSnapshot(ctx context.Context, change *guardChange) error {
+	restore := change.New.Restore
+	asked := restore != nil && (change.Old == nil || change.Old.Restore == nil || change.Old.Restore.Snapshot != restore.Snapshot)
+	if !asked || restore.Bucket.URL == "" || slices.Contains(change.Unknown, "restore") {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, 3*time.Minute)
+	defer cancel()
+	source, err := snapshot.Find(ctx, restore.Snapshot, &restore.Bucket)
+	if err != nil {
+		return fmt.Errorf("recovery.snapshot: %w", err)
+	}
+	change.Info("recovery.snapshot is " + source.Name)
+	return nil
 }
 
 // keepSecrets is asked before the generated secrets are deleted to be replaced.
@@ -162,6 +192,9 @@ func applyGuard(ctx context.Context, change *guardChange) (GuardOutputs, error) 
 	}
 	if outputs.Contract == nil {
 		outputs.Contract = new(talosversion.ContractFor(next.Versions.Talos))
+	}
+	if err := errors.Join(findSnapshot(ctx, change), outputs.rotate(change)); err != nil {
+		return outputs, err
 	}
 	meetsCluster := next.Metal && next.Secrets.Supplied && (old == nil || old.Metal && old.Secrets.Lineage != next.Secrets.Lineage)
 	if meetsCluster && change.Preview {
@@ -190,7 +223,7 @@ func readGuard(ctx context.Context, change *guardChange) (GuardOutputs, error) {
 
 // askForContract takes the nodes' contract, if they answer and it renders otherwise than the one in hand.
 func (o *GuardOutputs) askForContract(ctx context.Context, in GuardInputs) error {
-	if in.Authorities == nil {
+	if in.Authorities == nil || !in.Metal || !in.Secrets.Supplied {
 		return nil
 	}
 	var controlPlanes []desired.Node
@@ -199,7 +232,7 @@ func (o *GuardOutputs) askForContract(ctx context.Context, in GuardInputs) error
 			controlPlanes = append(controlPlanes, desired.Node{Address: node.Address})
 		}
 	}
-	live, err := observe.LiveContract(ctx, *in.Authorities, controlPlanes)
+	live, err := observe.LiveContract(ctx, ptr.Deref(o.Rotations, pki.Rotations{}).Of(*in.Authorities), controlPlanes)
 	if live != 0 && (live == talosversion.NewestContract) != (*o.Contract == talosversion.NewestContract) {
 		o.Contract = &live
 	}

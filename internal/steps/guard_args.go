@@ -13,6 +13,7 @@ type GuardArgs struct {
 	FactsArgs
 	Metal         bool                                        `json:"metal,omitempty"`
 	Authorities   pulumi.Input                                `json:"authorities,omitempty"`
+	Rotate        plan.Rotate                                 `json:"rotate"`
 	Restore       *RestoreArgs                                `json:"restore,omitempty"`
 	Digest        pulumi.StringInput                          `json:"digest"`
 	PatchProblems map[talosversion.Contract][]problem.Problem `json:"patchProblems,omitempty"`
@@ -22,6 +23,7 @@ type GuardArgs struct {
 type RestoreArgs struct {
 	Snapshot string             `json:"snapshot"`
 	TokenID  pulumi.StringInput `json:"tokenId"`
+	Bucket   *BucketArgs        `json:"bucket,omitzero"`
 }
 
 // FactsArgs mirror [Facts].
@@ -68,6 +70,7 @@ type GuardState struct {
 
 	BootKubernetes   pulumi.StringOutput `pulumi:"bootKubernetes"`
 	FirstFingerprint pulumi.StringOutput `pulumi:"firstFingerprint"`
+	Rotations        pulumi.MapOutput    `pulumi:"rotations"`
 }
 
 // NewGuard registers the step.

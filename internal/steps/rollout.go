@@ -12,6 +12,7 @@ import (
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle"
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/desired"
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/observe"
+	"github.com/hatalos/pulumi-hatalos/internal/pki"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 	"github.com/hatalos/pulumi-hatalos/internal/plugin"
 	"github.com/hatalos/pulumi-hatalos/internal/problem"
@@ -24,7 +25,7 @@ var Rollout = plugin.Resource[RolloutInputs, RolloutOutputs]{
 	Check:  checkRollout,
 	Refuse: refuseRollout,
 	// The revision changes with a trigger or a recovery.
-	Incidental: []string{"facts", "stack", "trigger", "recovery", "contents"},
+	Incidental: []string{"facts", "stack", "trigger", "recovery", "contents", "rotations", "adopt", "maxUnavailable"},
 	Outdated:   func(change *rolloutChange, differs bool) bool { return differs || change.State.needRollout() },
 	Apply:      applyRollout,
 	Read:       readRollout,
@@ -37,6 +38,8 @@ type RolloutInputs struct {
 	desired.Cluster
 	// Facts are Guard's. Here they are stored only once they have been built.
 	Facts *Facts `json:"facts,omitempty"`
+	// Rotations are Guard's.
+	Rotations pki.Rotations `json:"rotations,omitzero" schema:"secret"`
 }
 
 // RolloutOutputs are what the nodes have shown.
@@ -84,6 +87,9 @@ func refuseRollout(change *rolloutChange, problems *problem.List) {
 			}
 		}
 	}
+	if rotating(change) {
+		lifecycle.RefuseRotation(problems, old.Cluster, next.Cluster)
+	}
 	lifecycle.RefusePatches(problems, old.Cluster, next.Cluster, change.State.Drift)
 	if old.Facts == nil || next.Facts == nil {
 		return
@@ -104,7 +110,12 @@ func pastOf(change *rolloutChange) observe.Past {
 
 func applyRollout(ctx context.Context, change *rolloutChange) (RolloutOutputs, error) {
 	want, past := change.New.Cluster, pastOf(change)
+	want.Access = access(change)
 	if change.Preview {
+		if past.Last == nil && want.Adopt {
+			change.Info("adopt: nodes that something else has configured get the package's label and a fixed host name, and nothing restarts. " +
+				"If the program differs from them in anything else, the deployment stops and lists that")
+		}
 		if past.Last != nil {
 			description := lifecycle.Describe(*past.Last, want)
 			if change.State.needRollout() {
@@ -145,12 +156,16 @@ type RolloutArgs struct {
 	CloudControllerPending bool                     `json:"cloudControllerPending,omitempty"`
 	Disposal               desired.Disposal         `json:"disposal"`
 	WorkerBatchSize        int                      `json:"workerBatchSize"`
+	MaxUnavailable         int                      `json:"maxUnavailable,omitempty"`
 	BackupDirectory        string                   `json:"backupDirectory,omitempty"`
+	Bucket                 *BucketArgs              `json:"bucket,omitempty"`
+	Adopt                  bool                     `json:"adopt,omitempty"`
 	NodeTimeout            desired.Duration         `json:"nodeTimeout"`
 	DrainTimeout           desired.Duration         `json:"drainTimeout"`
 	Trigger                string                   `json:"trigger,omitempty"`
 	Recovery               string                   `json:"recovery,omitempty"`
 	Facts                  FactsArgs                `json:"facts"`
+	Rotations              pulumi.Input             `json:"rotations,omitzero"`
 }
 
 // InstallerArgs mirror [desired.Installer].

@@ -3,7 +3,6 @@
 package talosclient
 
 import (
-	"crypto/x509"
 	"fmt"
 	"net/netip"
 	"sync"
@@ -23,6 +22,8 @@ import (
 // Config says how to reach a cluster's nodes.
 type Config struct {
 	Authorities pki.Authorities
+	// Replaced are Talos authorities that some nodes still use.
+	Replaced []pki.KeyPair
 	// Hosts lead to control planes, which proxy to the other nodes. A host may be a balancer.
 	Hosts []string
 	// Direct dials every node at its own address, and not through Hosts.
@@ -33,7 +34,6 @@ type Config struct {
 // failure, and is safe for concurrent use.
 type Client struct {
 	config Config
-	roots  *x509.CertPool
 	port   int
 
 	mu     sync.Mutex
@@ -55,11 +55,10 @@ type API struct {
 
 // New returns a client, without dialling.
 func New(config Config) (*Client, error) {
-	roots, err := config.Authorities.Talos.Pool()
-	if err != nil {
+	if _, err := config.Authorities.Talos.Pool(); err != nil {
 		return nil, fmt.Errorf("reading the Talos CA: %w", err)
 	}
-	return &Client{config: config, roots: roots, port: plan.TalosPort, routes: map[routeKey]*route{}}, nil
+	return &Client{config: config, port: plan.TalosPort, routes: map[routeKey]*route{}}, nil
 }
 
 // Node returns the API of a node that holds this cluster's secrets. Where machines are dialled
@@ -90,7 +89,7 @@ func (t *Client) route(key routeKey) *route {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.routes[key] == nil {
-		d := dialer{authorities: t.config.Authorities, roots: t.roots, port: t.port, maintenance: key.maintenance}
+		d := dialer{trust: append(pki.Trust{t.config.Authorities.Talos}, t.config.Replaced...), port: t.port, maintenance: key.maintenance}
 		if key.address.IsValid() {
 			d.hosts = []string{key.address.String()}
 		} else {

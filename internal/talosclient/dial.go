@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/hatalos/pulumi-hatalos/internal/pki"
+	"github.com/hatalos/pulumi-hatalos/internal/proxy"
 )
 
 const (
@@ -44,8 +45,7 @@ func (e *DialError) Unwrap() error { return e.Err }
 type dialer struct {
 	hosts       []string
 	port        int
-	authorities pki.Authorities
-	roots       *x509.CertPool
+	trust       pki.Trust
 	maintenance bool
 }
 
@@ -103,15 +103,16 @@ func (d dialer) handshake(ctx context.Context, address string) (net.Conn, error)
 	ctx, cancel := context.WithTimeout(ctx, handshakeTimeout)
 	defer cancel()
 
+	var issuer pki.KeyPair
 	var untrusted error
 	var mutual bool
-	secure := tls.Dialer{Config: &tls.Config{
+	config := &tls.Config{
 		MinVersion: tls.VersionTLS12,
 		NextProtos: []string{"h2"},
 		// The chain is verified below. The name is not, so that a missing SAN can be repaired.
 		InsecureSkipVerify: true, //nolint:gosec // See above.
 		VerifyConnection: func(state tls.ConnectionState) error {
-			untrusted = d.verify(state.PeerCertificates)
+			issuer, untrusted = d.trust.IssuerOf(state.PeerCertificates, "")
 			return nil
 		},
 		GetClientCertificate: func(*tls.CertificateRequestInfo) (*tls.Certificate, error) {
@@ -122,10 +123,10 @@ func (d dialer) handshake(ctx context.Context, address string) (net.Conn, error)
 			if untrusted != nil {
 				return nil, untrusted
 			}
-			return d.clientCertificate()
+			return clientCertificate(issuer)
 		},
-	}}
-	conn, err := secure.DialContext(ctx, "tcp", address)
+	}
+	conn, err := proxy.DialTLS(ctx, address, config)
 	if err != nil {
 		return nil, err
 	}
@@ -141,17 +142,8 @@ func (d dialer) handshake(ctx context.Context, address string) (net.Conn, error)
 	return nil, err
 }
 
-func (d dialer) verify(chain []*x509.Certificate) error {
-	intermediates := x509.NewCertPool()
-	for _, certificate := range chain[1:] {
-		intermediates.AddCert(certificate)
-	}
-	_, err := chain[0].Verify(x509.VerifyOptions{Roots: d.roots, Intermediates: intermediates})
-	return err
-}
-
-func (d dialer) clientCertificate() (*tls.Certificate, error) {
-	pair, err := d.authorities.TalosAdmin(time.Now().Add(clientValidity))
+func clientCertificate(issuer pki.KeyPair) (*tls.Certificate, error) {
+	pair, err := pki.Authorities{Talos: issuer}.TalosAdmin(time.Now().Add(clientValidity))
 	if err != nil {
 		return nil, err
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/hatalos/pulumi-hatalos/tests/lab"
 	"github.com/hatalos/pulumi-hatalos/tests/lab/machine"
+	"github.com/hatalos/pulumi-hatalos/tests/lab/s3"
 	"github.com/hatalos/pulumi-hatalos/tests/lab/stack"
 	"github.com/hatalos/pulumi-hatalos/tests/lab/tools"
 	"github.com/hatalos/pulumi-hatalos/tests/lab/traffic"
@@ -44,12 +45,15 @@ type cluster struct {
 	web    *traffic.Web
 	ledger *traffic.Ledger
 	nodes  *traffic.NodeWatch
+	store  s3.Store
+	// owner is the test that outlasts the chapters.
+	owner *testing.T
 }
 
 func create(t *testing.T) *cluster {
 	l := lab.New(t)
 	l.Kind = machine.Real
-	c := &cluster{Stack: stack.FromExample(t, l, "l2-vip"), lab: l, rack: l.Metal("192.168.10.0/24"), machines: map[string]*lab.MetalMachine{}}
+	c := &cluster{Stack: stack.FromExample(t, l, "l2-vip"), lab: l, rack: l.Metal("192.168.10.0/24"), machines: map[string]*lab.MetalMachine{}, owner: t}
 	c.SetInput(t, "kubernetesVersion", tools.OldKubernetesVersion)
 	c.setControlPlanes(t, "cp1")
 	c.setWorkers(t, "w1", "w2")
@@ -61,9 +65,14 @@ func create(t *testing.T) *cluster {
 	c.web = traffic.StartWeb(t, c.clients, c.rack.Operator)
 	c.clients.AwaitPods(t)
 	assert.Len(t, slices.Compact(c.field(t, "pods -n kube-system -l k8s-app=kube-dns", ".spec.nodeName")), 2, "cluster DNS is on two nodes")
-	c.ledger, c.nodes = traffic.StartLedger(t, c.clients), traffic.WatchNodes(t, c.clients)
-	c.ledger.RequireProgress(t)
+	c.watch()
 	return c
+}
+
+// watch writes and watches with today's credentials, from now on.
+func (c *cluster) watch() {
+	c.ledger, c.nodes = traffic.StartLedger(c.owner, c.clients), traffic.WatchNodes(c.owner, c.clients)
+	c.ledger.RequireProgress(c.owner)
 }
 
 func (c *cluster) setControlPlanes(t *testing.T, names ...string) {

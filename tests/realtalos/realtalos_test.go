@@ -2,14 +2,19 @@
 package realtalos
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/hatalos/pulumi-hatalos/tests/lab"
+	"github.com/hatalos/pulumi-hatalos/tests/lab/s3"
 	"github.com/hatalos/pulumi-hatalos/tests/lab/stack"
 	"github.com/hatalos/pulumi-hatalos/tests/lab/talos"
+	"github.com/hatalos/pulumi-hatalos/tests/lab/tools"
 )
 
-func TestMain(m *testing.M) { lab.Main(m, append(stack.ClientTools(), talos.Files)...) }
+func TestMain(m *testing.M) {
+	lab.Main(m, slices.Concat(stack.ClientTools(), s3.Tools(), []tools.Tool{talos.Files})...)
+}
 
 // TestRealTalos starts with one control plane. The chapters from the API servers' restart to the power cut need the
 // three that "one control plane becomes three" leaves.

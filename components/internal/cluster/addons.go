@@ -114,7 +114,7 @@ func (b booted) atOwnAddress(kubeconfig pulumi.StringOutput) pulumi.StringOutput
 // clusterID follows the secrets, so a cluster that is restored from a snapshot knows its load balancers again.
 // It stays when their authorities are rotated.
 func (b booted) clusterID() pulumi.StringOutput {
-	id := pulumix.Apply2(b.keys.bundle, b.guard.FirstFingerprint, func(bundle *secrets.Bundle, first string) string {
+	id := pulumix.Apply2(b.keys.given, b.guard.FirstFingerprint, func(bundle *secrets.Bundle, first string) string {
 		return b.spec.Plan.Name + "-" + cmp.Or(first, pki.Fingerprint(bundle)[:steps.ShortFingerprint])
 	})
 	return pulumi.Unsecret(pulumix.Cast[pulumi.StringOutput](id)).(pulumi.StringOutput)

@@ -50,6 +50,7 @@ func (b booted) identify(nodes []Node) []steps.NodeArgs {
 	args := make([]steps.NodeArgs, len(nodes))
 	for i, n := range nodes {
 		args[i] = steps.NodeArgs{Name: n.Name(), Role: n.Pool.Role, Pool: n.Pool.Name, Address: n.reserved.Address, MachineID: n.Server.ID}
+		args[i].Skipped = b.spec.Plan.Lifecycle.Skipped[n.Key]
 		if placement := n.Pool.Placement; placement != nil {
 			args[i].InternalURL = b.endpoint.URL(providers.StringOutput(placement.VIP))
 		}

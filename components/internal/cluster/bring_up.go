@@ -11,19 +11,6 @@ import (
 	"github.com/hatalos/pulumi-hatalos/providers"
 )
 
-// issueCredentials waits for no node, so that a failed deployment leaves fresh ones in the state.
-func (b booted) issueCredentials() (*steps.CredentialsState, error) {
-	return steps.NewCredentials(b.scope.Ctx, b.scope.Child("credentials"), steps.CredentialsArgs{
-		Authorities:      b.keys.authorities(),
-		ClusterName:      b.spec.Plan.Name,
-		KubernetesURL:    b.endpoint.ExternalURL,
-		ControlPlaneURLs: b.endpoint.MemberURLs,
-		TalosHosts:       b.endpoint.TalosExternal,
-		TalosNode:        b.nodes[0].reserved.Address,
-		Validity:         desired.Duration(b.spec.Plan.Lifecycle.CredentialsValidity),
-	}, b.after()...)
-}
-
 // bootstrap also waits for the control planes, and for the way to them.
 func (b booted) bootstrap(after ...pulumi.Resource) (pulumi.Resource, error) {
 	// This check serves a cluster that never gets as far as the last one.
@@ -37,6 +24,8 @@ func (b booted) bootstrap(after ...pulumi.Resource) (pulumi.Resource, error) {
 		Access:        b.access(),
 		ControlPlanes: b.describe(controlPlanesByName(b.nodes)),
 		Snapshot:      settings.RestoreSnapshot,
+		Bucket:        bucketAt(settings.RestoreFrom, b.spec.Plan, b.keys),
+		Adopt:         settings.Adopt,
 		StartEmpty:    settings.StartEmpty,
 		Timeout:       desired.Duration(settings.BootstrapTimeout),
 	}, b.after(slices.Concat(after, keyCheck, b.endpoint.Resources, machinesOf(controlPlanes(b.nodes)))...)...)
@@ -64,12 +53,16 @@ func (b booted) rollOut(after ...pulumi.Resource) (pulumi.Resource, error) {
 		CloudControllerPending: c.CloudController,
 		Disposal:               b.spec.blueprint.Disposal,
 		WorkerBatchSize:        settings.WorkerBatchSize,
-		BackupDirectory:        settings.BackupDirectory,
+		MaxUnavailable:         settings.MaxUnavailable,
+		BackupDirectory:        settings.Backup.Directory,
+		Bucket:                 bucketAt(settings.Backup.URL, c, b.keys),
+		Adopt:                  settings.Adopt,
 		NodeTimeout:            desired.Duration(settings.NodeTimeout),
 		DrainTimeout:           desired.Duration(settings.DrainTimeout),
 		Trigger:                settings.Trigger,
 		Recovery:               recovery,
 		Facts:                  b.guard.facts,
+		Rotations:              b.guard.Rotations,
 	}, b.after(slices.Concat(after, machinesOf(b.nodes))...)...)
 	if err != nil {
 		return nil, err

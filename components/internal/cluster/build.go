@@ -14,6 +14,7 @@ import (
 // Cluster is what a program gets of a cluster.
 type Cluster struct {
 	Kubeconfig, Talosconfig, Secrets, Handle pulumi.StringOutput
+	Kubeconfigs, Talosconfigs                pulumi.StringMapOutput
 	Endpoint                                 endpoint.Served
 	Nodes                                    []Node
 	IDs                                      providers.IDs
@@ -34,7 +35,7 @@ func Build(scope providers.Scope, spec Spec) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	scope.After = []pulumi.Resource{guard.GuardState}
+	scope.After, keys = []pulumi.Resource{guard.GuardState}, keys.rotated(guard)
 	place, err := reserveAddresses(scope, spec)
 	if err != nil {
 		return nil, err
@@ -53,7 +54,7 @@ func Build(scope providers.Scope, spec Spec) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	bootstrapped, err := b.bootstrap(credentials)
+	bootstrapped, err := b.bootstrap(credentials.admin)
 	if err != nil {
 		return nil, err
 	}
@@ -69,8 +70,11 @@ func Build(scope providers.Scope, spec Spec) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	kubeconfig, ready, err := b.installAddons(place.site, once(checked, credentials.Kubeconfig), checked)
+	kubeconfig, ready, err := b.installAddons(place.site, once(checked, credentials.admin.Kubeconfig), checked)
 	if err != nil {
+		return nil, err
+	}
+	if ready, err = b.scheduleBackups(ready); err != nil {
 		return nil, err
 	}
 	// A destroy meets this step first, so that its refusal leaves the stack whole.
@@ -80,7 +84,8 @@ func Build(scope providers.Scope, spec Spec) (*Cluster, error) {
 
 	ids := place.site.IDs()
 	return &Cluster{
-		Kubeconfig: kubeconfig, Talosconfig: once(checked, credentials.Talosconfig), Secrets: keys.text(), Handle: b.handle(kubeconfig, ids),
+		Kubeconfig: kubeconfig, Talosconfig: once(checked, credentials.admin.Talosconfig), Secrets: keys.text(), Handle: b.handle(kubeconfig, ids),
+		Kubeconfigs: allOnce(checked, credentials.kubeconfigs), Talosconfigs: allOnce(checked, credentials.talosconfigs),
 		Endpoint: served, Nodes: nodes, IDs: ids,
 	}, nil
 }

@@ -55,6 +55,9 @@ func Check(in *providers.Inputs, backend providers.Backend, request Request) Spe
 	} else if request.Secrets != nil && !spec.suppliedSecrets.Unknown {
 		in.Warnf("secrets", "it is empty, so the cluster makes secrets of its own; if you meant to give a bundle, check its file or setting")
 	}
+	if spec.Plan.Lifecycle.Adopt && !input.Given(spec.suppliedSecrets) {
+		in.Addf("secrets", "adopt requires it; give the cluster's own secrets.yaml, which `pulumi-resource-hatalos adopt` can write")
+	}
 	spec.trial = tryConfigs(in, spec.Plan)
 	return spec
 }

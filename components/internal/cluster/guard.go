@@ -24,15 +24,16 @@ func guardChanges(scope providers.Scope, spec Spec, k keys) (guard, error) {
 	args := steps.GuardArgs{
 		FactsArgs:     gatherFacts(spec, k, scope.Protect),
 		Metal:         !spec.Plan.Platform.CreatesMachines,
+		Rotate:        spec.Plan.Lifecycle.Rotate,
 		PatchProblems: spec.trial.patchProblems,
 		// The digest is secret because a short password in a patch could be guessed from it.
 		Digest: providers.StringOutput(input.Value[string]{V: spec.trial.digest, Unknown: spec.Plan.Unknown(), Secret: true}),
 	}
-	if args.Metal && input.Given(spec.suppliedSecrets) {
+	if args.Metal && input.Given(spec.suppliedSecrets) || args.Rotate != (plan.Rotate{}) {
 		args.Authorities = k.authorities()
 	}
 	if snapshot := spec.Plan.Lifecycle.RestoreSnapshot; snapshot != "" {
-		args.Restore = &steps.RestoreArgs{Snapshot: snapshot, TokenID: k.derive(pki.TokenID)}
+		args.Restore = &steps.RestoreArgs{Snapshot: snapshot, TokenID: k.derive(pki.TokenID), Bucket: bucketAt(spec.Plan.Lifecycle.RestoreFrom, spec.Plan, k)}
 	}
 	if err := plugin.AdviseIfMissing(scope.Ctx, scope.Parent); err != nil {
 		return guard{}, err

@@ -1,7 +1,9 @@
 package cluster
 
 import (
+	"cmp"
 	"encoding/base64"
+	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -20,13 +22,16 @@ import (
 
 // keys are a cluster's secrets.
 type keys struct {
-	bundle pulumix.Output[*secrets.Bundle]
+	// given is the bundle as it was made or passed. The one in force may have other authorities.
+	given, bundle pulumix.Output[*secrets.Bundle]
 }
+
+func keysOf(bundle pulumix.Output[*secrets.Bundle]) keys { return keys{bundle, bundle} }
 
 // obtainSecrets takes the user's bundle, or has the Talos plugin make one.
 func obtainSecrets(scope providers.Scope, supplied input.Value[string]) (keys, error) {
 	if input.Given(supplied) {
-		return keys{pulumix.ApplyErr(providers.StringOutput(supplied), pki.ParseBundle)}, nil
+		return keysOf(pulumix.ApplyErr(providers.StringOutput(supplied), pki.ParseBundle)), nil
 	}
 	// It has no inputs, since lowering its one input, talosVersion, would replace every key.
 	generated, err := machine.NewSecrets(scope.Ctx, scope.Child("secrets"), nil, scope.Protected(
@@ -38,7 +43,7 @@ func obtainSecrets(scope providers.Scope, supplied input.Value[string]) (keys, e
 	if err != nil {
 		return keys{}, err
 	}
-	return keys{pulumix.ApplyErr(pulumix.MustConvertTyped[machine.MachineSecrets](generated.MachineSecrets), bundleOf)}, nil
+	return keysOf(pulumix.ApplyErr(pulumix.MustConvertTyped[machine.MachineSecrets](generated.MachineSecrets), bundleOf)), nil
 }
 
 // bundleOf turns the Talos plugin's secrets, whose keys are base64 of PEM, into machinery's.
@@ -75,8 +80,20 @@ func bundleOf(s machine.MachineSecrets) (*secrets.Bundle, error) {
 	return bundle, nil
 }
 
+// rotated returns the keys with the authorities that Guard has made in place of the bundle's.
+func (k keys) rotated(g guard) keys {
+	k.bundle = pulumix.Apply2Err(k.given, g.Rotations, func(bundle *secrets.Bundle, stored map[string]any) (*secrets.Bundle, error) {
+		var rotations pki.Rotations
+		text, err := json.Marshal(stored)
+		err = cmp.Or(err, json.Unmarshal(text, &rotations))
+		return rotations.Apply(bundle), err
+	})
+	return k
+}
+
+// derive returns something of the given bundle, which no rotation by the package changes.
 func (k keys) derive(part func(*secrets.Bundle) string) pulumi.StringOutput {
-	return pulumix.Cast[pulumi.StringOutput](pulumix.Apply(k.bundle, part))
+	return pulumix.Cast[pulumi.StringOutput](pulumix.Apply(k.given, part))
 }
 
 // authorities returns the CAs as the secret input of a custom resource.

@@ -4,6 +4,8 @@ import (
 	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/hatalos/pulumi-hatalos/internal/plan"
 )
 
 // Object is a Kubernetes object of any kind, a custom one too.
@@ -62,7 +64,7 @@ const (
 
 // Namespace returns a namespace whose pods are held to a level.
 func Namespace(name string, level PodSecurity) Object {
-	labels := map[string]string{}
+	labels := map[string]string{plan.ManagedLabel: "true"}
 	for _, mode := range []string{"enforce", "audit", "warn"} {
 		labels["pod-security.kubernetes.io/"+mode] = string(level)
 	}

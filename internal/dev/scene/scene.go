@@ -44,7 +44,7 @@ type Scene struct {
 func New(t *testing.T) *Scene {
 	want := Cluster(1)
 	want.Access.Authorities, want.Installer.Schematic, want.Author = pkitest.Authorities(t), machineconfig.EmptySchematic, desired.Author{Stack: "ours", Revision: 5}
-	s := &Scene{T: t}
+	s := &Scene{T: t, View: observe.View{Mirrors: map[string]*corev1.Pod{}}}
 	var err error
 	s.Observer, err = observe.New(want, observe.Past{Last: &want}, &s.Warnings)
 	require.NoError(t, err)
@@ -63,7 +63,7 @@ func New(t *testing.T) *Scene {
 			"conditions": [{"type": "Ready", "status": "True"}], "containerStatuses": [{"state": {"running": {"startedAt": %q}}}]}}`,
 			n.Name, started.Format(time.RFC3339)))
 		s.View.Servers = append(s.View.Servers, n.Address)
-		s.View.Mirrors = append(s.View.Mirrors, mirror)
+		s.View.Mirrors[mirror.Name] = &mirror
 		n.Report.Pods = []probe.StaticPod{{
 			Component: liveconfig.APIServer, Current: true, Annotations: map[string]string{"version": "2"}, Written: started, Status: mirror.Status,
 		}}

@@ -6,11 +6,15 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"sync"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/hatalos/pulumi-hatalos/internal/kube"
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/diagnose"
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/nodeobject"
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/observe"
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/planner"
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/poll"
@@ -68,12 +72,43 @@ func (a *Actor) Take(ctx context.Context, s *observe.Survey, step planner.Step) 
 		}
 	case planner.Stop:
 		return a.DriftError(s, step)
+	case planner.LeaveBehind:
+		return fmt.Errorf("every other node has the change, but no answer comes from %s; the next deployment brings them along once they are back. "+
+			"To deploy without them, list them in rollout.skip", observe.Names(s.Of(step)))
+	case planner.TooManyDead:
+		return fmt.Errorf("rollout.maxUnavailable: no answer comes from %s, and that leaves no room to take another worker down; "+
+			"bring them back, list them in rollout.skip, or raise the limit", observe.Names(s.Of(step)))
 	case planner.Clash:
 		return fmt.Errorf("%s is the only etcd member, and a new machine has its hostname; give the new machine another", observe.Names(s.Of(step)))
 	default:
 		return errLost
 	}
-	return observe.Each(s.Of(step), limit, func(n *observe.Node) error { return work(ctx, s, n) })
+	return observe.Each(s.Of(step), limit, func(n *observe.Node) error {
+		if changes := []planner.Action{planner.Configure, planner.Upgrade, planner.Advance}; slices.Contains(changes, step.Action) {
+			return a.marked(ctx, n, func() error { return work(ctx, s, n) })
+		}
+		return work(ctx, s, n)
+	})
+}
+
+// marked leaves a mark on the Node of a worker that a change has broken, even if the run is killed. Without it, each
+// rerun would take the last victim for a dead machine, and break another.
+func (a *Actor) marked(ctx context.Context, n *observe.Node, change func() error) error {
+	if n.ControlPlane() || n.Object == nil || n.Planned.Health == planner.Down {
+		return change()
+	}
+	edit := func(edit func(*corev1.Node)) error {
+		return a.callKubernetes(ctx, "the Node "+n.Object.Name+" to be marked", func(ctx context.Context) error {
+			return a.Kube.EditNode(ctx, n.Object.Name, edit)
+		})
+	}
+	if err := edit(nodeobject.BeginChange); err != nil {
+		return err
+	}
+	if err := change(); err != nil {
+		return err
+	}
+	return edit(nodeobject.EndChange)
 }
 
 var errLost = errors.New("no control plane has etcd data, so the cluster's state is lost, and nothing was started over it. " +
@@ -83,6 +118,9 @@ var errLost = errors.New("no control plane has etcd data, so the cluster's state
 
 // Finish follows the last step.
 func (a *Actor) Finish(ctx context.Context, s *observe.Survey) error {
+	if dead := s.Dead(); len(dead) > 0 {
+		a.Warn("no answer comes from %s, for which this deployment had no change", observe.Names(dead))
+	}
 	// The next run may begin at once, and knows nothing of this one.
 	if len(s.Members()) > 1 {
 		if err := a.awaitVIPQueue(ctx); err != nil {

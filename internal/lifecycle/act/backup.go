@@ -2,6 +2,7 @@ package act
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/url"
 	"path/filepath"
@@ -17,18 +18,19 @@ import (
 
 // backUp saves a snapshot before a step that puts a control plane or the stored data at risk.
 func (a *Actor) backUp(ctx context.Context, s *observe.Survey, step planner.Step) error {
-	if a.Want.BackupDirectory == "" || s.Voter == nil || !risky(step) {
+	if a.Want.BackupDirectory == "" && a.Want.Bucket == nil || s.Voter == nil || !risky(step) {
 		return nil
 	}
 	subject := s.Nodes[step.Nodes[0].Address]
-	path := a.snapshotPath(string(step.Action), subject)
+	name := snapshotName(string(step.Action), subject)
 	source := s.Voter
 	goal := a.Goal(diagnose.Etcd, "a snapshot of etcd from "+source.String(), source)
 	err := diagnose.Wait(ctx, goal, func(ctx context.Context) error {
-		return snapshot.Save(ctx, a.Talos.Node(source.Address), path, a.Timeout)
+		_, err := a.save(ctx, source, name)
+		return err
 	})
 	if err != nil {
-		return fmt.Errorf("backup.directory: %s was left alone, since no snapshot could be saved first: %w", subject, err)
+		return fmt.Errorf("backup: %s was left alone, since no snapshot could be saved first: %w", subject, err)
 	}
 	return nil
 }
@@ -46,10 +48,27 @@ func risky(step planner.Step) bool {
 	}
 }
 
-// snapshotPath sorts by time, and says what the snapshot came before.
-func (a *Actor) snapshotPath(before string, n *observe.Node) string {
-	stamp := time.Now().UTC().Format("20060102T150405.000Z")
-	return filepath.Join(snapshot.LocalPath(a.Want.BackupDirectory), fmt.Sprintf("etcd-%s-before-%s-%s.snapshot", stamp, before, url.PathEscape(n.String())))
+// snapshotName sorts by time, and says what the snapshot came before.
+func snapshotName(before string, n *observe.Node) string {
+	return fmt.Sprintf("etcd-%s-before-%s-%s.snapshot", time.Now().UTC().Format("20060102T150405.000Z"), before, url.PathEscape(n.String()))
+}
+
+// save puts a snapshot in each place that the program names, and returns those where it succeeded.
+func (a *Actor) save(ctx context.Context, source *observe.Node, name string) (saved []string, failures error) {
+	api := a.Talos.Node(source.Address)
+	note := func(place string, err error) {
+		if failures = errors.Join(failures, err); err == nil {
+			saved = append(saved, place)
+		}
+	}
+	if a.Want.BackupDirectory != "" {
+		path := filepath.Join(snapshot.LocalPath(a.Want.BackupDirectory), name)
+		note(path, snapshot.Save(ctx, api, path, a.Timeout))
+	}
+	if a.Want.Bucket != nil {
+		note(snapshot.Store(ctx, api, *a.Want.Bucket, name, a.Timeout))
+	}
+	return saved, failures
 }
 
 // SaveSurvivors returns the advice for a cluster without quorum. A member still gives a snapshot then.
@@ -59,9 +78,8 @@ func (a *Actor) SaveSurvivors(ctx context.Context) string {
 		if n.Report == nil || !n.Report.Etcd.HasData {
 			continue
 		}
-		path := a.snapshotPath("recovery", n)
-		if a.Want.BackupDirectory != "" && snapshot.Save(ctx, a.Talos.Node(n.Address), path, a.Timeout) == nil {
-			lines = append(lines, fmt.Sprintf("The data of %s was saved to %s.", n, path))
+		if saved, _ := a.save(ctx, n, snapshotName("recovery", n)); len(saved) > 0 {
+			lines = append(lines, fmt.Sprintf("The data of %s was saved to %s.", n, strings.Join(saved, " and ")))
 		} else {
 			lines = append(lines, fmt.Sprintf("Save the data of %s with %s.", n, snapshot.SaveCommands(n.Address)))
 		}

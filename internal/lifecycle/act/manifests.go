@@ -81,6 +81,12 @@ func (a *Actor) syncObject(ctx context.Context, api dynamic.ResourceInterface, w
 		return err
 	}
 
+	if a.Want.Adopt && live.GetName() != "" && live.GetAnnotations()[manifestAnnotation] == "" {
+		// Its former owner may have edited it.
+		patch := fmt.Appendf(nil, `{"metadata": {"annotations": {%q: %q}}}`, manifestAnnotation, digest)
+		_, err := api.Patch(ctx, wanted.GetName(), k8stypes.MergePatchType, patch, metav1.PatchOptions{FieldManager: kube.FieldManager})
+		return err
+	}
 	apply := func(mark string) error {
 		annotations := map[string]string{}
 		maps.Copy(annotations, wanted.GetAnnotations())
@@ -102,7 +108,7 @@ func (a *Actor) syncObject(ctx context.Context, api dynamic.ResourceInterface, w
 }
 
 func (a *Actor) restartProxy(ctx context.Context, digest string) error {
-	patch := fmt.Appendf(nil, `{"spec": {"template": {"metadata": {"annotations": {%q: %q}}}}}`, manifestAnnotation, digest)
+	patch := kube.RestartPatch(manifestAnnotation, digest)
 	_, err := a.Kube.Apps.DaemonSets(metav1.NamespaceSystem).Patch(ctx, "kube-proxy", k8stypes.MergePatchType, patch, metav1.PatchOptions{FieldManager: kube.FieldManager})
 	return kube.UnlessGone(err)
 }

@@ -1,6 +1,7 @@
 package act
 
 import (
+	"fmt"
 	"net/netip"
 	"strings"
 	"testing"
@@ -39,7 +40,7 @@ func TestClientsAreTurnedAwayBeforeAnAPIServerRestarts(t *testing.T) {
 		s := scene.New(t)
 		s.Access.Kind, s.Access.InternalURL = test.kind, "https://10.0.0.100:6443"
 		if test.starting > 0 {
-			s.View.Mirrors[test.starting-1].Annotations["version"] = "1"
+			s.View.Mirrors[fmt.Sprint("kube-apiserver-cp-", test.starting)].Annotations["version"] = "1"
 		}
 		for i, n := range s.Nodes[:test.sharing] {
 			n.Config = scene.ConfigText(plan.ControlPlane, "1.33.4", vip)

@@ -14,6 +14,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/act"
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/bucket"
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/desired"
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/diagnose"
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/liveconfig"
@@ -29,8 +30,12 @@ type Request struct {
 	Access desired.Access `json:"access"`
 	// ControlPlanes are the nodes that run etcd. The first is the one to bootstrap.
 	ControlPlanes []desired.Node `json:"controlPlanes"`
-	// Snapshot is a local etcd snapshot to start from, or empty.
+	// Snapshot is an etcd snapshot to start from, or empty.
 	Snapshot string `json:"snapshot,omitempty"`
+	// Bucket has the snapshot, unless that is a local file.
+	Bucket *bucket.Bucket `json:"bucket,omitempty"`
+	// Adopt allows for control planes that something else has configured.
+	Adopt bool `json:"adopt,omitempty"`
 	// Timeout is how long to wait for the control planes and for etcd.
 	Timeout desired.Duration `json:"timeout"`
 }
@@ -41,10 +46,12 @@ func Run(ctx context.Context, request Request, reporter diagnose.Reporter) (star
 	if len(request.ControlPlanes) == 0 {
 		return false, errors.New("there is no control plane to bootstrap")
 	}
-	path := snapshot.LocalPath(request.Snapshot)
-	raw := path != "" && snapshot.IsDatabase(path)
-	if path != "" && !raw {
-		if err := snapshot.Check(path); err != nil {
+	var source snapshot.Source
+	if request.Snapshot != "" {
+		if source, err = snapshot.Find(ctx, request.Snapshot, request.Bucket); err == nil {
+			err = source.Check(ctx)
+		}
+		if err != nil {
 			return false, fmt.Errorf("recovery.snapshot: %w", err)
 		}
 	}
@@ -53,7 +60,7 @@ func Run(ctx context.Context, request Request, reporter diagnose.Reporter) (star
 		return false, err
 	}
 	defer fleet.Close()
-	b := bootstrap{Sender: act.Sender{Fleet: fleet, Author: request.Author}, snapshot: path, raw: raw}
+	b := bootstrap{Sender: act.Sender{Fleet: fleet, Author: request.Author}, snapshot: source, adopt: request.Adopt}
 	for _, node := range request.ControlPlanes {
 		b.nodes = append(b.nodes, &observe.Node{Node: node})
 	}
@@ -77,10 +84,10 @@ func Run(ctx context.Context, request Request, reporter diagnose.Reporter) (star
 
 type bootstrap struct {
 	act.Sender
-	nodes    []*observe.Node
-	snapshot string
-	// raw says that the snapshot is a copy of a member's own db.
-	raw bool
+	nodes []*observe.Node
+	// snapshot has no name unless there is one.
+	snapshot snapshot.Source
+	adopt    bool
 }
 
 // prepare returns a control plane with etcd data, or nil once all are empty and hold the desired config.
@@ -110,6 +117,9 @@ func (b bootstrap) prepare(ctx context.Context) (holder *observe.Node, err error
 		})
 		if err != nil || holder != nil || len(outdated) == 0 {
 			return holder, err
+		}
+		if err := observe.RefuseUnmanaged(outdated); err != nil && !b.adopt {
+			return nil, err
 		}
 		if err := observe.Each(outdated, 1, (*observe.Node).CheckDisk); err != nil {
 			return nil, err
@@ -143,12 +153,12 @@ func (b bootstrap) configure(ctx context.Context, n *observe.Node) error {
 // acceptExisting waits for etcd only when a restore was asked for, which must not pass for done
 // while the cluster is still lost.
 func (b bootstrap) acceptExisting(ctx context.Context, holder *observe.Node) error {
-	if b.snapshot == "" {
+	if b.snapshot.Name == "" {
 		return nil
 	}
 	if err := b.awaitEtcd(ctx, holder); err != nil {
 		return fmt.Errorf("%s was not restored, since %s still has etcd data, which may be newer; to restore, first save that with %s, "+
-			"then wipe or replace every control plane: %w", b.snapshot, holder, snapshot.SaveCommands(holder.Address), err)
+			"then wipe or replace every control plane: %w", b.snapshot.Name, holder, snapshot.SaveCommands(holder.Address), err)
 	}
 	return nil
 }
@@ -174,17 +184,17 @@ func (b bootstrap) pullEtcd(ctx context.Context, n *observe.Node) error {
 }
 
 func (b bootstrap) start(ctx context.Context, n *observe.Node) (started bool, err error) {
-	api, restore := b.Talos.Node(n.Address), b.snapshot != ""
+	api, restore := b.Talos.Node(n.Address), b.snapshot.Name != ""
 	if restore {
-		err := diagnose.Wait(ctx, b.Goal(diagnose.Clock, n.String()+" to receive "+b.snapshot, n), func(ctx context.Context) error {
-			return snapshot.Upload(ctx, api, b.snapshot, b.Timeout)
+		err := diagnose.Wait(ctx, b.Goal(diagnose.Clock, n.String()+" to receive "+b.snapshot.Name, n), func(ctx context.Context) error {
+			return b.snapshot.Upload(ctx, api, b.Timeout)
 		})
 		if err != nil {
 			return false, err
 		}
 	}
 	err = diagnose.Wait(ctx, b.Goal(diagnose.Clock, n.String()+" to bootstrap etcd", n), func(ctx context.Context) error {
-		request := &machineapi.BootstrapRequest{RecoverEtcd: restore, RecoverSkipHashCheck: b.raw}
+		request := &machineapi.BootstrapRequest{RecoverEtcd: restore, RecoverSkipHashCheck: b.snapshot.Raw}
 		_, err := api.Bootstrap(ctx, request, talosclient.CallTimeout(b.Timeout))
 		if status.Code(err) == codes.AlreadyExists {
 			return nil

@@ -13,6 +13,8 @@ import (
 // Access is the operator's way to a cluster.
 type Access struct {
 	Authorities pki.Authorities `json:"authorities"`
+	// Replaced are trusted too, but only by the rollout that takes them out of use.
+	Replaced pki.Replaced `json:"-"`
 	// TalosHosts lead to control planes, which proxy to the rest. One may be a balancer.
 	TalosHosts []string `json:"talosHosts"`
 	// KubernetesURL is the endpoint as the operator reaches it; InternalURL as the nodes do.
@@ -34,10 +36,10 @@ func (a Access) InternalURLOf(node Node) string { return cmp.Or(node.InternalURL
 
 // Talos returns a client of the Talos API. It dials nothing yet.
 func (a Access) Talos() (*talosclient.Client, error) {
-	return talosclient.New(talosclient.Config{Authorities: a.Authorities, Hosts: a.TalosHosts, Direct: a.Metal})
+	return talosclient.New(talosclient.Config{Authorities: a.Authorities, Replaced: a.Replaced.Talos, Hosts: a.TalosHosts, Direct: a.Metal})
 }
 
 // Kubernetes returns a client of the Kubernetes API, which falls back on the further URLs. It dials nothing yet.
 func (a Access) Kubernetes(further ...string) (*kube.Client, error) {
-	return kube.New(a.Authorities, slices.Concat([]string{a.KubernetesURL}, a.SpareURLs, further))
+	return kube.New(a.Authorities, slices.Concat([]string{a.KubernetesURL}, a.SpareURLs, further), a.Replaced.Kubernetes...)
 }

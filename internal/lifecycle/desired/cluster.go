@@ -6,6 +6,7 @@ package desired
 import (
 	"cmp"
 
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/bucket"
 	"github.com/hatalos/pulumi-hatalos/internal/machineconfig"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 )
@@ -40,8 +41,14 @@ type Cluster struct {
 	Disposal Disposal `json:"disposal"`
 	// WorkerBatchSize is how many workers are drained and restarted together.
 	WorkerBatchSize int `json:"workerBatchSize"`
+	// MaxUnavailable is how many workers may be down at once, dead ones included. It is zero for the default.
+	MaxUnavailable int `json:"maxUnavailable,omitempty"`
 	// BackupDirectory is the folder, if any, that gets an etcd snapshot before each risky step.
 	BackupDirectory string `json:"backupDirectory,omitempty"`
+	// Bucket, if there is one, gets those snapshots too.
+	Bucket *bucket.Bucket `json:"bucket,omitempty"`
+	// Adopt lets the rollout take over nodes that something else has configured.
+	Adopt bool `json:"adopt,omitempty"`
 	// NodeTimeout bounds each wait for one node.
 	NodeTimeout Duration `json:"nodeTimeout"`
 	// DrainTimeout bounds each drain.

@@ -30,6 +30,8 @@ type Node struct {
 	DiskNamed bool `json:"diskNamed,omitempty"`
 	// DiskSelected says that the program describes the disk, and that only one may fit.
 	DiskSelected bool `json:"diskSelected,omitempty"`
+	// Skipped says that the node is left alone.
+	Skipped bool `json:"skipped,omitempty"`
 	// Labels and Taints are kept on the Node through Kubernetes, since a kubelet may not set them all.
 	Labels map[string]string `json:"labels,omitempty"`
 	Taints []plan.Taint      `json:"taints,omitempty"`

@@ -20,6 +20,7 @@ import (
 	"google.golang.org/protobuf/types/known/emptypb"
 
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
+	"github.com/hatalos/pulumi-hatalos/internal/proxy"
 )
 
 // outcome is what one connection met.
@@ -46,7 +47,7 @@ func (c checker) probe(ctx context.Context, t target, address netip.Addr) outcom
 		config.NextProtos = []string{"h2"}
 	}
 	o := outcome{address: address}
-	conn, err := (&tls.Dialer{Config: config}).DialContext(ctx, "tcp", net.JoinHostPort(address.String(), t.port))
+	conn, err := connect(ctx, t, address, config)
 	if o.err = err; err != nil {
 		if rejected, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 			o.chain = rejected.UnverifiedCertificates
@@ -56,7 +57,7 @@ func (c checker) probe(ctx context.Context, t target, address netip.Addr) outcom
 	defer conn.Close()
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
 
-	o.chain = conn.(*tls.Conn).ConnectionState().PeerCertificates
+	o.chain = conn.ConnectionState().PeerCertificates
 	if t.alias != "" {
 		if o.err = o.chain[0].VerifyHostname(t.alias); o.err != nil {
 			return o
@@ -67,6 +68,18 @@ func (c checker) probe(ctx context.Context, t target, address netip.Addr) outcom
 		o.err = ctx.Err()
 	}
 	return o
+}
+
+// connect leaves the choice of an address to the proxy if it is given none.
+func connect(ctx context.Context, t target, address netip.Addr, config *tls.Config) (*tls.Conn, error) {
+	if !address.IsValid() {
+		return proxy.DialTLS(ctx, t.String(), config)
+	}
+	conn, err := new(net.Dialer).DialContext(ctx, "tcp", net.JoinHostPort(address.String(), t.port))
+	if err != nil {
+		return nil, err
+	}
+	return proxy.Handshake(ctx, conn, config)
 }
 
 func callKubernetes(ctx context.Context, conn net.Conn, authority string) error {

@@ -15,6 +15,7 @@ import (
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/diagnose"
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/poll"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
+	"github.com/hatalos/pulumi-hatalos/internal/proxy"
 )
 
 const (
@@ -135,7 +136,7 @@ func (c checker) round(ctx context.Context, request Request, targets []target) [
 // sample spreads its connections over the host's addresses. It leaves alone an address that has let
 // its first ones time out.
 func (c checker) sample(ctx context.Context, t target, dials int) []outcome {
-	addresses, err := c.addressesOf(ctx, t.host)
+	addresses, err := c.addressesOf(ctx, t)
 	if err != nil {
 		return []outcome{{err: err}}
 	}
@@ -170,13 +171,17 @@ func (c checker) sample(ctx context.Context, t target, dials int) []outcome {
 	return outcomes
 }
 
-func (c checker) addressesOf(ctx context.Context, host string) ([]netip.Addr, error) {
-	if address, err := netip.ParseAddr(host); err == nil {
+// addressesOf returns one invalid address for a target behind a proxy.
+func (c checker) addressesOf(ctx context.Context, t target) ([]netip.Addr, error) {
+	if proxy.For(t.String()) != nil {
+		return []netip.Addr{{}}, nil
+	}
+	if address, err := netip.ParseAddr(t.host); err == nil {
 		return []netip.Addr{address}, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, c.dialTimeout)
 	defer cancel()
-	addresses, err := c.resolve(ctx, "ip", host)
+	addresses, err := c.resolve(ctx, "ip", t.host)
 	for i, address := range addresses {
 		addresses[i] = address.Unmap()
 	}

@@ -50,5 +50,7 @@ func RestartsAPIServer(paths []string) bool {
 
 // RestartsKubelet reports whether changes to the paths restart the kubelet.
 func RestartsKubelet(paths []string) bool {
-	return slices.ContainsFunc(paths, func(path string) bool { return problem.Within(path, "machine.kubelet") })
+	return slices.ContainsFunc(paths, func(path string) bool {
+		return problem.Within(path, "machine.kubelet") || problem.Within(path, "cluster.ca") || problem.Within(path, "cluster.acceptedCAs")
+	})
 }

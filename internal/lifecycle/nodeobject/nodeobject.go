@@ -23,6 +23,8 @@ const (
 	taintsAnnotation = plan.LabelPrefix + "taints"
 	// cordonAnnotation marks a cordon as ours, so that a later run lifts it and leaves others' alone.
 	cordonAnnotation = plan.LabelPrefix + "cordoned"
+	// changingAnnotation lasts from a change until the node is healthy again, so that a later run knows whom it has broken.
+	changingAnnotation = plan.LabelPrefix + "changing"
 )
 
 // Tidy gives a Node what the program asks for. Only a healthy node is uncordoned.
@@ -32,6 +34,7 @@ func Tidy(object *corev1.Node, want desired.Node, healthy bool) {
 	annotate(object, MachineAnnotation, want.MachineID)
 	if healthy {
 		Uncordon(object)
+		EndChange(object)
 	}
 }
 
@@ -57,6 +60,17 @@ func Uncordon(object *corev1.Node) {
 		object.Spec.Unschedulable = false
 		delete(object.Annotations, cordonAnnotation)
 	}
+}
+
+// BeginChange marks a Node as one that a rollout is about to change.
+func BeginChange(object *corev1.Node) { annotate(object, changingAnnotation, "true") }
+
+// EndChange removes that mark.
+func EndChange(object *corev1.Node) { annotate(object, changingAnnotation, "") }
+
+// Changing reports whether a rollout has touched the node, and has not seen it healthy since.
+func Changing(object *corev1.Node) bool {
+	return object.Annotations[changingAnnotation] != "" || object.Annotations[cordonAnnotation] != ""
 }
 
 func setLabels(object *corev1.Node, wanted map[string]string) {

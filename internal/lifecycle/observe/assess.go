@@ -3,6 +3,7 @@ package observe
 import (
 	"errors"
 	"fmt"
+	"net/netip"
 	"slices"
 	"time"
 
@@ -10,6 +11,8 @@ import (
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/liveconfig"
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/nodeobject"
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/planner"
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/probe"
+	"github.com/hatalos/pulumi-hatalos/internal/machineconfig"
 )
 
 const (
@@ -26,18 +29,20 @@ var errUnadopted = errors.New("no cloud controller has adopted the Node, so it c
 func (o *Observer) assessAll(s *Survey) {
 	o.forgetAliases()
 	for _, n := range o.Nodes {
-		n.Assessment, s.Nodes[n.Address] = Assessment{Surveyed: n.Report}, n
+		n.Assessment = Assessment{Surveyed: n.Report}
 	}
 	o.matchMembers(s)
 	o.matchObjects(s)
-	s.State = planner.State{Quorum: s.Voter != nil, Kubernetes: s.View.Err == nil, WorkerBatchSize: max(1, o.Want.WorkerBatchSize)}
+	s.State = planner.State{
+		Nodes: make([]planner.Node, 0, len(o.Nodes)), Quorum: s.Voter != nil, Kubernetes: s.View.Err == nil,
+		WorkerBatchSize: max(1, o.Want.WorkerBatchSize), MaxUnavailable: o.Want.MaxUnavailable,
+	}
+	namesakes := o.namesakes()
 	for _, n := range o.Nodes {
-		if gone := n.Intent != planner.Wanted && n.Member == nil && (n.Removed || n.Intent == planner.Stranger); gone {
+		if gone := n.Intent != planner.Wanted && n.Member == nil && (n.Removed || n.Intent == planner.Stranger); gone || n.Skipped {
 			continue
 		}
-		o.assess(s, n)
-		n.Drift = o.driftOf(s, n)
-		n.Planned.Unannounced = !o.announced(n.Drift)
+		o.judge(s, n, namesakes[n])
 		s.State.Nodes = append(s.State.Nodes, n.Planned)
 		if n.Planned.Membership == planner.Voter && n.Report != nil {
 			for _, component := range liveconfig.UpgradeOrder {
@@ -47,12 +52,45 @@ func (o *Observer) assessAll(s *Survey) {
 	}
 }
 
+// evidence identifies all that the assessment of a healthy worker rests on. A rollout surveys the cluster for each
+// batch, so judging every worker every time would cost the square of their number.
+type evidence struct {
+	report         *probe.Report
+	object, mirror string
+	intent         planner.Intent
+	verdict        planner.Change
+	namesake       netip.Addr
+}
+
+func (o *Observer) judge(s *Survey, n *Node, namesake netip.Addr) {
+	var from evidence
+	if !n.ControlPlane() && n.Report != nil && n.Object != nil && n.Member == nil && len(n.Leftovers) == 0 {
+		from = evidence{report: n.Report, object: n.Object.ResourceVersion, intent: n.Intent, verdict: n.Verdict, namesake: namesake}
+		if mirror := s.View.mirrorOf(n.Report, machineconfig.MetadataPod); mirror != nil {
+			from.mirror = mirror.ResourceVersion
+		}
+	}
+	if from.object != "" && from == n.judged.from {
+		n.judged.Object = n.Object
+		n.Assessment = n.judged.Assessment
+		return
+	}
+
+	o.assess(s, n, namesake)
+	n.Drift = o.driftOf(s, n)
+	n.Planned.Unannounced = !o.announced(n.Drift)
+	if n.Planned.Health < planner.Healthy {
+		from = evidence{}
+	}
+	n.judged.Assessment, n.judged.from = n.Assessment, from
+}
+
 // assess fills in what the planner needs to know.
-func (o *Observer) assess(s *Survey, n *Node) {
+func (o *Observer) assess(s *Survey, n *Node, namesake netip.Addr) {
 	p := &n.Planned
 	*p = planner.Node{
 		Address: n.Address, ControlPlane: n.ControlPlane(), Pool: n.Pool, Intent: n.Intent,
-		Registered: n.Object != nil, Empty: n.Blank, HoldsVIP: n.HoldsVIP, Namesake: o.namesakeOf(n),
+		Registered: n.Object != nil, Empty: n.Blank, HoldsVIP: n.HoldsVIP, Namesake: namesake,
 	}
 	if n.Member != nil {
 		if p.Membership = planner.Voter; n.Member.Learner {
@@ -83,6 +121,7 @@ func (o *Observer) assess(s *Survey, n *Node) {
 	}
 	p.Untidy = len(n.Leftovers) > 0 || n.Object != nil && nodeobject.Untidy(n.Object, n.Node, p.Health == planner.Healthy)
 	if n.Report == nil {
+		o.assessSilent(s, n)
 		return
 	}
 	p.Upgrade = o.NeedsUpgrade(n)

@@ -71,7 +71,12 @@ func (o *Observer) driftOf(s *Survey, n *Node) Drift {
 	if n.Intent == planner.Departing {
 		drift.Unlisted = !o.dueToLeave(n, last)
 	}
-	if n.Intent != planner.Wanted || n.Last == nil {
+	if n.Intent == planner.Wanted && n.Last == nil && o.adopts(n) {
+		// It must be as the program has it, like the nodes that a new stack meets.
+		n.Last = &n.Node
+	}
+	// The preview has said that a node which is no longer skipped gets all that it lacks.
+	if n.Intent != planner.Wanted || n.Last == nil || n.Last.Skipped && o.Past.Last != nil {
 		return drift
 	}
 	repairs := o.Past.Last == nil || o.Want.FollowsUnfinished(last) || o.Want.Triggered(last) || o.Want.Recovers(last)
@@ -80,7 +85,7 @@ func (o *Observer) driftOf(s *Survey, n *Node) Drift {
 		return drift
 	}
 	drift.LeftEtcd = s.Voter != nil && n.LeftEtcd() && !repairs
-	if paths := n.reverted(); len(paths) > 0 {
+	if paths := n.reverted(o.adopts(n)); len(paths) > 0 {
 		if _, ours := o.ownSeal(n, last); !ours {
 			drift.Paths = paths
 		}
@@ -111,7 +116,7 @@ func (o *Observer) ownSeal(n *Node, last desired.Cluster) (seal liveconfig.Seal,
 
 // reverted returns the paths that the desired config would change although the program has not, and the components that
 // it would take back to an earlier version than the program did.
-func (n *Node) reverted() []string {
+func (n *Node) reverted(adopting bool) []string {
 	if n.Planned.Config == planner.Unchanged && len(n.Planned.Behind) == 0 {
 		return nil
 	}
@@ -127,6 +132,9 @@ func (n *Node) reverted() []string {
 	}
 	live := n.Report.Config
 	paths := liveconfig.Reverted(live, before, n.Desired)
+	if adopting && n.Verdict != planner.Reboot {
+		paths = liveconfig.BeyondAdoption(live, before, n.Desired, n.Report.Name)
+	}
 	for _, component := range liveconfig.UpgradeOrder {
 		running, next := live.Image(component), n.Desired.Image(component)
 		if was := before.Image(component); was != next && was != running && next.OlderThan(running) {

@@ -82,7 +82,7 @@ func (f *Fleet) Look(ctx context.Context, n *Node) {
 	}
 	// Behind a proxy, such an error is about the proxy.
 	if n.Blank = f.Access.Metal && errors.Is(n.Trouble, talosclient.ErrMaintenance); n.Blank {
-		api = f.Talos.Maintenance(n.AnswersAt())
+		api, n.wasBlank = f.Talos.Maintenance(n.AnswersAt()), true
 	}
 	if n.Config != "" && (n.Report != nil || n.Blank) {
 		if err := f.prepareConfig(ctx, n, api); err != nil {

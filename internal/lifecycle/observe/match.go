@@ -21,17 +21,18 @@ import (
 func (o *Observer) Discover(s *Survey) (added []*Node) {
 	knownBefore := len(o.Nodes)
 	add := func(name string, role plan.Role, address netip.Addr, intent planner.Intent) {
-		o.Nodes = append(o.Nodes, &Node{Node: desired.Node{Name: name, Role: role, Address: address}, Intent: intent})
+		o.add(s.Nodes, &Node{Node: desired.Node{Name: name, Role: role, Address: address}, Intent: intent})
 	}
 	for _, member := range s.Members() {
-		if o.nodeOf(member) == nil && len(member.Addresses) > 0 {
+		if o.nodeOf(s, member) == nil && len(member.Addresses) > 0 {
 			add(member.Name, plan.ControlPlane, member.Addresses[0], planner.Stranger)
 		}
 	}
 	wanted := o.wantedByName()
-	for _, object := range s.View.Nodes {
-		addresses, name := kube.Addresses(&object), object.Name
-		known := o.nodeAt(addresses...)
+	for i := range s.View.Nodes {
+		object := &s.View.Nodes[i]
+		addresses, name := kube.Addresses(object), object.Name
+		known := s.Nodes.at(addresses...)
 		switch {
 		case known != nil:
 			if known.Intent == planner.Stranger && ours(object) && wanted[name] == nil {
@@ -54,27 +55,32 @@ func (o *Observer) Discover(s *Survey) (added []*Node) {
 
 // forgetAliases keeps a wanted machine from being removed under another of its addresses.
 func (o *Observer) forgetAliases() {
-	wanted := o.Nodes[:len(o.Want.Nodes)]
-	for _, other := range o.Nodes[len(wanted):] {
-		if other.Report != nil && slices.ContainsFunc(wanted, func(w *Node) bool { return w.Report != nil && w.Report.BootID == other.Report.BootID }) {
-			other.Removed = true
+	others := map[string]*Node{}
+	for _, other := range o.Nodes[len(o.Want.Nodes):] {
+		if other.Report != nil {
+			others[other.Report.BootID] = other
+		}
+	}
+	for _, n := range o.Nodes[:len(o.Want.Nodes)] {
+		if n.Report != nil && others[n.Report.BootID] != nil {
+			others[n.Report.BootID].Removed = true
 		}
 	}
 }
 
 // nodeOf finds a member's machine by the machine's own word, or else by address. Names get reused.
-func (o *Observer) nodeOf(member probe.Member) *Node {
+func (o *Observer) nodeOf(s *Survey, member probe.Member) *Node {
 	for _, other := range o.Nodes {
 		if other.Report != nil && other.Report.Etcd.ID == member.ID {
 			return other
 		}
 	}
-	return o.nodeAt(member.Addresses...)
+	return s.Nodes.at(member.Addresses...)
 }
 
 func (o *Observer) matchMembers(s *Survey) {
 	for _, member := range s.Members() {
-		other := o.nodeOf(member)
+		other := o.nodeOf(s, member)
 		if other == nil {
 			continue
 		}
@@ -96,13 +102,14 @@ func (o *Observer) isWanted(report *probe.Report) bool { return o.wantedByName()
 
 func (o *Observer) matchObjects(s *Survey) {
 	wanted := o.wantedByName()
-	for _, object := range s.View.Nodes {
+	for i := range s.View.Nodes {
+		object := &s.View.Nodes[i]
 		name := object.Name
-		at, named := o.nodeAt(kube.Addresses(&object)...), wanted[name]
+		at, named := s.Nodes.at(kube.Addresses(object)...), wanted[name]
 		switch {
 		case at != nil && at.Intent == planner.Departing && !at.Removed:
 			if n := s.Nodes[at.Address]; n.Object == nil {
-				n.Object = &object
+				n.Object = object
 			} else {
 				n.Leftovers = append(n.Leftovers, name)
 			}
@@ -112,7 +119,7 @@ func (o *Observer) matchObjects(s *Survey) {
 				// Its provider id and its pods are those of a machine that is gone.
 				n.Leftovers = append(n.Leftovers, name)
 			} else {
-				n.Object = &object
+				n.Object = object
 			}
 		case at != nil && at.Intent == planner.Wanted && at.Report != nil && at.Report.Name != "" && ours(object):
 			s.Nodes[at.Address].Leftovers = append(s.Nodes[at.Address].Leftovers, name)
@@ -121,28 +128,25 @@ func (o *Observer) matchObjects(s *Survey) {
 }
 
 func (o *Observer) wantedByName() map[string]*Node {
-	wanted := map[string]*Node{}
+	wanted := make(map[string]*Node, len(o.Want.Nodes))
 	for _, other := range o.Nodes[:len(o.Want.Nodes)] {
 		wanted[other.NodeName()] = other
 	}
 	return wanted
 }
 
-// namesakeOf returns the address of the other one of a wanted and a departing node with the same name, if any.
-func (o *Observer) namesakeOf(n *Node) netip.Addr {
-	candidates := o.Nodes[len(o.Want.Nodes):]
-	if n.Intent == planner.Departing {
-		candidates = o.Nodes[:len(o.Want.Nodes)]
-	}
-	for _, other := range candidates {
-		if other != n && other.Intent != planner.Stranger && !other.Removed && other.NodeName() == n.NodeName() {
-			return other.Address
+// namesakes links each departing node and the wanted one with the same name, in both directions.
+func (o *Observer) namesakes() map[*Node]netip.Addr {
+	links, wanted := map[*Node]netip.Addr{}, o.wantedByName()
+	for _, other := range slices.Backward(o.Nodes[len(o.Want.Nodes):]) {
+		if n := wanted[other.NodeName()]; n != nil && other.Intent == planner.Departing && !other.Removed {
+			links[n], links[other] = other.Address, n.Address
 		}
 	}
-	return netip.Addr{}
+	return links
 }
 
-func ours(object corev1.Node) bool {
+func ours(object *corev1.Node) bool {
 	_, labelled := object.Labels[machineconfig.PoolLabel]
 	return labelled
 }

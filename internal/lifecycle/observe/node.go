@@ -52,6 +52,15 @@ type Node struct {
 	link string
 	// lastConfig is that of Last, once it was needed.
 	lastConfig *liveconfig.Config
+	// accepted is the last report in which nothing had to be refused.
+	accepted *probe.Report
+	// wasBlank says that this run has seen the machine in maintenance mode.
+	wasBlank bool
+	// judged is the last assessment that found the node healthy, and what that rested on.
+	judged struct {
+		Assessment
+		from evidence
+	}
 	// stale asks the next survey to look again.
 	stale bool
 }
@@ -96,6 +105,19 @@ func (n *Node) NodeName() string {
 // LeftEtcd is true of a control plane that answers, and will not join etcd before it reboots.
 func (n *Node) LeftEtcd() bool {
 	return n.Member == nil && n.Report.Etcd.Stopped && n.Report.Etcd.Empty
+}
+
+// Index holds nodes by their addresses.
+type Index map[netip.Addr]*Node
+
+// at returns the node at one of a machine's addresses, a wanted one if possible.
+func (index Index) at(addresses ...netip.Addr) (found *Node) {
+	for _, address := range addresses {
+		if n := index[address]; n != nil && (found == nil || n.Intent < found.Intent) {
+			found = n
+		}
+	}
+	return found
 }
 
 // Names lists the first nodes.

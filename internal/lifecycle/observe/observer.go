@@ -62,8 +62,13 @@ func New(want desired.Cluster, past Past, reporter diagnose.Reporter) (*Observer
 	}
 	o := &Observer{Want: want, Past: past, TalosVersion: version}
 	var ownURLs []string
+	var called []desired.Node
+	known := Index{}
 	for _, node := range want.Nodes {
-		o.Nodes = append(o.Nodes, &Node{Node: node})
+		o.add(known, &Node{Node: node})
+		if !node.Skipped {
+			called = append(called, node)
+		}
 		if want.Access.Metal && node.ControlPlane() {
 			// These keep a broken VIP from blocking its own repair.
 			ownURLs = append(ownURLs, "https://"+netip.AddrPortFrom(node.Address, plan.KubernetesPort).String())
@@ -71,11 +76,12 @@ func New(want desired.Cluster, past Past, reporter diagnose.Reporter) (*Observer
 	}
 	last := o.last()
 	for _, node := range last.Nodes {
-		n := o.nodeAt(node.Address)
+		n := known[node.Address]
 		if n == nil {
 			node.Config = ""
 			n = &Node{Node: node, Intent: planner.Departing}
-			o.Nodes = append(o.Nodes, n)
+			n.Skipped = false
+			o.add(known, n)
 		}
 		if n.MachineID == node.MachineID {
 			n.Last = &node
@@ -86,7 +92,7 @@ func New(want desired.Cluster, past Past, reporter diagnose.Reporter) (*Observer
 			n.dropsSchematic = want.Access.Metal && want.KeepsSchematic(n.Node) && !last.KeepsSchematic(node)
 		}
 	}
-	if o.Fleet, err = NewFleet(want.Access, want.Nodes, want.NodeTimeout, reporter); err != nil {
+	if o.Fleet, err = NewFleet(want.Access, called, want.NodeTimeout, reporter); err != nil {
 		return nil, err
 	}
 
@@ -94,13 +100,8 @@ func New(want desired.Cluster, past Past, reporter diagnose.Reporter) (*Observer
 	return o, err
 }
 
-func (o *Observer) nodeAt(addresses ...netip.Addr) *Node {
-	for _, known := range o.Nodes {
-		if slices.Contains(addresses, known.Address) {
-			return known
-		}
-	}
-	return nil
+func (o *Observer) add(known Index, n *Node) {
+	o.Nodes, known[n.Address] = append(o.Nodes, n), n
 }
 
 // LastStage is how far a healthy node gets along the chain.
@@ -129,7 +130,9 @@ func (o *Observer) lasted(address netip.Addr, property string, value any) time.D
 
 // Unerased returns the machines, of this run and earlier ones, whose names must not be given to others.
 func (o *Observer) Unerased() []Unerased {
-	all := slices.DeleteFunc(slices.Clone(o.Past.Unerased), func(u Unerased) bool { return o.nodeAt(u.Address) != nil })
+	all := slices.DeleteFunc(slices.Clone(o.Past.Unerased), func(u Unerased) bool {
+		return slices.ContainsFunc(o.Nodes, func(n *Node) bool { return n.Address == u.Address })
+	})
 	wanted := o.wantedByName()
 	for _, n := range o.Nodes {
 		if n.KeptConfig && wanted[n.Name] == nil {

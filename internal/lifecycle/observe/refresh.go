@@ -3,6 +3,7 @@ package observe
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -27,7 +28,7 @@ func Refresh(ctx context.Context, past Past, reporter diagnose.Reporter) (Findin
 	var found Findings
 	var erasure sync.WaitGroup
 	erasure.Go(func() { found.Unerased = o.stillUnerased(ctx, past.Unerased) })
-	glance(ctx, o.Nodes, o.Look)
+	glance(ctx, slices.DeleteFunc(slices.Clone(o.Nodes), func(n *Node) bool { return n.Skipped }), o.Look)
 	erasure.Wait()
 
 	s, err := NewSurvey(o.Nodes)

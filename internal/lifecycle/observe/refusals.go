@@ -1,8 +1,10 @@
 package observe
 
 import (
+	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/blang/semver"
@@ -17,23 +19,39 @@ import (
 // differs after a failed rollout or a change made by hand.
 
 func (o *Observer) checkLiveState(s *Survey) error {
+	if err := o.checkAdoption(); err != nil {
+		return err
+	}
 	var refusals []error
 	for _, n := range o.Nodes[:len(o.Want.Nodes)] {
 		if n.Report != nil && n.Report.Config.ControlPlane() != n.ControlPlane() {
 			return fmt.Errorf("the machine at %s is to become the %s %s, but it runs in the other role; "+
 				"remove it from the program with metal.resetOnRemoval set, deploy, and then add it again", n.Address, n.Role, n)
 		}
-		refusals = append(refusals, n.CheckDisk(), n.checkFrozen(), s.checkNamesake(s.Nodes[n.Address]))
+		if n.Report != nil && n.Report == n.accepted {
+			continue
+		}
+		if err := errors.Join(n.CheckDisk(), o.checkFrozen(n), s.checkNamesake(n)); err != nil {
+			refusals = append(refusals, err)
+		} else {
+			n.accepted = n.Report
+		}
 	}
 	return brief.Join(append(refusals, o.checkKubernetesStep(s)))
 }
 
 // checkFrozen holds where Guard knows nothing: in a new stack, under --target, or after a change by hand.
-func (n *Node) checkFrozen() error {
+func (o *Observer) checkFrozen(n *Node) error {
 	if n.Report == nil {
 		return nil
 	}
-	if paths := liveconfig.FrozenChanges(n.Report.Config, n.Desired); len(paths) > 0 {
+	paths := liveconfig.FrozenChanges(n.Report.Config, n.Desired)
+	for _, api := range RotatedAPIs(o.Access) {
+		if api.Knows(n.Report.Config.Trust(api.API).Issuer) {
+			paths = slices.DeleteFunc(paths, func(path string) bool { return path == api.IssuerPath() })
+		}
+	}
+	if len(paths) > 0 {
 		return fmt.Errorf("%s runs with another %s than the program, and changing that would break the cluster; "+
 			"give the program the node's values, which `talosctl get machineconfig --nodes %s -o yaml` shows; "+
 			"after a rotation, pass the new bundle as secrets", n, strings.Join(paths, ", "), n.Address)

@@ -29,6 +29,14 @@ func (o *Observer) wantedSchematic(n *Node) string {
 // program says, since it would start no other.
 func (o *Observer) InstallerImage(ctx context.Context, n *Node) (string, error) {
 	repository := o.Want.InstallerOf(n.Node).Repository
+	// A cloud's server that is listed as a machine would lose its platform with the installer for metal.
+	platform, err := probe.Platform(ctx, o.Talos.Node(n.Address))
+	if err != nil {
+		return "", err
+	}
+	if platform != "" && platform != "container" {
+		repository = strings.Replace(repository, "/metal-installer", "/"+platform+"-installer", 1)
+	}
 	secure, err := probe.SecureBoot(ctx, o.Talos.Node(n.Address))
 	if secure && !strings.HasSuffix(repository, machineconfig.SecureBootSuffix) {
 		repository += machineconfig.SecureBootSuffix

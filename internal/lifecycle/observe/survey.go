@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/netip"
 	"slices"
 	"time"
 
@@ -28,7 +27,7 @@ const (
 // Survey is the cluster at one moment. It holds until the next survey.
 type Survey struct {
 	State planner.State
-	Nodes map[netip.Addr]*Node
+	Nodes Index
 	// Voter is a working etcd member, a wanted one if possible. It is nil without quorum.
 	Voter *Node
 	View  View
@@ -53,7 +52,10 @@ func (o *Observer) Survey(ctx context.Context) (*Survey, error) {
 
 // NewSurvey starts a survey from the last look at each node. It fails if they are in different etcd clusters.
 func NewSurvey(nodes []*Node) (*Survey, error) {
-	s := &Survey{Nodes: map[netip.Addr]*Node{}, Running: map[liveconfig.Component][]liveconfig.Image{}}
+	s := &Survey{Nodes: make(Index, len(nodes)), Running: map[liveconfig.Component][]liveconfig.Image{}}
+	for _, n := range nodes {
+		s.Nodes[n.Address] = n
+	}
 	for _, n := range nodes {
 		if n.Removed || n.Report == nil || !n.Report.Etcd.Voting() {
 			continue
@@ -85,13 +87,13 @@ func (o *Observer) lookAgain(ctx context.Context, nodes []*Node) {
 	for _, n := range nodes {
 		life := troubledLookLife
 		switch {
-		case n.Removed:
+		case n.Removed || n.Skipped:
 			continue
 		case n.stale || n.ControlPlane() && (n.Report != nil || n.Blank):
 			life = 0
 		case n.Report != nil && n.Looked.Sub(n.Report.Kubelet.Started) < proofPeriod:
 			life = 0
-		case n.Report != nil && n.Report.Booted && n.Report.Kubelet.Up:
+		case n.Planned.Dead || n.Report != nil && n.Report.Booted && n.Report.Kubelet.Up:
 			life = healthyLookLife
 		}
 		if time.Since(n.Looked) >= life {
@@ -111,8 +113,12 @@ func (s *Survey) Members() []probe.Member {
 
 // InDoubt reports whether the step rests on a fault that has not lasted long enough to be believed.
 func (s *Survey) InDoubt(step planner.Step) bool {
-	if step.Action == planner.Join || step.Action == planner.Tidy {
+	switch step.Action {
+	case planner.Join, planner.Tidy:
 		return false
+	case planner.LeaveBehind, planner.TooManyDead:
+		// A dead worker is seldom looked at, and may be back by now.
+		return slices.ContainsFunc(s.Of(step), func(n *Node) bool { return time.Since(n.Looked) > troubledLookLife })
 	}
 	return slices.ContainsFunc(step.Nodes, func(n planner.Node) bool {
 		if step.Action == planner.Remove && n.ControlPlane && n.Membership == planner.NoMember {

@@ -85,12 +85,12 @@ func TestSurvey(t *testing.T) {
 	}{
 		"as wanted": {edit: func(*scene.Scene) {}, want: "done"},
 		"the old API server still runs": {
-			edit: func(s *scene.Scene) { s.View.Mirrors[1].Annotations["version"] = "1" },
+			edit: func(s *scene.Scene) { s.View.Mirrors["kube-apiserver-cp-2"].Annotations["version"] = "1" },
 			want: "wait: cp-2 (10.0.0.2): kube-apiserver has not restarted",
 		},
 		"an API server in a crash loop is Ready for a moment": {
 			edit: func(s *scene.Scene) {
-				s.View.Mirrors[1].Status.ContainerStatuses[0].State.Running.StartedAt = metav1.Now()
+				s.View.Mirrors["kube-apiserver-cp-2"].Status.ContainerStatuses[0].State.Running.StartedAt = metav1.Now()
 			},
 			want: "wait: cp-2 (10.0.0.2): kube-apiserver has only just started",
 		},
@@ -117,9 +117,9 @@ func TestSurvey(t *testing.T) {
 		"the metadata service is still open": {edit: shutMetadata, want: "wait: w-4 (10.0.0.4): its pods may still read its user data"},
 		"the metadata service is shut": {edit: func(s *scene.Scene) {
 			shutMetadata(s)
-			mirror := s.View.Mirrors[0]
+			mirror := *s.View.Mirrors["kube-apiserver-cp-1"]
 			mirror.Name = "shut-metadata-w-4"
-			s.View.Mirrors = append(s.View.Mirrors, mirror)
+			s.View.Mirrors[mirror.Name] = &mirror
 		}, want: "done"},
 		"a service holds up the boot": {edit: func(s *scene.Scene) {
 			s.Nodes[3].Report.Booted, s.Nodes[3].Report.Waiting = false, []string{"ext-agent (Waiting for file)"}

@@ -21,8 +21,8 @@ const viewTimeout = 20 * time.Second
 type View struct {
 	Err   error
 	Nodes []corev1.Node
-	// Mirrors are the mirror pods of the control plane's components, and of the pods that shut the metadata service.
-	Mirrors []corev1.Pod
+	// Mirrors are the mirror pods of the control plane's components, and of the pods that shut the metadata service, by name.
+	Mirrors map[string]*corev1.Pod
 	// Servers are the addresses behind the kubernetes Service. An API server adds its own once it is ready.
 	Servers []netip.Addr
 }
@@ -47,7 +47,7 @@ func (o *Observer) readView(ctx context.Context, nodes []*Node, name string) (vi
 	if err != nil {
 		return view, err
 	}
-	view.Nodes = listed.Items
+	view.Nodes, view.Mirrors = listed.Items, map[string]*corev1.Pod{}
 
 	hasControlPlane := slices.ContainsFunc(nodes, (*Node).ControlPlane)
 	for _, pods := range []struct {
@@ -64,7 +64,9 @@ func (o *Observer) readView(ctx context.Context, nodes []*Node, name string) (vi
 		if err != nil {
 			return view, err
 		}
-		view.Mirrors = append(view.Mirrors, mirrors...)
+		for i := range mirrors {
+			view.Mirrors[mirrors[i].Name] = &mirrors[i]
+		}
 	}
 	if hasControlPlane {
 		view.Servers, err = o.apiServers(ctx)
@@ -89,13 +91,7 @@ func (o *Observer) apiServers(ctx context.Context) (servers []netip.Addr, err er
 
 // mirrorOf returns nil for a static pod that has no mirror.
 func (v View) mirrorOf(report *probe.Report, pod string) *corev1.Pod {
-	name := pod + "-" + report.Name
-	for i := range v.Mirrors {
-		if v.Mirrors[i].Name == name {
-			return &v.Mirrors[i]
-		}
-	}
-	return nil
+	return v.Mirrors[pod+"-"+report.Name]
 }
 
 // isTakenUp reports whether the kubelet has taken up this version of a static pod, which it does only once the one

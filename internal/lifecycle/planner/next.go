@@ -32,6 +32,7 @@ var rules = []rule{
 	upgradeWorkers,
 	advanceKubernetes,
 	awaitHealth,
+	leaveBehind,
 }
 
 // Next returns the step to take.
@@ -104,7 +105,11 @@ func advanceKubernetes(s State) *Step {
 }
 
 func awaitHealth(s State) *Step {
-	return do(Wait, s.where(func(n Node) bool { return n.Intent == Wanted && n.Health < Healthy }))
+	return do(Wait, s.where(func(n Node) bool { return n.Intent == Wanted && n.Health < Healthy && !n.Dead }))
+}
+
+func leaveBehind(s State) *Step {
+	return do(LeaveBehind, s.where(func(n Node) bool { return n.Dead && n.Misses }))
 }
 
 // waitFor waits for the nodes, or if there are none, for what else can be at fault: the control planes.
@@ -117,12 +122,24 @@ func (s State) waitFor(nodes []Node) *Step {
 
 func (s State) where(keep func(Node) bool) []Node {
 	var nodes []Node
-	for _, n := range s.Nodes {
-		if keep(n) {
-			nodes = append(nodes, n)
+	for i := range s.Nodes {
+		if keep(s.Nodes[i]) {
+			if nodes == nil {
+				nodes = make([]Node, 0, len(s.Nodes)-i)
+			}
+			nodes = append(nodes, s.Nodes[i])
 		}
 	}
 	return nodes
+}
+
+func (s State) count(keep func(Node) bool) (count int) {
+	for i := range s.Nodes {
+		if keep(s.Nodes[i]) {
+			count++
+		}
+	}
+	return count
 }
 
 // do returns nil when there is no node to act on.

@@ -17,6 +17,8 @@ type State struct {
 	// Kubernetes says that its API answers. Without it, no node is Healthy or Registered.
 	Kubernetes      bool
 	WorkerBatchSize int
+	// MaxUnavailable is how many workers may be down at once, dead ones included. It is zero for the default.
+	MaxUnavailable int
 }
 
 // Node is a machine that is wanted, or of which the cluster holds a trace.
@@ -51,6 +53,10 @@ type Node struct {
 	Stalled bool
 	// Overdue says that it has been trying to join etcd for longer than that usually takes.
 	Overdue bool
+	// Dead is a worker that has gone silent through no fault of a rollout. The others do not wait for it.
+	Dead bool
+	// Misses says that the program has changed something for a dead worker.
+	Misses bool
 	// Unannounced says that it would be reverted, rebooted, reinstalled or removed in a way that no preview has named.
 	Unannounced bool
 }
@@ -130,6 +136,10 @@ const (
 	Lost Action = "lost"
 	// Stop means that the nodes are not as the preview took them to be.
 	Stop Action = "stop"
+	// LeaveBehind means that all else is done, and that dead workers have not got the change.
+	LeaveBehind Action = "leave behind"
+	// TooManyDead means that no further worker may be taken down.
+	TooManyDead Action = "too many dead"
 	// Clash means that the only etcd member would have to leave before its namesake could join.
 	Clash Action = "clash"
 	// Join gives machines in maintenance mode their first config.

@@ -1,6 +1,9 @@
 package planner
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // widestLiveBatch bounds how many workers take a change without a reboot at once.
 const widestLiveBatch = 32
@@ -32,7 +35,7 @@ func removeWorkers(s State) *Step {
 	}
 	mayHavePods := slices.ContainsFunc(departing, func(n Node) bool { return !n.Unadopted })
 	unready := s.where(func(n Node) bool {
-		return n.wantedWorker() && !n.Namesake.IsValid() && (n.Health < Healthy || n.Unadopted && mayHavePods)
+		return n.wantedWorker() && !n.Dead && !n.Namesake.IsValid() && (n.Health < Healthy || n.Unadopted && mayHavePods)
 	})
 	if len(unready) > 0 {
 		return s.waitFor(unready)
@@ -65,8 +68,8 @@ func upgradeWorkers(s State) *Step {
 	return step
 }
 
-// changeWorkers picks a batch. Workers that are down count against its size, so running a failed
-// rollout again breaks no more of them.
+// changeWorkers picks a batch. Workers that are down and not dead count against its size, so running a
+// failed rollout again breaks no more of them.
 func (s State) changeWorkers(action Action, needs, reboots func(Node) bool) *Step {
 	pending := s.where(func(n Node) bool { return n.ready() && !n.ControlPlane && needs(n) })
 	if len(pending) == 0 {
@@ -75,20 +78,39 @@ func (s State) changeWorkers(action Action, needs, reboots func(Node) bool) *Ste
 	if broken := slices.DeleteFunc(slices.Clone(pending), func(n Node) bool { return n.Health > Down }); len(broken) > 0 {
 		return do(action, first(s.WorkerBatchSize, broken))
 	}
-	down := s.where(func(n Node) bool { return n.wantedWorker() && n.Health == Down && (n.Registered || !s.Kubernetes) })
+	down := s.where(func(n Node) bool {
+		return n.wantedWorker() && !n.Dead && n.Health == Down && (n.Registered || !s.Kubernetes)
+	})
 	if len(down) >= s.WorkerBatchSize {
 		return s.waitFor(down)
 	}
 	if len(down) == 0 && !slices.ContainsFunc(pending, reboots) {
 		// A change that needs no reboot spreads faster as it proves itself on the pool.
 		pool := pending[0].Pool
-		proven := s.where(func(n Node) bool { return n.wantedWorker() && n.Pool == pool && n.Health == Healthy && !needs(n) })
-		if len(proven) > s.WorkerBatchSize {
+		proven := s.count(func(n Node) bool { return n.wantedWorker() && n.Pool == pool && n.Health == Healthy && !needs(n) })
+		if proven > s.WorkerBatchSize {
 			ofPool := slices.DeleteFunc(pending, func(n Node) bool { return n.Pool != pool })
-			return do(action, first(max(s.WorkerBatchSize, min(len(proven), widestLiveBatch)), ofPool))
+			return do(action, first(max(s.WorkerBatchSize, min(proven, widestLiveBatch)), ofPool))
 		}
 	}
-	return do(action, first(s.WorkerBatchSize-len(down), pending))
+	batch := first(s.WorkerBatchSize-len(down), pending)
+	if !slices.ContainsFunc(batch, reboots) {
+		return do(action, batch)
+	}
+	dead := s.where(func(n Node) bool { return n.Dead && n.Health == Down })
+	switch room := s.mayBeDown() - len(dead); {
+	case room <= 0:
+		return do(TooManyDead, dead)
+	case room <= len(down):
+		return s.waitFor(down)
+	default:
+		return do(action, first(room-len(down), batch))
+	}
+}
+
+// mayBeDown allows by default for a tenth of the workers to be dead, and for one in the smallest cluster.
+func (s State) mayBeDown() int {
+	return cmp.Or(s.MaxUnavailable, s.WorkerBatchSize+max(1, s.count(Node.wantedWorker)/10))
 }
 
 func (n Node) wantedWorker() bool { return n.Intent == Wanted && !n.ControlPlane }

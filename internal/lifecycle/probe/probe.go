@@ -144,6 +144,15 @@ func SecureBoot(ctx context.Context, api talosclient.API) (bool, error) {
 	return err == nil && security.TypedSpec().SecureBoot, unlessNotFound(err)
 }
 
+// Platform returns Talos's name for what the machine runs on, such as metal or aws. It is empty while that is unknown.
+func Platform(ctx context.Context, api talosclient.API) (string, error) {
+	about, err := safe.StateGetByID[*runtime.PlatformMetadata](ctx, api.COSI, runtime.PlatformMetadataID)
+	if err != nil {
+		return "", unlessNotFound(err)
+	}
+	return about.TypedSpec().Platform, nil
+}
+
 func (r *Report) readConfig(ctx context.Context, api talosclient.API) (err error) {
 	if r.Config, err = Config(ctx, api); err != nil {
 		return err

@@ -90,21 +90,25 @@ type fault struct {
 
 // survey lists the workloads' faults first, since they cause those of the nodes.
 func survey(ctx context.Context, client *kube.Client, request Request) ([]fault, error) {
-	faults, err := workloadFaults(ctx, client, request.Workloads)
-	if err != nil || len(request.Nodes) == 0 {
-		return faults, err
-	}
 	list, err := client.Core.Nodes().List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return nil, err
 	}
-	nodes := map[string]*corev1.Node{}
+	// A worker that is dead or skipped is the rollout's concern, and no fault of an add-on.
+	nodes, dead := map[string]*corev1.Node{}, int32(0)
 	for _, node := range list.Items {
-		nodes[node.Name] = &node
+		if nodes[node.Name] = &node; kube.Lost(&node) {
+			dead++
+		}
+	}
+	faults, err := workloadFaults(ctx, client, request.Workloads, dead)
+	if err != nil {
+		return nil, err
 	}
 	for _, wanted := range request.Nodes {
 		name := wanted.Name
 		switch node, exists := nodes[name]; {
+		case wanted.Skipped || exists && kube.Lost(node) && !wanted.ControlPlane():
 		case !exists:
 			faults = append(faults, fault{text: "the Node " + name + " does not exist; a cloud controller deletes one whose server it cannot find"})
 		case kube.Unadopted(node):

@@ -57,22 +57,27 @@ func (w *workload) String() string {
 	return fmt.Sprintf("the %s %s/%s", w.kind, w.Namespace, w.Name)
 }
 
-// trouble judges as `kubectl rollout status` does. It is empty for a workload that has rolled out.
-func (w *workload) trouble() string {
+// trouble judges as `kubectl rollout status` does. It is empty for a workload that has rolled out. A
+// DaemonSet that runs at all may lack a pod for each dead node.
+func (w *workload) trouble(deadNodes int32) string {
+	needed := w.wanted
+	if w.kind == "DaemonSet" {
+		needed = max(min(1, needed), needed-deadNodes)
+	}
 	switch {
 	case w.observedGeneration < w.Generation:
 		return "has not been taken up by its controller"
-	case w.updated < w.wanted && !w.manual:
+	case w.updated < needed && !w.manual:
 		return fmt.Sprintf("has %d of %d pods in their new version", w.updated, w.wanted)
 	case w.old > 0:
 		return "still has pods of its old version"
-	case w.available < w.wanted:
+	case w.available < needed:
 		return fmt.Sprintf("has %d of %d pods available", w.available, w.wanted)
 	}
 	return ""
 }
 
-func workloadFaults(ctx context.Context, client *kube.Client, wanted []Workload) ([]fault, error) {
+func workloadFaults(ctx context.Context, client *kube.Client, wanted []Workload, deadNodes int32) ([]fault, error) {
 	byNamespace := map[string][]*workload{}
 	var faults []fault
 	for _, want := range wanted {
@@ -90,7 +95,7 @@ func workloadFaults(ctx context.Context, client *kube.Client, wanted []Workload)
 				"`pulumi up --refresh` installs it again", want.Namespace, want.Name)})
 		}
 		for _, w := range found {
-			if trouble := w.trouble(); trouble != "" {
+			if trouble := w.trouble(deadNodes); trouble != "" {
 				faults = append(faults, fault{text: w.String() + " " + trouble, workload: w})
 			}
 		}

@@ -3,27 +3,27 @@ package snapshot
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"hash"
 	"io"
 	"net/netip"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
-	"github.com/siderolabs/talos/pkg/machinery/api/common"
 	machineapi "github.com/siderolabs/talos/pkg/machinery/api/machine"
-	"go.etcd.io/bbolt"
 
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/bucket"
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/poll"
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/probe"
 	"github.com/hatalos/pulumi-hatalos/internal/talosclient"
 )
-
-const uploadChunk = 64 << 10
 
 // LocalPath reads a leading ~ as a shell would. Requests keep the ~, since another user may deploy the stack next.
 func LocalPath(path string) string {
@@ -59,130 +59,50 @@ func Save(ctx context.Context, api talosclient.API, path string, timeout time.Du
 	}
 	defer os.Remove(file.Name()) // It is gone after the rename.
 
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	stream, err := api.EtcdSnapshot(ctx, &machineapi.EtcdSnapshotRequest{}, talosclient.CallTimeout(timeout))
-	if err == nil {
-		err = probe.Receive(file, stream)
-	}
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	if err := Check(file.Name()); err != nil {
+	if err := errors.Join(fetch(ctx, api, file, timeout), file.Sync(), file.Close()); err != nil {
 		return err
 	}
 	return poll.Permanent(os.Rename(file.Name(), path))
 }
 
-// Check verifies the SHA-256 that ends a snapshot.
-func Check(path string) error {
-	file, err := os.Open(path) //nolint:gosec // The user names the snapshot.
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return err
-	}
-	digest := sha256.New()
-	if _, err := io.CopyN(digest, file, max(0, info.Size()-sha256.Size)); err != nil {
-		return err
-	}
-	trailer, err := io.ReadAll(file)
-	if err != nil {
-		return err
-	}
-	if !bytes.Equal(trailer, digest.Sum(nil)) {
-		return fmt.Errorf("%s is not a whole etcd snapshot: its checksum does not match; use a file from backup.directory or `talosctl etcd snapshot`", path)
-	}
-	return nil
+// Store is [Save] for a bucket. It returns the snapshot's URL.
+func Store(ctx context.Context, api talosclient.API, in bucket.Bucket, name string, timeout time.Duration) (string, error) {
+	content := bucket.Pipe(func(to io.Writer) error { return fetch(ctx, api, to, timeout) })
+	defer content.Close()
+	return in.Save(ctx, name, content)
 }
 
-// IsDatabase reports whether the file is a whole copy of a member's own db, which has no checksum.
-func IsDatabase(path string) bool {
-	info, err := os.Stat(path)
-	// etcd itself tells the two kinds apart by this.
-	if err != nil || info.Size() == 0 || info.Size()%512 != 0 {
-		return false
-	}
-	db, err := openDatabase(path)
-	return err == nil && db.Close() == nil
-}
-
-// openDatabase refuses a file that was cut short, since reading past its end would crash.
-func openDatabase(path string) (*bbolt.DB, error) {
-	info, err := os.Stat(path)
-	if err != nil {
-		return nil, err
-	}
-	db, err := bbolt.Open(path, 0, &bbolt.Options{ReadOnly: true, Timeout: time.Second})
-	if err != nil {
-		return nil, err
-	}
-	err = db.View(func(tx *bbolt.Tx) error {
-		if tx.Size() > info.Size() {
-			return io.ErrUnexpectedEOF
-		}
-		return nil
-	})
-	if err != nil {
-		return nil, errors.Join(err, db.Close())
-	}
-	return db, nil
-}
-
-// IsOfAnotherCluster reports whether a snapshot has bootstrap tokens, and none with this id. Talos stores the one from
-// the secrets under its id. A file that cannot be read is left to the restore to refuse.
-func IsOfAnotherCluster(path, tokenID string) bool {
-	db, err := openDatabase(LocalPath(path))
-	if err != nil {
-		return false
-	}
-	defer db.Close()
-	const prefix = "/registry/secrets/kube-system/bootstrap-token-"
-	var some, ours bool
-	err = db.View(func(tx *bbolt.Tx) error {
-		revisions := tx.Bucket([]byte("key"))
-		if revisions == nil {
-			return nil
-		}
-		return revisions.ForEach(func(_, entry []byte) error {
-			// An entry begins with its key, after a tag and a length.
-			if _, id, found := bytes.Cut(entry[:min(len(entry), 2*len(prefix))], []byte(prefix)); found {
-				some, ours = true, ours || bytes.HasPrefix(id, []byte(tokenID))
-			}
-			return nil
-		})
-	})
-	return err == nil && some && !ours
-}
-
-// Upload sends a snapshot to a node that is about to be bootstrapped.
-func Upload(ctx context.Context, api talosclient.API, path string, timeout time.Duration) error {
-	file, err := os.Open(path) //nolint:gosec // The user names the snapshot.
-	if err != nil {
-		return poll.Permanent(err)
-	}
-	defer file.Close()
+// fetch fails unless the snapshot that it has written is whole.
+func fetch(ctx context.Context, api talosclient.API, to io.Writer, timeout time.Duration) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	stream, err := api.EtcdRecover(ctx, talosclient.CallTimeout(timeout))
+	stream, err := api.EtcdSnapshot(ctx, &machineapi.EtcdSnapshotRequest{}, talosclient.CallTimeout(timeout))
 	if err != nil {
 		return err
 	}
-	for {
-		chunk := make([]byte, uploadChunk)
-		size, err := file.Read(chunk)
-		if err != nil && !errors.Is(err, io.EOF) {
-			return poll.Permanent(err)
-		}
-		// A failed Send leaves its reason to CloseAndRecv.
-		if size == 0 || stream.Send(&common.Data{Bytes: chunk[:size]}) != nil {
-			_, err := stream.CloseAndRecv()
-			return err
-		}
+	sum := &checksum{digest: sha256.New()}
+	return cmp.Or(probe.Receive(io.MultiWriter(to, sum), stream), sum.verify())
+}
+
+// checksum verifies the SHA-256 that ends a snapshot.
+type checksum struct {
+	digest  hash.Hash
+	trailer []byte
+}
+
+func (c *checksum) Write(data []byte) (int, error) {
+	c.trailer = append(c.trailer, data...)
+	body := max(0, len(c.trailer)-sha256.Size)
+	c.digest.Write(c.trailer[:body])
+	c.trailer = slices.Delete(c.trailer, 0, body)
+	return len(data), nil
+}
+
+func (c *checksum) verify() error {
+	if !bytes.Equal(c.trailer, c.digest.Sum(nil)) {
+		return errors.New("it is not a whole etcd snapshot: its checksum does not match; use one from backup or `talosctl etcd snapshot`")
 	}
+	return nil
 }
 
 // SaveCommands tells how to save the data of a node by hand.

@@ -87,11 +87,17 @@ func (s *Stack) Cluster(t lab.T) *lab.Cluster {
 	s.Outputs(t, &outputs)
 	require.NotEmpty(t, outputs.Kubeconfig, "the output kubeconfig")
 	require.NotEmpty(t, outputs.Talosconfig, "the output talosconfig")
+	return s.Clients(t, outputs.Kubeconfig, outputs.Talosconfig)
+}
+
+// Clients returns clients for the texts of a kubeconfig and a talosconfig.
+func (s *Stack) Clients(t lab.T, kubeconfig, talosconfig string) *lab.Cluster {
+	t.Helper()
 	dir, err := os.MkdirTemp(filepath.Dir(s.root), "clients-")
 	require.NoError(t, err)
 	cluster := &lab.Cluster{Kubeconfig: filepath.Join(dir, "kubeconfig"), Talosconfig: filepath.Join(dir, "talosconfig")}
-	require.NoError(t, os.WriteFile(cluster.Kubeconfig, []byte(outputs.Kubeconfig), 0o600))
-	require.NoError(t, os.WriteFile(cluster.Talosconfig, []byte(outputs.Talosconfig), 0o600))
+	require.NoError(t, os.WriteFile(cluster.Kubeconfig, []byte(kubeconfig), 0o600))
+	require.NoError(t, os.WriteFile(cluster.Talosconfig, []byte(talosconfig), 0o600))
 	return cluster
 }
 
@@ -100,7 +106,7 @@ func (s *Stack) LoseState(t lab.T) {
 	t.Helper()
 	var outputs struct{ Secrets string }
 	s.Outputs(t, &outputs)
-	s.Pulumi(t, "stack", "rm", "--force", "--yes", Name)
+	s.Pulumi(t, "stack", "rm", "--force", "--yes", "--preserve-config", Name)
 	s.Pulumi(t, "stack", "init", Name)
 	s.SupplySecrets(t, outputs.Secrets)
 }

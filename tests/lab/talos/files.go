@@ -69,7 +69,7 @@ func (f files) Provide(ctx context.Context) (string, error) {
 	if err := checkHost(); err != nil {
 		return "", err
 	}
-	needs := []tools.Tool{debian, machined, containerd, shim, flanneld, coreDNS, tools.Etcd, helper, web}
+	needs := []tools.Tool{debian, machined, containerd, shim, flanneld, coreDNS, tools.Etcd, tools.Talosctl, tools.Rclone, helper, web}
 	for _, version := range kubernetesVersions {
 		needs = append(needs, kubernetes(version))
 	}

@@ -46,6 +46,8 @@ func (p parts) images() []image {
 			t.shell()
 		}},
 		{WebImage, anyTag, p.of(web), "/web", nil},
+		{"ghcr.io/siderolabs/talosctl", "v" + tools.TalosVersion, p.of(tools.Talosctl), "/talosctl", nil},
+		{"ghcr.io/rclone/rclone", tools.RcloneVersion, p.of(tools.Rclone), "/usr/local/bin/rclone", (*tree).shell},
 	}
 	for _, version := range kubernetesVersions {
 		component := func(repository, name string, furnish func(*tree)) image {

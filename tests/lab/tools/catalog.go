@@ -8,6 +8,7 @@ const (
 	KubernetesVersion = "1.34.3"
 	// OldKubernetesVersion is the other one that real Talos can pull, to upgrade from.
 	OldKubernetesVersion = "1.33.4"
+	RcloneVersion        = "1.73.3"
 	pulumiVersion        = "3.277.0"
 )
 
@@ -43,6 +44,7 @@ var (
 		URL:         talosRelease + "/talosctl-linux-" + runtime.GOARCH,
 		ChecksumURL: talosRelease + "/sha256sum.txt",
 	}
+	Rclone        = Conda{Name: "rclone", Packages: []string{"rclone=" + RcloneVersion}}
 	Kubectl       = kubernetesProgram("kubectl", "kubernetes-client", "version", "--client")
 	KubeAPIServer = kubernetesProgram("kube-apiserver", "kubernetes-server", "--version")
 )

@@ -33,9 +33,10 @@ type Ledger struct {
 func StartLedger(t lab.T, clients *lab.Cluster) *Ledger {
 	server, client := connect(t, clients)
 	l, number := &Ledger{client: client, url: server + "/api/v1/namespaces/default/configmaps"}, 0
+	started := time.Now().Unix() // A cluster may have had another ledger.
 	l.Stop = Repeat(t, writeEvery, func(ctx context.Context) {
 		number++
-		l.write(ctx, fmt.Sprintf("write-%d", number))
+		l.write(ctx, fmt.Sprintf("write-%d-%d", started, number))
 	})
 	return l
 }

@@ -80,6 +80,9 @@ func StartWeb(t lab.T, clients *lab.Cluster, operator netip.Addr) *Web {
 	return w
 }
 
+// Use gives it other credentials.
+func (w *Web) Use(clients *lab.Cluster) { w.clients = clients }
+
 func (w *Web) listen(witness net.Conn) {
 	for message := make([]byte, 1024); ; {
 		size, err := witness.Read(message)

@@ -1,0 +1,5 @@
+package realtalos
+
+import "testing"
+
+func recipes(t *testing.T, c *cluster) {}
