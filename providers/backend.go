@@ -25,6 +25,8 @@ type Blueprint struct {
 	Frozen []Frozen
 	// Disposal is what happens to a machine that has left the cluster.
 	Disposal desired.Disposal
+	// DefaultDiskGB is the size of the disk in a pool that names none.
+	DefaultDiskGB int
 	// DiscardsSecrets lets a destroy delete the only secrets of machines that go on running.
 	DiscardsSecrets bool
 	// NewSite makes or adopts the cluster's network, and makes its firewalls.
@@ -70,7 +72,7 @@ type Site interface {
 	// Reserve gives a node its addresses, ahead of any config. It follows NewEndpoint.
 	Reserve(node plan.Node) (Reservation, error)
 	// Boot starts the machine of a reserved node. The config is secret YAML, for first boot only:
-	// later changes to it, to the image and to the server's immutable settings must change nothing.
+	// later changes to it, to the image and to the server's immutable settings must change nothing until its [Rebuild].
 	Boot(node plan.Node, config pulumi.StringOutput) (Server, error)
 	// NewAddons makes what the add-ons need of the platform. The cluster's id tells it from any other, and never changes.
 	NewAddons(clusterID pulumi.StringOutput) (CloudAddons, error)
@@ -104,8 +106,8 @@ type Server struct {
 	Immutable []ImmutableSetting
 }
 
-// ImmutableSetting is a pool setting that a machine keeps for life, such as its size. The component refuses a
-// program whose Want differs from what was Built, and says how to roll the pool instead.
+// ImmutableSetting is a pool setting that a machine keeps for life, such as its size. The component has
+// the machine rebuilt if Want differs from what was Built, or else refuses. An empty Want asks for nothing.
 type ImmutableSetting struct {
 	// Property is the pool's: size, diskGb, zones or public.
 	Property string

@@ -21,6 +21,8 @@ type Scope struct {
 	After []pulumi.Resource
 	// Protect is the user's deletionProtection.
 	Protect bool
+	// Rebuilds are those of the resized nodes, by their keys.
+	Rebuilds map[string]Rebuild
 
 	prefix string
 }

@@ -56,34 +56,36 @@ func rollOut(ctx context.Context, want desired.Cluster, past observe.Past, repor
 		return past.Unerased, err
 	}
 	defer observer.Close()
-	err = rollout{observer, act.New(observer)}.run(ctx)
+	r := rollout{observer, act.New(observer), planner.Next}
+	s, err := r.run(ctx)
+	if err == nil {
+		err = r.actor.Finish(ctx, s)
+	}
 	return observer.Unerased(), err
 }
 
 type rollout struct {
 	observer *observe.Observer
 	actor    *act.Actor
+	next     func(planner.State) planner.Step
 }
 
-// run observes, plans and acts until the planner has nothing left to do.
-func (r rollout) run(ctx context.Context) error {
+// run observes, plans and acts until the planner has nothing left to do, and returns the last survey.
+func (r rollout) run(ctx context.Context) (*observe.Survey, error) {
 	var last planner.Step
 	for repeats := 0; ; {
 		s, step, err := r.awaitStep(ctx)
-		if err != nil {
-			return err
-		}
-		if step.Action == planner.Done {
-			return r.actor.Finish(ctx, s)
+		if err != nil || step.Action == planner.Done {
+			return s, err
 		}
 		if repeats++; !reflect.DeepEqual(step, last) {
 			last, repeats = step, 1
 		}
 		if repeats > act.MaxRepeats {
-			return withoutEffect(step.Action, s.Of(step))
+			return nil, withoutEffect(step.Action, s.Of(step))
 		}
 		if err := r.actor.Take(ctx, s, step); err != nil {
-			return err
+			return nil, err
 		}
 	}
 }
@@ -100,7 +102,7 @@ func withoutEffect(action planner.Action, nodes []*observe.Node) error {
 func (r rollout) awaitStep(ctx context.Context) (s *observe.Survey, step planner.Step, err error) {
 	replan := func(ctx context.Context) (err error) {
 		if s, err = r.observer.Survey(ctx); err == nil {
-			step = planner.Next(s.State)
+			step = r.next(s.State)
 			s.MarkStale(step)
 		}
 		return err

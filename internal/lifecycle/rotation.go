@@ -21,11 +21,14 @@ type phase int
 const (
 	accepting phase = iota
 	issuing
+	// A kubelet asks for a new certificate only once its own node has dropped the authority of its old one. So the workers
+	// drop it while the API servers still take both.
+	releasing
 	dropping
 )
 
 func (p phase) String() string {
-	return []string{"accepting the new authority", "issuing from the new authority", "dropping the old authority"}[p]
+	return []string{"accepting the new authority", "issuing from the new authority", "taking the old authority from the workers", "dropping the old authority"}[p]
 }
 
 // stage is what every config says of one API's authorities in a phase.
@@ -48,6 +51,10 @@ func nextStage(api observe.RotatedAPI, held []liveconfig.Trust) stage {
 		}
 	}
 	switch {
+	case issuer == api.Wanted && some(func(t liveconfig.Trust) bool {
+		return t.Worker && slices.ContainsFunc(inUse, func(old pki.KeyPair) bool { return t.Has(old.Certificate) })
+	}):
+		return stage{releasing, api.Wanted, inUse}
 	case issuer == api.Wanted:
 		return stage{phase: dropping, issuer: api.Wanted}
 	case some(func(t liveconfig.Trust) bool { return !t.Has(api.Wanted.Certificate) }):
@@ -65,8 +72,10 @@ func rotate(ctx context.Context, want desired.Cluster, past observe.Past, report
 		if err != nil {
 			return past, err
 		}
-		if len(phases) == 0 {
-			return past, restartClients(ctx, want, reporter)
+		if len(phases) == 0 || slices.Min(phases) == releasing {
+			if err := restartClients(ctx, want, reporter); err != nil || len(phases) == 0 {
+				return past, err
+			}
 		}
 		if past.Unerased, err = rollOut(ctx, staged, past, announcing{reporter, slices.Min(phases)}); err != nil {
 			return past, err
@@ -98,7 +107,10 @@ func stageNodes(ctx context.Context, want desired.Cluster, past observe.Past, re
 			continue
 		}
 		phases = append(phases, next.phase)
-		for i := range want.Nodes {
+		for i, node := range want.Nodes {
+			if next.phase == releasing && !node.ControlPlane() {
+				continue
+			}
 			if want.Nodes[i].Config, err = next.apply(api.API, want.Nodes[i].Config); err != nil {
 				return want, nil, err
 			}

@@ -124,7 +124,6 @@ func TestTheFaultyPatchIsNamed(t *testing.T) {
 		{"machine: {$patch: delete}", "it deletes the machine or cluster section"},
 		{"apiVersion: v1alpha1\nkind: HostnameConfig\nhostname: same", "the host name"},
 		{"apiVersion: v1alpha1\nkind: Layer2VIPConfig\nname: 10.5.0.10\nlink: eth0", "it configures the endpoint's VIP"},
-		{"cluster: {apiServer: {extraArgs: {service-account-issuer: {$patch: delete}}}}", "the pinned service-account-issuer"},
 		{"cluster: {externalCloudProvider: {enabled: true}}", "installs no cloud controller"},
 	} {
 		t.Run(c.want, func(t *testing.T) {

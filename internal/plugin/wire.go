@@ -37,7 +37,7 @@ func Fields(t reflect.Type) []Field {
 			tag = field.Tag.Get("json")
 		}
 		name, _, _ := strings.Cut(tag, ",")
-		if name == "" || !field.IsExported() {
+		if name == "" || name == "-" || !field.IsExported() {
 			continue
 		}
 		owner := t

@@ -13,6 +13,6 @@ import (
 func All(askCloud leftovers.Finder) []plugin.Custom {
 	return []plugin.Custom{
 		Guard, Bootstrap, Rollout, EndpointCheck, Credentials, Readiness, leftoverCheck(askCloud), AuthorityKeys, ServerCertificate,
-		Roster, KeyCheck, Salt, Sweep, ExtensionCheck, BackupSchedule,
+		Roster, KeyCheck, Salt, Sweep, ExtensionCheck, BackupSchedule, Rebuild, Milestone,
 	}
 }

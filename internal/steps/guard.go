@@ -51,6 +51,8 @@ type GuardInputs struct {
 	Digest string `json:"digest"`
 	// PatchProblems holds the faults that the patches have under some contracts but not all.
 	PatchProblems map[talosversion.Contract][]problem.Problem `json:"patchProblems,omitempty"`
+	// Shapes are those of the machines on a cloud, by their nodes' keys.
+	Shapes map[string]plan.Shape `json:"shapes,omitempty"`
 	// Memory is set by Guard itself.
 	Memory GuardMemory `json:"memory,omitzero"`
 }
@@ -70,7 +72,8 @@ type GuardMemory struct {
 	// EarlierVersions were asked for before the current minor versions, and may still be what the nodes run.
 	EarlierVersions plan.Versions `json:"earlierVersions"`
 	// BootKubernetes lasts from a minor upgrade to the next edit, so that a rerun still has it.
-	BootKubernetes string `json:"bootKubernetes,omitempty"`
+	BootKubernetes string  `json:"bootKubernetes,omitempty"`
+	Resizes        Resizes `json:"resizes,omitzero"`
 }
 
 // GuardOutputs tell the rest of the cluster what Guard remembers. What is nil is unknown.
@@ -88,6 +91,8 @@ type GuardOutputs struct {
 	FirstFingerprint string `json:"firstFingerprint"`
 	// Rotations hold the new keys of a rotation, so that the state has them before any node does.
 	Rotations *pki.Rotations `json:"rotations" schema:"secret"`
+	// Resizes say which nodes need a step before their machines.
+	Resizes Resizes `json:"resizes"`
 }
 
 // ShortFingerprint is how much of a fingerprint goes into names.
@@ -100,7 +105,10 @@ func checkGuard(change *guardChange, problems *problem.List) {
 		next.Memory = GuardMemory{Revision: 1, EarlierVersions: next.Versions}
 		return
 	}
-	next.Memory = remember(old, next)
+	next.Memory = remember(old, next, !slices.Contains(change.Unknown, "shapes"))
+	if len(old.Shapes) > 0 && slices.Contains(change.Unknown, "shapes") {
+		change.Warn("a pool's size is not known yet; if it turns out to be another, the deployment rebuilds that pool's machines, one at a time")
+	}
 	// The state of 0.1 has no lineage, and its Rollout no facts.
 	rolloutKnows := old.Secrets.Lineage != ""
 	if !rolloutKnows || !old.Metal || !next.Metal {
@@ -118,9 +126,12 @@ func checkGuard(change *guardChange, problems *problem.List) {
 	}
 }
 
-func remember(old, next *GuardInputs) GuardMemory {
+func remember(old, next *GuardInputs, shapesKnown bool) GuardMemory {
 	memory := old.Memory
-	if next.Digest != old.Digest {
+	if shapesKnown {
+		memory.Resizes = memory.Resizes.after(old.Shapes, next.Shapes)
+	}
+	if next.Digest != old.Digest || memory.Resizes.Count != old.Memory.Resizes.Count {
 		memory.Revision++
 		memory.BootKubernetes = ""
 	}
@@ -183,7 +194,7 @@ func keepSecrets(change *guardChange, problems *problem.List) {
 
 func applyGuard(ctx context.Context, change *guardChange) (GuardOutputs, error) {
 	old, next, outputs := change.Old, change.New, change.State
-	outputs.Revision, outputs.BootKubernetes = next.Memory.Revision, next.Memory.BootKubernetes
+	outputs.Revision, outputs.BootKubernetes, outputs.Resizes = next.Memory.Revision, next.Memory.BootKubernetes, next.Memory.Resizes
 	if outputs.Stack == nil && !change.Preview {
 		outputs.Stack = new(rand.Text())
 	}

@@ -17,6 +17,7 @@ type GuardArgs struct {
 	Restore       *RestoreArgs                                `json:"restore,omitempty"`
 	Digest        pulumi.StringInput                          `json:"digest"`
 	PatchProblems map[talosversion.Contract][]problem.Problem `json:"patchProblems,omitempty"`
+	Shapes        map[string]pulumi.StringMap                 `json:"shapes,omitempty"`
 }
 
 // RestoreArgs mirror [Restore].
@@ -71,6 +72,7 @@ type GuardState struct {
 	BootKubernetes   pulumi.StringOutput `pulumi:"bootKubernetes"`
 	FirstFingerprint pulumi.StringOutput `pulumi:"firstFingerprint"`
 	Rotations        pulumi.MapOutput    `pulumi:"rotations"`
+	Resizes          pulumi.MapOutput    `pulumi:"resizes"`
 }
 
 // NewGuard registers the step.

@@ -99,3 +99,16 @@ func holdsInputs(t reflect.Type) bool {
 		return (kind == reflect.Pointer || kind == reflect.Slice || kind == reflect.Map) && holdsInputs(t.Elem())
 	}
 }
+
+// awaitPlain waits for an output of a step, and reads it as JSON would. An unknown one is zero.
+func awaitPlain[T any](ctx *pulumi.Context, output pulumi.MapOutput) (value T, err error) {
+	properties, _, err := plugin.Await[map[string]any](ctx.Context(), output)
+	if err != nil {
+		return value, err
+	}
+	text, err := json.Marshal(properties.V)
+	if err == nil {
+		err = json.Unmarshal(text, &value)
+	}
+	return value, err
+}

@@ -37,6 +37,7 @@ func TestArgsHaveTheKeysThatTheStepsRead(t *testing.T) {
 		{GuardArgs{}, GuardInputs{}}, {BootstrapArgs{}, BootstrapInputs{}}, {RolloutArgs{}, RolloutInputs{}},
 		{EndpointCheckArgs{}, EndpointCheckInputs{}}, {CredentialsArgs{}, CredentialsInputs{}}, {ReadinessArgs{}, ReadinessInputs{}},
 		{LeftoverCheckArgs{}, LeftoverCheckInputs{}}, {ServerCertificateArgs{}, ServerCertificateInputs{}}, {KeyCheckArgs{}, KeyCheckInputs{}},
+		{RebuildArgs{}, RebuildInputs{}}, {RecordArgs{}, Record{}},
 	} {
 		args, inputs := reflect.TypeOf(pair[0]), reflect.TypeOf(pair[1])
 		read := slices.DeleteFunc(keysOf(inputs, args, ""), func(key string) bool { return key == "memory" })
@@ -47,6 +48,7 @@ func TestArgsHaveTheKeysThatTheStepsRead(t *testing.T) {
 func TestStatesNameOnlyOutputsThatTheStepsGive(t *testing.T) {
 	for state, outputs := range map[reflect.Type]reflect.Type{
 		reflect.TypeFor[GuardState]():       reflect.TypeFor[GuardOutputs](),
+		reflect.TypeFor[RebuildState]():     reflect.TypeFor[RebuildOutputs](),
 		reflect.TypeFor[CredentialsState](): reflect.TypeFor[CredentialsOutputs](),
 		reflect.TypeFor[IssuedPairState]():  reflect.TypeFor[IssuedPair](),
 	} {

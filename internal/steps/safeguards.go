@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
-	"slices"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
@@ -12,25 +11,7 @@ import (
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/observe"
 	"github.com/hatalos/pulumi-hatalos/internal/pki"
 	"github.com/hatalos/pulumi-hatalos/internal/plugin"
-	"github.com/hatalos/pulumi-hatalos/internal/problem"
 )
-
-// Roster keeps the engine from deleting a node's machine in order to make it anew.
-var Roster = plugin.Resource[RosterInputs, NoOutputs]{
-	Token: "hatalos:index:Roster",
-	Refuse: func(change *plugin.Change[RosterInputs, NoOutputs], problems *problem.List) {
-		for _, node := range slices.Sorted(slices.Values(change.Unknown)) {
-			problems.Addf("retired", "the machine of %s would be deleted and made anew, with its disk, while it is a node of the cluster; "+
-				"to replace it, add %[1]s to its pool's retired, so that a successor joins first. "+
-				"If a port or an interface was detached, attach it again", node)
-		}
-	},
-	Apply: doNothing[RosterInputs],
-}
-
-// RosterInputs are one for each node that has been in the cluster, under its key. Each comes from the node's machine,
-// and is known even in a preview.
-type RosterInputs struct{}
 
 // KeyCheck does nothing until it is deleted.
 var KeyCheck = plugin.Resource[KeyCheckInputs, NoOutputs]{
@@ -91,14 +72,16 @@ var Sweep = plugin.Resource[SweepInputs, NoOutputs]{Token: "hatalos:index:Sweep"
 // SweepInputs have the copies of the kubeconfig removed, which the Kubernetes provider leaves in the temporary folder.
 type SweepInputs struct{}
 
-// NewRoster registers the step for some servers, by their nodes' keys.
-func NewRoster(ctx *pulumi.Context, name string, servers map[string]pulumi.Resource, opts ...pulumi.ResourceOption) (pulumi.Resource, error) {
-	args := pulumi.Map{}
-	for key, server := range servers {
-		args[key] = server.URN().ApplyT(func(pulumi.URN) bool { return true })
-	}
-	state := &struct{ pulumi.CustomResourceState }{}
-	return state, ctx.RegisterResource(Roster.Token, name, args, state, slices.Concat(opts, plugin.StepOptions())...)
+// Milestone stands for the resources that it follows. Before the engine deletes a resource to replace it, it deletes what
+// depends on it directly, and that stops here.
+var Milestone = plugin.Resource[MilestoneInputs, NoOutputs]{Token: "hatalos:index:Milestone", Apply: doNothing[MilestoneInputs]}
+
+// MilestoneInputs are none.
+type MilestoneInputs struct{}
+
+// NewMilestone registers the step.
+func NewMilestone(ctx *pulumi.Context, name string, opts ...pulumi.ResourceOption) (pulumi.Resource, error) {
+	return registerPlain(ctx, Milestone.Token, name, MilestoneInputs{}, opts)
 }
 
 // KeyCheckArgs mirror [KeyCheckInputs].

@@ -44,8 +44,9 @@ func (b *backend) CheckCluster(in *providers.Inputs, cluster *plan.Cluster) prov
 	}
 	checkAddons(in, cluster)
 	return providers.Blueprint{
-		Frozen:   b.frozen(),
-		Disposal: desired.ShutDown,
+		Frozen:        b.frozen(),
+		Disposal:      desired.ShutDown,
+		DefaultDiskGB: defaultDiskGB,
 		NewSite: func(scope providers.Scope, _ providers.Schematics) (providers.Site, error) {
 			return b.newSite(scope, cluster, images)
 		},

@@ -64,7 +64,8 @@ func (s *site) Reserve(node plan.Node) (providers.Reservation, error) {
 	if s.dualStack() {
 		args.Ipv6AddressCount = pulumi.Int(1)
 	}
-	nic, err := ec2.NewNetworkInterface(s.scope.Ctx, s.scope.Child(node.Key, "interface"), args, s.scope.OptionsFor(node, keep("subnetId"))...)
+	nic, err := ec2.NewNetworkInterface(s.scope.Ctx, s.scope.Child(node.Key, "interface"), args, s.scope.OptionsFor(node,
+		keep("subnetId"), pulumi.ReplacementTrigger(s.scope.RebuildOf(node).Zone))...)
 	if err != nil {
 		return providers.Reservation{}, err
 	}
@@ -131,6 +132,7 @@ func (s *site) Boot(node plan.Node, config pulumi.StringOutput) (providers.Serve
 	instance, err := ec2.NewInstance(s.scope.Ctx, s.scope.Child(node.Key), args, s.scope.OptionsFor(node,
 		pulumi.DependsOn(reserved.wayOut),
 		keep("ami", "userDataBase64", "instanceType", "rootBlockDevice.volumeSize", "rootBlockDevice.kmsKeyId"),
+		pulumi.ReplacementTrigger(s.scope.RebuildOf(node).Machine),
 		// An interface serves one instance at a time.
 		pulumi.DeleteBeforeReplace(true),
 		pulumi.AdditionalSecretOutputs([]string{"userData", "userDataBase64"}),
@@ -156,16 +158,13 @@ func (s *site) immutableSettings(node plan.Node, instance *ec2.Instance) []provi
 		return strconv.FormatBool(inWantedTier == public)
 	}).(pulumi.StringOutput)
 
-	settings := []providers.ImmutableSetting{
-		{Property: "size", Want: pool.Size, Built: instance.InstanceType},
+	return []providers.ImmutableSetting{
+		{Property: plan.Size, Want: pool.Size, Built: instance.InstanceType},
 		{
-			Property: "diskGb", Want: input.Of(strconv.Itoa(diskGB(pool))),
+			Property: plan.DiskGB, Want: input.Of(strconv.Itoa(diskGB(pool))),
 			Built: pulumi.Sprintf("%v", instance.RootBlockDevice.VolumeSize().Elem()),
 		},
+		{Property: plan.Zones, Want: input.Of(node.Zone(nil)), Built: instance.AvailabilityZone},
 		{Property: "public", Want: input.Of(strconv.FormatBool(public)), Built: builtPublic},
 	}
-	if zone := node.Zone(nil); zone != "" {
-		settings = append(settings, providers.ImmutableSetting{Property: "zones", Want: input.Of(zone), Built: instance.AvailabilityZone})
-	}
-	return settings
 }

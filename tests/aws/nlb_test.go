@@ -50,12 +50,10 @@ func nlb(t *testing.T, cloud *aws.Cloud) {
 		}
 		requireDropped(t, l.Fabric.Operator, edge.PublicAddress+":50000")
 	})
-	t.Run("a new size for the control planes is refused at preview", func(t *testing.T) {
-		d.SetInput(t, "controlPlanes.0.size", "m6i.xlarge")
-		defer d.SetInput(t, "controlPlanes.0.size", "m6i.large")
-		refused := d.Fails(t, "preview")
-		assert.Contains(t, refused.Errors(), "controlPlanes[0].size")
-		requireOnAWSOnly(t, refused, "")
+	t.Run("a pool that would turn public is refused at preview", func(t *testing.T) {
+		defer d.Undoable(t)()
+		d.SetInput(t, "workers.0.public", "true")
+		assert.Contains(t, d.Fails(t, "preview").Errors(), "workers[0].public")
 	})
 	step(t, "shrinking back only deletes", func(t *testing.T) {
 		d.SetInput(t, "controlPlanes.0.count", "3")

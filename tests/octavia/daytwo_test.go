@@ -45,12 +45,6 @@ func testDayTwo(t *testing.T, c *cloud) {
 		change(t, []string{"cp-1", "next-1", "next-2"}, nodeChanges(apitype.OpCreate, "next-1", "next-2")...)
 	})
 
-	step(t, "a new size is refused", func(t *testing.T) {
-		d.SetInput(t, "controlPlanes.1.size", "m1.small")
-		defer d.SetInput(t, "controlPlanes.1.size", "%q", c.flavor)
-		require.Contains(t, d.Fails(t, "preview").Errors(), "controlPlanes[1].size")
-	})
-
 	step(t, "a deleted first control plane comes back on its port", func(t *testing.T) {
 		deleted := d.id(t, serverType, "cp-1")
 		remove(t, c.Nova, "servers/"+deleted)

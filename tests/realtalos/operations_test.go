@@ -40,7 +40,8 @@ func TestOperations(t *testing.T) {
 			{"it backs itself up", scheduledBackups},
 			{"it is restored from the bucket and the secrets", restoreFromBucket},
 			{"a dead worker holds up no other", passDeadWorker},
-			{"the recipes work", recipes},
+			{"the recipes for OIDC and GitOps work", logInAndBootstrap},
+			{"a machine joins through a mirror alone", airGap},
 		})
 	})
 }
@@ -116,7 +117,7 @@ func adopted(t *testing.T, c *cluster) {
 
 	c.deploy(t)
 	assert.Equal(t, starts, c.starts(t))
-	assert.Len(t, c.field(t, "nodes -l hatalos.io/pool", ".metadata.name"), len(c.names()))
+	c.awaitLabel(t, "hatalos.io/pool", c.names()...)
 	assert.Contains(t, c.talosctl(t, "w1", "get", "machineconfig", "v1alpha1", "-o", "jsonpath={.spec}"), "costs $$5 and ${more}")
 	assert.Equal(t, "3", old.MustKubectl(t, "-n", "kube-system", "get", "deployment", "coredns", "-o", "jsonpath={.spec.replicas}"))
 	old.MustTalosctl(t, "--nodes", c.machines["w1"].Address.String(), "version")
@@ -127,6 +128,17 @@ func adopted(t *testing.T, c *cluster) {
 	c.Up(t, "--refresh", "--skip-preview")
 	c.Refresh(t, "--expect-no-changes")
 	assert.Equal(t, starts, c.starts(t))
+}
+
+// awaitLabel allows for the moment that Talos takes to pass a label on from its config.
+func (c *cluster) awaitLabel(t *testing.T, label string, names ...string) {
+	t.Helper()
+	lab.Eventually(t, time.Minute, "the label "+label, func() error {
+		if labelled := c.field(t, "nodes -l "+label, ".metadata.name"); !slices.Equal(labelled, names) {
+			return fmt.Errorf("it is on %v, not %v", labelled, names)
+		}
+		return nil
+	})
 }
 
 func (c *cluster) file(t *testing.T, content string) string {
@@ -142,7 +154,7 @@ func rotated(t *testing.T, c *cluster) {
 	c.SetInput(t, "rotate", "{kubernetes: leaked, talos: leaked}")
 	assert.Contains(t, c.Preview(t).Warnings(), "every API server and kubelet restarts three times")
 
-	for _, phase := range []string{"accepting the new authority", "issuing from the new authority", "dropping the old authority"} {
+	for _, phase := range []string{"accepting the new authority", "issuing from the new authority", "from the workers", "dropping the old authority"} {
 		// The first control plane has then taken the phase's config, and the others have not.
 		changed := regexp.MustCompile(phase + `: waiting for \w+ to be healthy after`)
 		c.KillUpWhen(t, func(events stack.Events) bool { return changed.MatchString(events.Statuses()) })
@@ -153,14 +165,17 @@ func rotated(t *testing.T, c *cluster) {
 	_, err := revoked.Kubectl("--insecure-skip-tls-verify", "get", "nodes")
 	assert.ErrorContains(t, err, "logged in")
 	for _, name := range c.names() {
-		assert.ErrorContains(t, c.callWithOldKey(t, name, revoked), "certificate", name)
+		// The node may hang up before its alert is read.
+		assert.Regexp(t, "certificate|broken pipe|connection reset", c.callWithOldKey(t, name, revoked), name)
 		assert.NotContains(t, c.talosctl(t, name, "get", "machineconfig", "v1alpha1", "-o", "jsonpath={.spec}"), "acceptedCAs")
 	}
 	c.Outputs(t, &after)
 	assert.NotEqual(t, before, after)
 	assert.Equal(t, boots, c.bootIDs(t))
 	c.ledger.RequireNothingLost(t, c.clients)
-	t.Logf("the longest gap of the Service: %s", c.web.OutageSince(start))
+	outage := c.web.OutageSince(start)
+	t.Logf("the longest gap of the Service: %s", outage)
+	assert.Less(t, outage.Length, longestOutage, "the Service: %s", outage)
 	c.web.Use(c.clients)
 	c.watch()
 
@@ -218,12 +233,11 @@ func people(t *testing.T, c *cluster) {
 }
 
 func passDeadWorker(t *testing.T, c *cluster) {
-	labelled := func() []string { return c.field(t, "nodes -l example.com/tier", ".metadata.name") }
 	require.NoError(t, c.machines["w1"].PowerOff())
 	c.SetInput(t, "workers.0.configPatches.1", `"machine: {nodeLabels: {example.com/tier: apps}}"`)
 	failed := c.Fails(t, "up", "--skip-preview")
 	assert.Contains(t, failed.Errors(), "every other node has the change, but no answer comes from w1")
-	assert.Equal(t, []string{"w2"}, labelled())
+	c.awaitLabel(t, "example.com/tier", "w2")
 
 	c.SetInput(t, "rollout.skip", "[w1]")
 	assert.Contains(t, c.Up(t).Output, "w1: left alone (rollout.skip)")
@@ -231,7 +245,7 @@ func passDeadWorker(t *testing.T, c *cluster) {
 	c.machines["w1"].WaitForTalosAPI(t)
 	c.SetInput(t, "rollout", "null")
 	assert.Contains(t, c.Up(t).Output, "w1: no longer skipped")
-	assert.Equal(t, []string{"w1", "w2"}, labelled())
+	c.awaitLabel(t, "example.com/tier", "w1", "w2")
 	c.requireWhole(t)
 	c.ledger.RequireNothingLost(t, c.clients)
 }

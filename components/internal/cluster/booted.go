@@ -18,6 +18,8 @@ type booted struct {
 	schematics providers.Schematics
 	endpoint   endpoint.Served
 	nodes      []Node
+	// resizes is how many there have been.
+	resizes int
 }
 
 // after returns the options of a step that follows some resources.

@@ -36,12 +36,14 @@ func Build(scope providers.Scope, spec Spec) (*Cluster, error) {
 		return nil, err
 	}
 	scope.After, keys = []pulumi.Resource{guard.GuardState}, keys.rotated(guard)
-	place, err := reserveAddresses(scope, spec)
+	resize, err := beginResize(scope, spec, keys, guard)
 	if err != nil {
+		resize.booted(nil)
 		return nil, err
 	}
-	nodes, err := bootMachines(spec.Plan, place.site, renderConfigs(spec.Plan, keys, guard, place), guard)
-	if err != nil {
+	scope.Rebuilds = resize.rebuilds
+	place, nodes, err := buildMachines(scope, spec, keys, guard)
+	if resize.booted(nodes); err != nil {
 		return nil, err
 	}
 	served, err := serveEndpoint(place.endpoint, nodes)
@@ -49,7 +51,7 @@ func Build(scope providers.Scope, spec Spec) (*Cluster, error) {
 		return nil, err
 	}
 
-	b := booted{scope, spec, keys, guard, place.schematics, served, nodes}
+	b := booted{scope, spec, keys, guard, place.schematics, served, nodes, resize.Count}
 	credentials, err := b.issueCredentials()
 	if err != nil {
 		return nil, err
@@ -82,6 +84,9 @@ func Build(scope providers.Scope, spec Spec) (*Cluster, error) {
 		return nil, err
 	}
 
+	if nodes, err = b.shieldMachines(); err != nil {
+		return nil, err
+	}
 	ids := place.site.IDs()
 	return &Cluster{
 		Kubeconfig: kubeconfig, Talosconfig: once(checked, credentials.admin.Talosconfig), Secrets: keys.text(), Handle: b.handle(kubeconfig, ids),

@@ -26,6 +26,7 @@ func guardChanges(scope providers.Scope, spec Spec, k keys) (guard, error) {
 		Metal:         !spec.Plan.Platform.CreatesMachines,
 		Rotate:        spec.Plan.Lifecycle.Rotate,
 		PatchProblems: spec.trial.patchProblems,
+		Shapes:        shapesOf(spec),
 		// The digest is secret because a short password in a patch could be guessed from it.
 		Digest: providers.StringOutput(input.Value[string]{V: spec.trial.digest, Unknown: spec.Plan.Unknown(), Secret: true}),
 	}

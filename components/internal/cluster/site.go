@@ -22,6 +22,16 @@ type place struct {
 	nodes      []Node
 }
 
+// buildMachines returns the nodes with their addresses, configs and servers.
+func buildMachines(scope providers.Scope, spec Spec, k keys, g guard) (place, []Node, error) {
+	p, err := reserveAddresses(scope, spec)
+	if err != nil {
+		return p, nil, err
+	}
+	nodes, err := bootMachines(spec.Plan, p.site, renderConfigs(spec.Plan, k, g, p), g)
+	return p, nodes, err
+}
+
 // reserveAddresses comes before any config, so that certificates are right from the first boot.
 func reserveAddresses(scope providers.Scope, spec Spec) (p place, err error) {
 	if p.schematics, err = registerSchematics(scope, spec.Plan); err != nil {
@@ -61,10 +71,10 @@ func bootMachines(c *plan.Cluster, site providers.Site, configured []Node, g gua
 	return nodes, nil
 }
 
-// requireAsBuilt passes a machine's id on only if the machine is what the program says. The cloud would
-// change every machine of the pool at once, so servers ignore such a change, and this refuses it.
+// requireAsBuilt passes a machine's id on only if the machine is what the program says. It is not where no resize could
+// rebuild it: for public, on a node that is skipped or that no finished deployment has recorded, and after a change by hand.
 func requireAsBuilt(n plan.Node, id pulumi.StringOutput, setting providers.ImmutableSetting) pulumi.StringOutput {
-	if setting.Want.Unknown {
+	if setting.Want.Unknown || setting.Want.V == "" {
 		return id
 	}
 	return pulumix.Cast[pulumi.StringOutput](pulumix.Apply2Err(id, setting.Built, func(id, built string) (string, error) {
@@ -73,8 +83,8 @@ func requireAsBuilt(n plan.Node, id pulumi.StringOutput, setting providers.Immut
 		}
 		return "", &problem.Error{Problems: []problem.Problem{{
 			Path: n.Pool.Path + "." + setting.Property,
-			Reason: fmt.Sprintf("%s was built with %q, not %q, and changing it in place would take the whole pool down at once; "+
-				"set it back, or give the pool a new name in the same edit: new machines then join before the old ones leave, one at a time",
+			Reason: fmt.Sprintf("%s was built with %q, not %q, and cannot be rebuilt in place; "+
+				"set it back, or add %[1]s to the pool's retired, so that a successor joins before it leaves",
 				n.Key, input.Derive(setting.Want, built).String(), setting.Want.String()),
 		}}}
 	}))

@@ -153,7 +153,8 @@ func ConfigText(role plan.Role, kubernetes, more string) string {
 	if role == plan.ControlPlane {
 		section = "apiServer: {image: 'api:v" + kubernetes + "'}"
 	}
-	return fmt.Sprintf("version: v1alpha1\nmachine: {type: %s, kubelet: {image: 'kubelet:v%s'}, %s}\ncluster: {%s}\n", role, kubernetes, more, section)
+	return fmt.Sprintf("version: v1alpha1\nmachine: {type: %s, nodeLabels: {%s: pool}, kubelet: {image: 'kubelet:v%s'}, %s}\ncluster: {%s}\n",
+		role, machineconfig.PoolLabel, kubernetes, more, section)
 }
 
 // Cluster has the control planes cp-1 to cp-3, and workers from w-4 on. Node n is at 10.0.0.n.

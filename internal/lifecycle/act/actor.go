@@ -121,16 +121,21 @@ func (a *Actor) Finish(ctx context.Context, s *observe.Survey) error {
 	if dead := s.Dead(); len(dead) > 0 {
 		a.Warn("no answer comes from %s, for which this deployment had no change", observe.Names(dead))
 	}
-	// The next run may begin at once, and knows nothing of this one.
-	if len(s.Members()) > 1 {
-		if err := a.awaitVIPQueue(ctx); err != nil {
-			return err
-		}
+	if err := a.Settle(ctx, s); err != nil {
+		return err
 	}
 	if err := a.spreadDNS(ctx, s); err != nil {
 		a.Warn("the pods of cluster DNS may all be on one node, and none could be moved: %v", err)
 	}
 	return a.syncManifests(ctx, s)
+}
+
+// Settle waits for what only this run knows of, since the next may begin at once.
+func (a *Actor) Settle(ctx context.Context, s *observe.Survey) error {
+	if len(s.Members()) < 2 {
+		return nil
+	}
+	return a.awaitVIPQueue(ctx)
 }
 
 // callKubernetes repeats a call until it works, unless the API server finds it invalid.

@@ -25,6 +25,7 @@ func (a API) IssuerPath() string { return string(a) + ".ca.crt" }
 type Trust struct {
 	Issuer   string
 	Accepted []string
+	Worker   bool
 }
 
 // Has reports whether an authority's clients and servers are accepted.
@@ -42,6 +43,7 @@ func (a API) fieldsOf(raw *v1alpha1.Config) (**x509.PEMEncodedCertificateAndKey,
 // Trust returns the config's authorities for an API.
 func (c *Config) Trust(api API) (trust Trust) {
 	issuer, accepted := api.fieldsOf(c.provider.RawV1Alpha1())
+	trust.Worker = !c.ControlPlane()
 	if *issuer != nil {
 		trust.Issuer = string((*issuer).Crt)
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/desired"
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/diagnose"
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/planner"
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/probe"
 	"github.com/hatalos/pulumi-hatalos/internal/talosclient"
 )
@@ -88,6 +89,9 @@ func (f *Fleet) Look(ctx context.Context, n *Node) {
 		if err := f.prepareConfig(ctx, n, api); err != nil {
 			n.Report, n.Blank, n.Trouble = nil, false, err
 		}
+	} else if n.Intent == planner.Wanted && n.Report != nil {
+		// A node that is wanted without a config is wanted as it is.
+		n.Desired = n.Report.Config
 	}
 	held := n.HoldsVIP
 	n.HoldsVIP, n.Looked = n.Report != nil && n.ControlPlane() && f.HoldsVIP(ctx, n.Node), time.Now()

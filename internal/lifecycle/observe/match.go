@@ -41,11 +41,7 @@ func (o *Observer) Discover(s *Survey) (added []*Node) {
 		case wanted[name] != nil:
 			// A machine with several links may register under another address.
 		case ours(object) && len(addresses) > 0:
-			role := plan.Worker
-			if _, found := object.Labels[constants.LabelNodeRoleControlPlane]; found {
-				role = plan.ControlPlane
-			}
-			add(name, role, addresses[0], planner.Departing)
+			add(name, roleOf(object), addresses[0], planner.Departing)
 		default:
 			o.Warn("the Node %s was not made by this cluster's program, so it is left alone", name)
 		}
@@ -149,4 +145,11 @@ func (o *Observer) namesakes() map[*Node]netip.Addr {
 func ours(object *corev1.Node) bool {
 	_, labelled := object.Labels[machineconfig.PoolLabel]
 	return labelled
+}
+
+func roleOf(object *corev1.Node) plan.Role {
+	if _, found := object.Labels[constants.LabelNodeRoleControlPlane]; found {
+		return plan.ControlPlane
+	}
+	return plan.Worker
 }

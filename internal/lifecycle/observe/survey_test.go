@@ -168,7 +168,7 @@ func TestSurvey(t *testing.T) {
 			s.Nodes[3].Report.Config = s.Parse(strings.Replace(s.Nodes[3].Config, "cluster: {", "cluster: {network: {podSubnets: [10.1.0.0/16]}, ", 1))
 		}, want: "w-4 runs with another cluster.network.podSubnets"},
 		"a config in another format": {edit: func(s *scene.Scene) {
-			s.Nodes[3].Report.Config = s.Parse(scene.ConfigText(plan.Worker, "1.33.4", "network: {hostname: w-4}"))
+			s.Nodes[3].Desired = s.Parse(s.Nodes[3].Config + "---\n{apiVersion: v1alpha1, kind: HostnameConfig, hostname: w-4}")
 		}, want: "w-4 has a config in the format of Talos v1.11"},
 		"a namesake that cannot be erased": {edit: func(s *scene.Scene) {
 			s.AddLeavingWorker()

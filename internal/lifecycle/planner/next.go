@@ -37,7 +37,7 @@ var rules = []rule{
 
 // Next returns the step to take.
 func Next(s State) Step {
-	step := firstStep(s)
+	step := firstStep(s, rules)
 	// Without quorum, the advice on that matters more, and nothing is changed either way.
 	if stop := do(Stop, s.where(func(n Node) bool { return n.Unannounced })); stop != nil && (s.Quorum || step.Action == Configure) {
 		return *stop
@@ -45,7 +45,7 @@ func Next(s State) Step {
 	return step
 }
 
-func firstStep(s State) Step {
+func firstStep(s State, rules []rule) Step {
 	for _, rule := range rules {
 		if step := rule(s); step != nil {
 			return *step

@@ -33,7 +33,7 @@ func (s *Stack) WriteFile(t lab.T, name, content string) {
 }
 
 // Set edits Pulumi.yaml. The path has dots between keys and list indexes, as in
-// resources.cluster.properties.workers.0.count; missing keys are added, and the index after the last appends. The
+// resources.cluster.properties.workers.0.count; missing keys are added, and + or the index after the last appends. The
 // value is YAML, formatted as by fmt.Sprintf; null removes the entry.
 func (s *Stack) Set(t lab.T, path, format string, args ...any) {
 	t.Helper()
@@ -81,7 +81,7 @@ func entry(node *yaml.Node, key string) (first, last int, err error) {
 		}
 		return first, first + 1, nil
 	}
-	index, err := strconv.Atoi(key)
+	index, err := strconv.Atoi(strings.Replace(key, "+", strconv.Itoa(len(node.Content)), 1))
 	if node.Kind != yaml.SequenceNode || err != nil || index < 0 || index > len(node.Content) {
 		return 0, 0, fmt.Errorf("line %d has no entry %q", node.Line, key)
 	}

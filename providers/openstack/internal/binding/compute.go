@@ -46,6 +46,7 @@ type InstanceArgs struct {
 	Networks         []InstanceNetwork       `pulumi:"networks"`
 	BlockDevices     []BlockDevice           `pulumi:"blockDevices"`
 	SchedulerHints   []SchedulerHint         `pulumi:"schedulerHints"`
+	Metadata         pulumi.Input            `pulumi:"metadata"`
 	Tags             pulumi.StringArrayInput `pulumi:"tags"`
 }
 

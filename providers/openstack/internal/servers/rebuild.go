@@ -4,10 +4,12 @@ import (
 	"crypto/rand"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
+	"github.com/hatalos/pulumi-hatalos/providers"
 	"github.com/hatalos/pulumi-hatalos/providers/openstack/internal/binding"
 )
 
@@ -44,4 +46,19 @@ func (s *Servers) isFree(portID, networkID string) (bool, error) {
 	}
 	found, err := binding.LookupPort(ctx, binding.PortQuery{Region: s.Region.Query(), ID: portID}, parent)
 	return found.ID == portID && found.DeviceID == "", err
+}
+
+// rebuildMark is metadata that changes when a resize is to replace the server, whose trigger has another use. A server that
+// was never rebuilt has none, and the provider does not read back what others set.
+func rebuildMark(scope providers.Scope, node plan.Node) pulumi.Input {
+	rebuild, resized := scope.Rebuilds[node.Key]
+	if !resized {
+		return nil
+	}
+	return rebuild.Machine.ApplyT(func(resize int) any {
+		if resize == 0 {
+			return nil
+		}
+		return map[string]string{"hatalos-resize": strconv.Itoa(resize)}
+	}).(pulumi.AnyOutput)
 }

@@ -65,7 +65,8 @@ func (s *Servers) Boot(node plan.Node, config pulumi.StringOutput, ports ...*bin
 
 	// A port serves one server at a time, so the old one must go first.
 	server, err := binding.NewInstance(s.Scope.Ctx, s.Scope.Child(node.Key), args,
-		s.Scope.OptionsFor(node, pulumi.IgnoreChanges(firstBootOnly), pulumi.DeleteBeforeReplace(true), s.rebuildIfUnattached(node, ports[len(ports)-1]))...)
+		s.Scope.OptionsFor(node, pulumi.IgnoreChanges(firstBootOnly), pulumi.DeleteBeforeReplace(true),
+			pulumi.ReplaceOnChanges([]string{"metadata"}), s.rebuildIfUnattached(node, ports[len(ports)-1]))...)
 	if err != nil {
 		return providers.Server{}, err
 	}
@@ -86,7 +87,8 @@ func (s *Servers) serverArgs(node plan.Node, ports []*binding.Port) (binding.Ins
 		AvailabilityZone: providers.Optional(input.Of(node.Zone(nil))),
 		ConfigDrive:      pulumi.Bool(s.Settings.ConfigDrive),
 
-		Tags: tags.List(s.Scope.Tags, pool.Tags),
+		Tags:     tags.List(s.Scope.Tags, pool.Tags),
+		Metadata: rebuildMark(s.Scope, node),
 	}
 	for _, port := range ports {
 		args.Networks = append(args.Networks, binding.InstanceNetwork{Port: port.ID()})
@@ -141,12 +143,9 @@ func immutableSettings(node plan.Node, server *binding.Instance) []providers.Imm
 		return fmt.Sprint(devices[0]["volumeSize"])
 	}).(pulumi.StringOutput)
 
-	settings := []providers.ImmutableSetting{
-		{Property: "size", Want: node.Pool.Size, Built: size},
-		{Property: "diskGb", Want: input.Of(strconv.Itoa(node.Pool.DiskGB)), Built: disk},
+	return []providers.ImmutableSetting{
+		{Property: plan.Size, Want: node.Pool.Size, Built: size},
+		{Property: plan.DiskGB, Want: input.Of(strconv.Itoa(node.Pool.DiskGB)), Built: disk},
+		{Property: plan.Zones, Want: input.Of(node.Zone(nil)), Built: server.AvailabilityZone},
 	}
-	if zone := node.Zone(nil); zone != "" {
-		settings = append(settings, providers.ImmutableSetting{Property: "zones", Want: input.Of(zone), Built: server.AvailabilityZone})
-	}
-	return settings
 }

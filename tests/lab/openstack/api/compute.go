@@ -16,6 +16,7 @@ type Server struct {
 	// Host is a hash that is the same for servers on the same hypervisor.
 	Host        string `json:"hostId"`
 	Image       Ref    `json:"image"`
+	Flavor      Ref    `json:"flavor"`
 	ConfigDrive string `json:"config_drive"`
 	MACs        MACs   `json:"addresses"`
 	// UserData is shown only to an administrator.
