@@ -108,7 +108,8 @@ lint: ## Run go vet, golangci-lint, deadcode, ruff, mypy, shellcheck and actionl
 	$(if $(WORKFLOWS),actionlint $(WORKFLOWS))
 
 bench: ## Measure speed and failover in the lab, on a quiet machine; RUN=regexp selects some measures
-	cd tests && go run ./cmd/bench -run "$$RUN"
+	! echo bookkeeping | grep -Eq "$$RUN" || go test -run '^$$' -bench Bookkeeping -benchtime 1x ./internal/lifecycle/observe
+	[ "$$RUN" = bookkeeping ] || { cd tests && go run ./cmd/bench -run "$$RUN"; }
 
 bench-ingress: ## Measure the failover of a control-plane ingress's VIP, with MetalLB's own programs
 	cd tests && go test -count=1 -timeout=30m -run '^$$' -bench . -benchtime 4x ./failover

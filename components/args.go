@@ -87,7 +87,7 @@ type PoolArgs struct {
 	// Retired lists the nodes of a cloud pool to replace, such as cp-1. For each one, a new node with the next free number
 	// joins, and then the old one leaves.
 	Retired []string `pulumi:"retired"`
-	// Size is the flavor or instance type. A cloud requires it.
+	// Size is the flavor or instance type. A cloud requires it. A new one rebuilds the machines, one at a time.
 	Size pulumi.StringInput `pulumi:"size"`
 	// Image is the id of an image or AMI for this pool, in place of the cluster's.
 	Image pulumi.StringInput `pulumi:"image"`
@@ -105,9 +105,9 @@ type PoolArgs struct {
 	Schematic pulumi.StringInput `pulumi:"schematic"`
 	// Region is the region that the pool is in, from openstack.regions. It is required if there are several.
 	Region string `pulumi:"region"`
-	// Zones are the availability zones over which the nodes are spread.
+	// Zones are the availability zones over which the nodes are spread. A node whose zone changes is rebuilt there.
 	Zones []string `pulumi:"zones"`
-	// DiskGB is the size of the system disk on a cloud.
+	// DiskGB is the size of the system disk on a cloud. A new one rebuilds the machines, one at a time.
 	DiskGB int `pulumi:"diskGb"`
 	// Public gives each node a public IPv4 address on a cloud.
 	Public bool `pulumi:"public"`

@@ -222,3 +222,15 @@ func TestAPatchMayNotContradictInstallDisk(t *testing.T) {
 		assert.Contains(t, problems[0].String(), "controlPlanes[0].machines[1].installDisk: a patch of machine.install overrides it")
 	}
 }
+
+func TestOnlyAMetalMachineMayGoWithoutAPinnedIssuer(t *testing.T) {
+	const patch = "cluster: {apiServer: {extraArgs: {service-account-issuer: {$patch: delete}}}}"
+	metal, cloud := plantest.MetalRequest(), plantest.CloudRequest()
+	metal.ControlPlanes[0].Patches, cloud.ControlPlanes[0].Patches = input.ListOf(patch), input.ListOf(patch)
+	assert.Empty(t, trial(t, metal))
+
+	var problems problem.List
+	planned := plantest.Build(t, cloud, plantest.Cloud)
+	machineconfig.Trial(&problems, planned, talosversion.ContractFor(planned.Talos))
+	assert.ErrorContains(t, problems.Err(), "the pinned service-account-issuer")
+}

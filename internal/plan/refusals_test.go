@@ -145,3 +145,35 @@ func TestRefusalsOnMetal(t *testing.T) {
 		path + `.link: mac and link both`:                             func(r *plan.Request) { worker(r).MAC, worker(r).Link = "52-54-00-12-34-56", "bond0" },
 	}.check(t, plantest.MetalRequest, plantest.Metal)
 }
+
+func TestRefusalsOfOperations(t *testing.T) {
+	bucket := func(url string) func(*plan.Request) {
+		return func(r *plan.Request) { r.Lifecycle.Backup.URL = input.Of(url) }
+	}
+	scheduled := func(edit func(*plan.BackupRequest)) func(*plan.Request) {
+		return func(r *plan.Request) {
+			r.Lifecycle.Backup = plan.BackupRequest{Schedule: "@daily", URL: input.Of("s3://backups"), AccessKeyID: input.Of("a"), SecretAccessKey: input.Of("b")}
+			edit(&r.Lifecycle.Backup)
+		}
+	}
+	people := func(all ...plan.CredentialRequest) func(*plan.Request) {
+		return func(r *plan.Request) { r.Lifecycle.Credentials = all }
+	}
+	refusals{
+		`adopt: on `: func(r *plan.Request) { r.Lifecycle.Adopt = true },
+		`rollout.maxUnavailable: "110%" is not a count`:      func(r *plan.Request) { r.Lifecycle.MaxUnavailable = "110%" },
+		`rollout.skip[0]: "nobody" is not a node`:            func(r *plan.Request) { r.Lifecycle.Skip = []string{"nobody"} },
+		`rollout.skip[0]: cp-1 is a control plane`:           func(r *plan.Request) { r.Lifecycle.Skip = []string{"cp-1"} },
+		`backup.url: it is not a bucket's URL`:               bucket("https://s3.example.com/backups"),
+		`backup.url: it holds a key`:                         bucket("s3://key:secret@backups"),
+		`backup.url: its endpoint is not a store's`:          bucket("s3://backups?endpoint=https://s3.example.com/backups"),
+		`backup.url: its folder has unusual`:                 bucket("s3://backups/$(reboot)"),
+		`backup.url: backup.schedule requires it`:            scheduled(func(b *plan.BackupRequest) { b.URL = input.Of("") }),
+		`backup.accessKeyId: it and backup.secretAccessKey`:  scheduled(func(b *plan.BackupRequest) { b.AccessKeyID = input.Of("") }),
+		`backup.schedule: "0 0 31 2 *" is not a cron`:        scheduled(func(b *plan.BackupRequest) { b.Schedule = "0 0 31 2 *" }),
+		`backup.keep: 0 would keep no snapshot`:              scheduled(func(b *plan.BackupRequest) { b.Keep = new(0) }),
+		`credentials[0].name: "system:admin" is not a user`:  people(plan.CredentialRequest{Name: "system:admin"}),
+		`credentials[1].name: "a.b" is too like`:             people(plan.CredentialRequest{Name: "a-b"}, plan.CredentialRequest{Name: "a.b"}),
+		`credentials[0].groups[0]: "dev,ops" is not a group`: people(plan.CredentialRequest{Name: "a", Groups: []string{"dev,ops"}}),
+	}.check(t, plantest.CloudRequest, plantest.Cloud)
+}

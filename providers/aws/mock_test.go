@@ -85,7 +85,7 @@ func (a *account) NewResource(args pulumi.MockResourceArgs) (string, resource.Pr
 	case "LoadBalancer":
 		outputs["dnsName"] = fmt.Sprintf("lb%d.elb.amazonaws.com", host)
 	case "Guard":
-		outputs["contract"], outputs["bootKubernetes"] = "v1.12", ""
+		outputs["contract"], outputs["bootKubernetes"], outputs["rotations"] = "v1.12", "", map[string]any{}
 	case "Credentials":
 		outputs["kubeconfig"] = "text"
 	}

@@ -2,6 +2,7 @@ package octavia_test
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -24,10 +25,15 @@ func TestOperations(t *testing.T) {
 	tc.addHugeFlavors(t)
 	tc.setServerQuota(t, 5)
 	d := tc.example(t, "openstack-octavia")
-	// The engine would delete this before a server, if it depended on one directly.
-	d.Set(t, "resources.users", `{type: 'openstack:compute:ServerGroup', properties: {name: '${cluster.nodes[0].name}'}}`)
+	d.Set(t, "resources.users", `{type: 'talos:imageFactory:Schematic', properties: {schematic: 'customization: {} # ${cluster.nodes[0].machineId}'}}`)
 	d.Up(t, "--skip-preview")
-	clients, users := d.Cluster(t), d.ids(t, "openstack:compute/serverGroup:ServerGroup")
+	for _, r := range d.Resources(t) {
+		if r.URN.Name() == "users" {
+			assert.NotContains(t, fmt.Sprint(r.PropertyDependencies), serverType, "the engine would delete the user's resource before a server")
+			assert.Contains(t, fmt.Sprint(r.PropertyDependencies), "cluster.machines")
+		}
+	}
+	clients := d.Cluster(t)
 	ledger := traffic.StartLedger(t, clients)
 	controlPlanes, workers := []string{"cp-1", "cp-2", "cp-3"}, []string{"general-1", "general-2"}
 	requireFlavors := func(t *testing.T, ofControlPlanes, ofWorkers string) {
@@ -68,7 +74,7 @@ func TestOperations(t *testing.T) {
 		d.Up(t, "--skip-preview")
 		requireFlavors(t, "m1.small", "m1.small")
 		assert.EqualValues(t, 4, fewest.Load(), "the fewest Nodes that were Ready")
-		assert.Equal(t, users, d.ids(t, "openstack:compute/serverGroup:ServerGroup"))
+
 	})
 
 	step(t, "then nothing changes, and a machine is guarded again", func(t *testing.T) {

@@ -47,10 +47,12 @@ func (b booted) shieldMachines() ([]Node, error) {
 	}
 	nodes := slices.Clone(b.nodes)
 	for i, n := range nodes {
-		nodes[i].Server.ID = milestone.URN().ApplyTWithContext(b.scope.Ctx.Context(), func(ctx context.Context, _ pulumi.URN) (pulumi.StringOutput, error) {
+		id := milestone.URN().ApplyTWithContext(b.scope.Ctx.Context(), func(ctx context.Context, _ pulumi.URN) (pulumi.StringOutput, error) {
 			id, _, err := plugin.Await[string](ctx, n.Server.ID)
 			return providers.StringOutput(id), err
-		}).(pulumi.StringOutput)
+		})
+		// The generic functions take no output that holds another.
+		nodes[i].Server.ID = id.ApplyT(func(id string) string { return id }).(pulumi.StringOutput)
 	}
 	return nodes, nil
 }

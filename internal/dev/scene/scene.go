@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/netip"
-	"strings"
 	"testing"
 	"time"
 
@@ -35,14 +34,17 @@ func (w *Warnings) Warn(message string) { *w = append(*w, message) }
 // Scene is a healthy cluster of three control planes and a worker, as an observer would have read it.
 type Scene struct {
 	*observe.Observer
-	T        *testing.T
+	T        testing.TB
 	View     observe.View
 	Warnings Warnings
 }
 
 // New returns the scene.
-func New(t *testing.T) *Scene {
-	want := Cluster(1)
+func New(t testing.TB) *Scene { return WithWorkers(t, 1) }
+
+// WithWorkers returns the scene with any number of workers.
+func WithWorkers(t testing.TB, workers int) *Scene {
+	want := Cluster(workers)
 	want.Access.Authorities, want.Installer.Schematic, want.Author = pkitest.Authorities(t), machineconfig.EmptySchematic, desired.Author{Stack: "ours", Revision: 5}
 	s := &Scene{T: t, View: observe.View{Mirrors: map[string]*corev1.Pod{}}}
 	var err error
@@ -83,9 +85,10 @@ func (s *Scene) Parse(text string) *liveconfig.Config {
 
 // AddNode adds a Ready Kubernetes Node.
 func (s *Scene) AddNode(name, address string, labelled bool) {
-	object := decode[corev1.Node](s.T, fmt.Sprintf(`{"metadata": {"name": %q, "labels": {}, "annotations": {%q: "id-%s"}}, "status": {
+	octets := netip.MustParseAddr(address).As4()
+	object := decode[corev1.Node](s.T, fmt.Sprintf(`{"metadata": {"name": %q, "labels": {}, "annotations": {%q: "id-%d"}}, "status": {
 		"addresses": [{"type": "InternalIP", "address": %q}], "conditions": [{"type": "Ready", "status": "True"}],
-		"nodeInfo": {"bootID": "boot", "kubeletVersion": "v1.33.4"}}}`, name, nodeobject.MachineAnnotation, strings.TrimPrefix(address, "10.0.0."), address))
+		"nodeInfo": {"bootID": "boot", "kubeletVersion": "v1.33.4"}}}`, name, nodeobject.MachineAnnotation, int(octets[2])<<8|int(octets[3]), address))
 	if labelled {
 		object.Labels[machineconfig.PoolLabel] = "pool"
 	}
@@ -142,7 +145,7 @@ func (s *Scene) Serve(api http.Handler) {
 	require.NoError(s.T, err)
 }
 
-func decode[T any](t *testing.T, text string) (value T) {
+func decode[T any](t testing.TB, text string) (value T) {
 	require.NoError(t, json.Unmarshal([]byte(text), &value))
 	return value
 }
@@ -157,7 +160,7 @@ func ConfigText(role plan.Role, kubernetes, more string) string {
 		role, machineconfig.PoolLabel, kubernetes, more, section)
 }
 
-// Cluster has the control planes cp-1 to cp-3, and workers from w-4 on. Node n is at 10.0.0.n.
+// Cluster has the control planes cp-1 to cp-3, and workers from w-4 on. Node n is at 10.0.0.0 plus n.
 func Cluster(workers int) desired.Cluster {
 	r := desired.Cluster{TalosVersion: "1.11.6", KubernetesVersion: "1.33.4", Disposal: desired.ShutDown, WorkerBatchSize: 2}
 	for n := 1; n <= 3+workers; n++ {
@@ -165,7 +168,7 @@ func Cluster(workers int) desired.Cluster {
 		if n > 3 {
 			node.Name, node.Role = fmt.Sprintf("w-%d", n), plan.Worker
 		}
-		node.Address, node.Config = netip.AddrFrom4([4]byte{10, 0, 0, byte(n)}), ConfigText(node.Role, "1.33.4", "")
+		node.Address, node.Config = netip.AddrFrom4([4]byte{10, 0, byte(n >> 8), byte(n)}), ConfigText(node.Role, "1.33.4", "")
 		r.Nodes = append(r.Nodes, node)
 	}
 	return r

@@ -118,3 +118,35 @@ func TestALiveChangeSpreadsFasterAsItProvesItself(t *testing.T) {
 	assert.Equal(t, []int{1, 1, 2, 4, 8, 16, 32, 32}, batches[:8])
 	assert.Len(t, batches, 21)
 }
+
+func TestDeadWorkersTakeRoomFromABatch(t *testing.T) {
+	s := healthyCluster(3, 10)
+	s.WorkerBatchSize, s.MaxUnavailable = 3, 3
+	for i := 3; i < len(s.Nodes); i++ {
+		s.Nodes[i].Config = Reboot
+	}
+	for dead, want := range []int{3, 2, 1} {
+		assert.Len(t, Next(s).Nodes, want)
+		s.Nodes[3+dead] = Node{Address: s.Nodes[3+dead].Address, Registered: true, Dead: true, Misses: true}
+	}
+	assert.Equal(t, Step{Action: TooManyDead, Nodes: s.Nodes[3:6]}, Next(s))
+}
+
+func TestNextToVacate(t *testing.T) {
+	for name, test := range map[string]struct {
+		controlPlanes int
+		edit          func(n []Node)
+		want          Action
+	}{
+		"a control plane leaves a whole cluster":       {3, func(n []Node) { n[0].Intent = Departing }, Remove},
+		"but not while the one before it is a learner": {3, func(n []Node) { n[1].Intent, n[0].Membership = Departing, Learner }, Wait},
+		"nor a single member behind":                   {2, func(n []Node) { n[0].Intent = Departing }, Wait},
+		"a worker waits for the one before it":         {3, func(n []Node) { n[4].Intent, n[3].Health = Departing, Serving }, Wait},
+		"and for that one's cloud controller":          {3, func(n []Node) { n[4].Intent, n[3].Unadopted = Departing, true }, Wait},
+		"no other node is changed":                     {3, func(n []Node) { n[0].Config, n[3].Upgrade, n[4].Untidy = Reboot, true, true }, Done},
+	} {
+		s := healthyCluster(test.controlPlanes, 2)
+		test.edit(s.Nodes)
+		assert.Equal(t, test.want, NextToVacate(s).Action, name)
+	}
+}
