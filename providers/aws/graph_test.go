@@ -214,6 +214,21 @@ func TestTheCallersProviderIsUsedThroughout(t *testing.T) {
 	assert.Zero(t, a.defaultProviderCalls.Load())
 }
 
+// Before the engine deletes a machine to rebuild it, it deletes what would be replaced if that machine's outputs changed.
+func TestNoResourceOfTheCallerDependsOnAMachineDirectly(t *testing.T) {
+	a := newAccount(t)
+	require.NoError(t, a.run(func(ctx *pulumi.Context) error {
+		cluster, err := components.NewHATalosCluster(ctx, "prod", clusterArgs(withELB))
+		if err != nil {
+			return err
+		}
+		made := pulumi.Map{"nodes": cluster.Nodes, "endpoints": cluster.Endpoints, "kubeconfig": cluster.Kubeconfig, "handle": cluster.Handle}
+		return ctx.RegisterResource("own:index:Record", "record", made, &pulumi.CustomResourceState{})
+	}))
+	assert.NotContains(t, a.Dependencies("Record record"), "Instance prod.cp-1")
+	assert.True(t, a.WaitsFor("Record record", "Instance prod.cp-1"))
+}
+
 // thinMocks are a user's own, which answer every lookup with the same few properties.
 type thinMocks map[string]any
 

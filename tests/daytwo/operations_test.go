@@ -54,6 +54,7 @@ func byHand(t *testing.T, subnet, talos, endpoint string, flags ...string) *clus
 		m := c.rack.BootNamed(t, name, fmt.Sprintf("%s.%d", subnet, 10+c.racked), func(h *lab.Hardware) { h.Spec.Image.Version = talos })
 		if c.machines[name] = m; isControlPlane(name) {
 			handmade.ControlPlanes = append(handmade.ControlPlanes, m)
+			c.watch.add(name, m)
 		} else {
 			handmade.Workers = append(handmade.Workers, m)
 		}
@@ -62,6 +63,12 @@ func byHand(t *testing.T, subnet, talos, endpoint string, flags ...string) *clus
 		l.Fabric.DNS.Set("api.example.com", c.machines["cp1"].Address, c.machines["cp2"].Address, c.machines["cp3"].Address)
 	}
 	c.clients = handmade.Build(t, l)
+	lab.Eventually(t, patience, "every API server", func() error {
+		if ready := c.events(t, func(e event) bool { return e.Kind == machine.ComponentReady && e.Component == "kube-apiserver" }); len(ready) < 3 {
+			return fmt.Errorf("only %v have one", ready.nodes())
+		}
+		return nil
+	})
 	c.writer = traffic.StartLedger(t, c.clients)
 	c.stack, _ = stack.Adopt(t, l, c.clients)
 	return c
@@ -102,6 +109,7 @@ func throughProxy(t *testing.T, c *cluster) {
 	require.NoError(t, err)
 	require.NoError(t, bastion.Plug(c.rack.NIC("eth0", c.subnet+".200")))
 	proxies := proxy.Serve(t, bastion, netip.MustParseAddr(c.subnet+".200"))
+	c.watch.stop() // It has no way in either.
 	operator, env := c.lab.Fabric.Operator, c.stack.Env
 	require.NoError(t, operator.SetTable("inet private", fmt.Sprintf(
 		"chain output { type filter hook output priority 0; ip daddr %s.0/24 tcp dport { 6443, 50000 } reject; }", c.subnet)))

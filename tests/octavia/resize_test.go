@@ -2,7 +2,6 @@ package octavia_test
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -25,14 +24,7 @@ func TestOperations(t *testing.T) {
 	tc.addHugeFlavors(t)
 	tc.setServerQuota(t, 5)
 	d := tc.example(t, "openstack-octavia")
-	d.Set(t, "resources.users", `{type: 'talos:imageFactory:Schematic', properties: {schematic: 'customization: {} # ${cluster.nodes[0].machineId}'}}`)
 	d.Up(t, "--skip-preview")
-	for _, r := range d.Resources(t) {
-		if r.URN.Name() == "users" {
-			assert.NotContains(t, fmt.Sprint(r.PropertyDependencies), serverType, "the engine would delete the user's resource before a server")
-			assert.Contains(t, fmt.Sprint(r.PropertyDependencies), "cluster.machines")
-		}
-	}
 	clients := d.Cluster(t)
 	ledger := traffic.StartLedger(t, clients)
 	controlPlanes, workers := []string{"cp-1", "cp-2", "cp-3"}, []string{"general-1", "general-2"}
@@ -60,7 +52,7 @@ func TestOperations(t *testing.T) {
 		d.SetInput(t, "controlPlanes.0.size", "m1.small")
 		d.SetInput(t, "workers.0.size", "m1.small")
 		preview := d.Preview(t)
-		assert.Contains(t, preview.Output, "openstack-octavia-cp-2: for its new size, leave (drain, leave etcd")
+		assert.Contains(t, preview.Output, "cluster-cp-2: for its new size, leave (drain, leave etcd")
 		assert.Contains(t, preview.Planned(), stack.Step{Op: apitype.OpReplace, Type: serverType, Name: "cluster.general-2"})
 
 		var fewest atomic.Int64

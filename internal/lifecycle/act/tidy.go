@@ -28,7 +28,9 @@ func (a *Actor) tidy(ctx context.Context, _ *observe.Survey, n *observe.Node) er
 	}
 	name := n.Object.Name
 	return a.callKubernetes(ctx, "the labels and taints of "+name+" to be set", func(ctx context.Context) error {
-		return a.Kube.EditNode(ctx, name, func(object *corev1.Node) { nodeobject.Tidy(object, n.Node, n.Planned.Health == planner.Healthy) })
+		return a.Kube.EditNode(ctx, name, func(object *corev1.Node) {
+			nodeobject.Tidy(object, n.ForTidying(), n.Planned.Health == planner.Healthy)
+		})
 	})
 }
 

@@ -73,6 +73,17 @@ func Changing(object *corev1.Node) bool {
 	return object.Annotations[changingAnnotation] != "" || object.Annotations[cordonAnnotation] != ""
 }
 
+// OwnLabels returns those that the package has set, as the Node has them now.
+func OwnLabels(object *corev1.Node) map[string]string {
+	labels := map[string]string{}
+	for key := range strings.SplitSeq(object.Annotations[labelsAnnotation], ",") {
+		if value, found := object.Labels[key]; found {
+			labels[key] = value
+		}
+	}
+	return labels
+}
+
 func setLabels(object *corev1.Node, wanted map[string]string) {
 	for key := range strings.SplitSeq(object.Annotations[labelsAnnotation], ",") {
 		delete(object.Labels, key)

@@ -119,7 +119,7 @@ func (o *Observer) assess(s *Survey, n *Node, namesake netip.Addr) {
 	if n.Intent != planner.Wanted {
 		return
 	}
-	p.Untidy = len(n.Leftovers) > 0 || n.Object != nil && nodeobject.Untidy(n.Object, n.Node, p.Health == planner.Healthy)
+	p.Untidy = len(n.Leftovers) > 0 || n.Object != nil && nodeobject.Untidy(n.Object, n.ForTidying(), p.Health == planner.Healthy)
 	if n.Report == nil {
 		o.assessSilent(s, n)
 		return

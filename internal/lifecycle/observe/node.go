@@ -3,6 +3,7 @@
 package observe
 
 import (
+	"maps"
 	"net/netip"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/brief"
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/desired"
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/liveconfig"
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/nodeobject"
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/planner"
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/probe"
 )
@@ -100,6 +102,19 @@ func (n *Node) NodeName() string {
 		return n.Report.Name
 	}
 	return n.Name
+}
+
+// ForTidying is what its Node is to have now. Talos puts back the labels of the config that it holds, so those wait for the new one.
+func (n *Node) ForTidying() desired.Node {
+	want := n.Node
+	pending := n.Last != nil && n.Last.Config != n.Config
+	if n.Report != nil {
+		pending = !maps.Equal(n.Report.Config.Provider().Machine().NodeLabels(), n.Desired.Provider().Machine().NodeLabels())
+	}
+	if pending {
+		want.Labels = nodeobject.OwnLabels(n.Object)
+	}
+	return want
 }
 
 // LeftEtcd is true of a control plane that answers, and will not join etcd before it reboots.

@@ -17,6 +17,7 @@ import (
 
 	"github.com/hatalos/pulumi-hatalos/internal/dev/scene"
 	"github.com/hatalos/pulumi-hatalos/internal/kube"
+	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/nodeobject"
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/observe"
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/planner"
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/probe"
@@ -240,4 +241,18 @@ func TestSurvey(t *testing.T) {
 
 func inFakeTime(test func(*testing.T)) func(*testing.T) {
 	return func(t *testing.T) { synctest.Test(t, test) }
+}
+
+func TestALabelChangesInTheConfigFirst(t *testing.T) {
+	s := scene.New(t)
+	worker, labelled := s.Nodes[3], func(tier string) string {
+		return strings.Replace(s.Nodes[3].Last.Config, "nodeLabels: {", "nodeLabels: {tier: "+tier+", ", 1)
+	}
+	worker.Labels = map[string]string{"tier": "old"}
+	nodeobject.Tidy(&s.View.Nodes[3], worker.Node, true)
+	worker.Labels, worker.Config, worker.Last.Config = map[string]string{"tier": "new"}, labelled("new"), labelled("old")
+	worker.Report.Config, worker.Desired = s.Parse(worker.Last.Config), s.Parse(worker.Config)
+	assert.Equal(t, "configure w-4", next(s))
+	worker.Report.Config = worker.Desired
+	assert.Equal(t, "tidy w-4", next(s))
 }

@@ -6,8 +6,8 @@ RCLONE_CONFIG_VAULT_PASSWORD2=$(printf '%s\n' "$SALT" | rclone obscure -)
 export RCLONE_CONFIG_VAULT_PASSWORD RCLONE_CONFIG_VAULT_PASSWORD2 RCLONE_LOG_LEVEL=ERROR
 
 # Only what was there before may go. So the new one stays though a node's clock is wrong, and of two jobs that run at
-# once, neither deletes the one that was saved last.
-name=etcd-$(date -u +%Y%m%dT%H%M%S).000Z-scheduled.snapshot
+# once, neither deletes the one that was saved last. The random part keeps their names apart.
+name=etcd-$(date -u +%Y%m%dT%H%M%S).000Z-$(mktemp -u XXXXXX)-scheduled.snapshot
 rclone lsf vault: --files-only --filter "- $name" --filter '+ etcd-*-scheduled.snapshot' --filter '- *' >/work/older
 sort -r /work/older | tail -n "+$KEEP" >/work/surplus
 
