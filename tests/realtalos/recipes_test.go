@@ -20,7 +20,7 @@ import (
 	"github.com/hatalos/pulumi-hatalos/tests/lab/talos"
 )
 
-// The patches of docs/recipes.md. Each test fills in the addresses of its own servers.
+// The patches of docs/recipes.md, and one that has the nodes trust the test's servers.
 const (
 	oidcPatch = `
 cluster:
@@ -45,12 +45,14 @@ cluster:
     extraArgs: { oidc-ca-file: /var/oidc/ca.pem }
     extraVolumes: [{ hostPath: /var/oidc, mountPath: /var/oidc, readonly: true }]
 machine:
-  files: [{ op: create, path: /var/oidc/ca.pem, permissions: 0o644, content: %q }]
+  files: [{ op: create, path: /var/oidc/ca.pem, permissions: 0o644, content: %[1]q }]
+---
+{apiVersion: v1alpha1, kind: TrustedRootsConfig, name: own, certificates: %[1]q}
 `
 	gitOpsPatch = `
 cluster:
   extraManifests:
-    - http://files.example.com:8080/flux-v2/install.yaml
+    - https://files.example.com/flux-v2/install.yaml
   inlineManifests:
     - name: fleet
       contents: |
@@ -98,9 +100,9 @@ func (c *cluster) addPatch(t *testing.T, list, patch string) { c.SetInput(t, lis
 func logInAndBootstrap(t *testing.T, c *cluster) {
 	routes := http.NewServeMux()
 	token := issuer.Serve(t, routes, "https://login.example.com")
-	authority, err := c.lab.Fabric.ServeHTTPS(c.rack.Operator, []string{"login.example.com"}, routes)
+	routes.HandleFunc("/flux-v2/install.yaml", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, installManifest) })
+	authority, err := c.lab.Fabric.ServeHTTPS(c.rack.Operator, []string{"login.example.com", "files.example.com"}, routes)
 	require.NoError(t, err)
-	c.serve(t, "files.example.com", 8080, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, installManifest) }))
 	for _, patch := range []string{oidcPatch, fmt.Sprintf(ownAuthorityPatch, authority), gitOpsPatch} {
 		c.addPatch(t, "controlPlanes.0.configPatches", patch)
 	}
