@@ -20,7 +20,7 @@ import (
 	"github.com/hatalos/pulumi-hatalos/tests/lab/talos"
 )
 
-// The patches of docs/recipes.md, and one that has the nodes trust the test's servers.
+// The patches of docs/recipes.md, and one that has the API server trust the test's issuer.
 const (
 	oidcPatch = `
 cluster:
@@ -45,14 +45,12 @@ cluster:
     extraArgs: { oidc-ca-file: /var/oidc/ca.pem }
     extraVolumes: [{ hostPath: /var/oidc, mountPath: /var/oidc, readonly: true }]
 machine:
-  files: [{ op: create, path: /var/oidc/ca.pem, permissions: 0o644, content: %[1]q }]
----
-{apiVersion: v1alpha1, kind: TrustedRootsConfig, name: own, certificates: %[1]q}
+  files: [{ op: create, path: /var/oidc/ca.pem, permissions: 0o644, content: %q }]
 `
 	gitOpsPatch = `
 cluster:
   extraManifests:
-    - https://files.example.com/flux-v2/install.yaml
+    - ${fluxInstallUrl}
   inlineManifests:
     - name: fleet
       contents: |
@@ -100,9 +98,10 @@ func (c *cluster) addPatch(t *testing.T, list, patch string) { c.SetInput(t, lis
 func logInAndBootstrap(t *testing.T, c *cluster) {
 	routes := http.NewServeMux()
 	token := issuer.Serve(t, routes, "https://login.example.com")
-	routes.HandleFunc("/flux-v2/install.yaml", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, installManifest) })
-	authority, err := c.lab.Fabric.ServeHTTPS(c.rack.Operator, []string{"login.example.com", "files.example.com"}, routes)
+	authority, err := c.lab.Fabric.ServeHTTPS(c.rack.Operator, []string{"login.example.com"}, routes)
 	require.NoError(t, err)
+	c.serve(t, "files.example.com", 8000, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, installManifest) }))
+	c.Set(t, "variables.fluxInstallUrl", "http://files.example.com:8000/install.yaml")
 	for _, patch := range []string{oidcPatch, fmt.Sprintf(ownAuthorityPatch, authority), gitOpsPatch} {
 		c.addPatch(t, "controlPlanes.0.configPatches", patch)
 	}
