@@ -22,7 +22,8 @@ const (
 	accepting phase = iota
 	issuing
 	// A kubelet asks for a new certificate only once its own node has dropped the authority of its old one. So the workers
-	// drop it while the API servers still take both.
+	// drop it while the API servers still take both. For Talos they must come last: a worker learns whom to accept from a
+	// control plane, when its own config changes.
 	releasing
 	dropping
 )
@@ -51,7 +52,7 @@ func nextStage(api observe.RotatedAPI, held []liveconfig.Trust) stage {
 		}
 	}
 	switch {
-	case issuer == api.Wanted && some(func(t liveconfig.Trust) bool {
+	case issuer == api.Wanted && api.API == liveconfig.KubernetesAPI && some(func(t liveconfig.Trust) bool {
 		return t.Worker && slices.ContainsFunc(inUse, func(old pki.KeyPair) bool { return t.Has(old.Certificate) })
 	}):
 		return stage{releasing, api.Wanted, inUse}

@@ -30,6 +30,10 @@ func TestARotationGoesOnFromWhereTheNodesAre(t *testing.T) {
 		{"new+old", "new", stage{dropping, next, nil}},
 	} {
 		held := []liveconfig.Trust{trust(test.controlPlane, false), trust(test.worker, true)}
-		assert.Equal(t, test.want, nextStage(observe.RotatedAPI{Wanted: next, Replaced: []pki.KeyPair{old}}, held), held)
+		assert.Equal(t, test.want, nextStage(observe.RotatedAPI{API: liveconfig.KubernetesAPI, Wanted: next, Replaced: []pki.KeyPair{old}}, held), held)
 	}
+
+	talos := observe.RotatedAPI{API: liveconfig.TalosAPI, Wanted: next, Replaced: []pki.KeyPair{old}}
+	assert.Equal(t, dropping, nextStage(talos, []liveconfig.Trust{trust("new+old", false), trust("new+old", true)}).phase,
+		"a worker that went first would go on accepting the old keys")
 }

@@ -71,7 +71,9 @@ cluster:
 
 // installManifest stands in for a GitOps tool's, as far as the recipe depends on it: a namespace and a kind.
 const installManifest = `
-{apiVersion: v1, kind: Namespace, metadata: {name: flux-system}}
+apiVersion: v1
+kind: Namespace
+metadata: {name: flux-system}
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition

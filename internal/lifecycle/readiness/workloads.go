@@ -77,6 +77,17 @@ func (w *workload) trouble(deadNodes int32) string {
 	return ""
 }
 
+// RolledOut returns what keeps some of a namespace's workloads from having rolled out. One that does not exist is no fault.
+func RolledOut(ctx context.Context, client *kube.Client, namespace string, names ...string) error {
+	all, err := listWorkloads(ctx, client, namespace)
+	for _, w := range all {
+		if trouble := w.trouble(0); trouble != "" && slices.Contains(names, w.Name) {
+			return fmt.Errorf("%s %s", w, trouble)
+		}
+	}
+	return err
+}
+
 func workloadFaults(ctx context.Context, client *kube.Client, wanted []Workload, deadNodes int32) ([]fault, error) {
 	byNamespace := map[string][]*workload{}
 	var faults []fault
