@@ -89,7 +89,7 @@ func (s *server) createSchematic(w http.ResponseWriter, r *http.Request) {
 
 var (
 	versionPattern = regexp.MustCompile(`^v\d+\.\d+\.\d+(-[\w.]+)?$`)
-	filePattern    = regexp.MustCompile(`^(?:metal|openstack|aws|nocloud)-(?:amd64|arm64)(?:-secureboot)?\.raw(|\.xz|\.gz|\.zst)$`)
+	filePattern    = regexp.MustCompile(`^(?:metal|openstack|aws|nocloud)-(?:amd64|arm64)(?:-secureboot)?(\.qcow2|\.raw(?:|\.xz|\.gz|\.zst))$`)
 )
 
 func (s *server) serveImage(w http.ResponseWriter, r *http.Request) {
@@ -106,7 +106,11 @@ func (s *server) serveImage(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "invalid version or image name", http.StatusBadRequest)
 		return
 	}
-	packed, contentType, err := pack(image.DiskImage(), file[1])
+	disk := image.DiskImage()
+	if file[1] == ".qcow2" {
+		disk = image.QCOW2()
+	}
+	packed, contentType, err := pack(disk, strings.TrimPrefix(file[1], ".raw"))
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusInternalServerError)
 		return

@@ -27,18 +27,20 @@ func (w *wiring) syncAmphorae(inv *inventory) error {
 			err = errors.Join(err, w.bootAmphora(inv, lb))
 		}
 		if a := w.amphorae[lb.ID]; a != nil {
-			err = errors.Join(err, a.configure(lb.VIP, inv.parts[lb.ID].listeners))
+			err = errors.Join(err, a.configure(inv, lb))
 		}
 	}
 	return err
 }
 
 func (w *wiring) bootAmphora(inv *inventory, lb api.LoadBalancer) error {
-	amphorae := inv.parts[lb.ID].amphorae
-	if len(amphorae) == 0 {
+	portID := lb.PortID
+	if amphorae := inv.parts[lb.ID].amphorae; len(amphorae) > 0 {
+		portID = amphorae[0].PortID
+	} else if lb.Provider != ovn {
 		return nil
 	}
-	port, _ := byID(inv.ports, amphorae[0].PortID)
+	port, _ := byID(inv.ports, portID)
 	nic, ok := w.card(inv, port, "eth1")
 	if !ok {
 		return nil
@@ -47,26 +49,32 @@ func (w *wiring) bootAmphora(inv *inventory, lb api.LoadBalancer) error {
 	if err != nil {
 		return err
 	}
-	// The VIP comes second, so that members see the amphora's own address.
-	nic.Addresses = append(nic.Addresses, netip.PrefixFrom(lb.VIP, nic.Addresses[0].Bits()))
+	if lb.Provider != ovn { // The VIP comes second, so that members see the amphora's own address.
+		nic.Addresses = append(nic.Addresses, netip.PrefixFrom(lb.VIP, nic.Addresses[0].Bits()))
+	}
 	w.log.Printf("load balancer %s is at %v", lb.Name, nic.Addresses)
 	w.amphorae[lb.ID] = &amphora{ns: ns, port: nic.Port, listeners: map[string]*fabric.Balancer{}}
 	return ns.Plug(nic)
 }
 
-func (a *amphora) configure(vip netip.Addr, listeners []servedListener) error {
+func (a *amphora) configure(inv *inventory, lb api.LoadBalancer) error {
+	listeners := inv.parts[lb.ID].listeners
 	if err := prune(a.listeners, listeners, (*fabric.Balancer).Close); err != nil {
 		return err
 	}
 	for _, listener := range listeners {
 		if a.listeners[listener.ID] == nil {
-			balancer, err := fabric.NewBalancer(a.ns, netip.AddrPortFrom(vip, listener.Port))
+			balancer, err := fabric.NewBalancer(a.ns, netip.AddrPortFrom(lb.VIP, listener.Port))
 			if err != nil {
 				return err
 			}
 			a.listeners[listener.ID] = balancer
 		}
-		a.listeners[listener.ID].Set(listener.pool())
+		pool := listener.pool()
+		if lb.Provider == ovn {
+			pool = inv.asOVN(lb, pool)
+		}
+		a.listeners[listener.ID].Set(pool)
 	}
 	return nil
 }

@@ -1,5 +1,5 @@
-// Package openstack is the lab's OpenStack: real Keystone, Glance, Placement, Nova, Neutron and Octavia, which have no
-// data plane, and a fabric that reads their APIs and makes what they say true on the wire.
+// Package openstack is the lab's OpenStack: real Keystone, Glance, Placement, Nova, Neutron, Cinder and Octavia, which
+// have no data plane, and a fabric that reads their APIs and makes what they say true on the wire.
 package openstack
 
 import (
@@ -44,7 +44,7 @@ const (
 	SharedNetwork = "vrack"
 )
 
-// Cloud is an OpenStack with the flavors m1.small and m1.medium.
+// Cloud is an OpenStack with the flavors m1.small, m1.medium and m1.diskless.
 type Cloud struct {
 	// API is a session of the user that Env names, in the first region.
 	API *api.Client
@@ -59,7 +59,7 @@ type Cloud struct {
 	regions []*wiring
 }
 
-// Start runs a cloud of one region until the test ends. It has Octavia, and the external network "public", which is
+// Start runs a cloud of one region until the test ends. It has Octavia, Cinder and the external network "public", which is
 // IPv4 and only for routers and floating IPs. A process can have one cloud at a time. [Services] must be among the
 // lab's tools.
 func Start(t lab.T, l *lab.Lab) *Cloud {

@@ -3,6 +3,7 @@ package openstack
 import (
 	"net/netip"
 	"slices"
+	"strings"
 
 	"github.com/hatalos/pulumi-hatalos/tests/lab/fabric"
 	"github.com/hatalos/pulumi-hatalos/tests/lab/openstack/api"
@@ -10,7 +11,7 @@ import (
 
 // filter returns what Neutron enforces on a port: its groups' rules, and that it sends only from its own addresses.
 func (inv *inventory) filter(port api.Port) *fabric.Filter {
-	if !port.PortSecurity {
+	if !port.PortSecurity || strings.HasPrefix(port.Name, ovnPortPrefix) { // No packet passes such a port.
 		return nil
 	}
 	filter := &fabric.Filter{Sources: addressesOf(port)}

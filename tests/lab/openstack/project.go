@@ -1,6 +1,7 @@
 package openstack
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 
@@ -18,6 +19,8 @@ type Project struct {
 	API, Admin *api.Client
 	// Env points an OpenStack client at the project, as an ordinary user.
 	Env []string
+
+	userID string
 }
 
 // NewProject adds a project, and a user of the same name with the roles of the usual one.
@@ -29,7 +32,7 @@ func (c *Cloud) NewProject(t lab.T, name string) *Project {
 	require.NoError(t, keystone.Post(t.Context(), "projects", api.Fields{"project": api.Fields{"name": name, "domain_id": "default"}}, &made))
 	require.NoError(t, keystone.Post(t.Context(), "users",
 		api.Fields{"user": api.Fields{"name": name, "password": "oslab", "domain_id": "default"}}, &made))
-	p.ID = made.Project.ID
+	p.ID, p.userID = made.Project.ID, made.User.ID
 	roles, err := p.Admin.Roles(t.Context())
 	require.NoError(t, err)
 	for _, role := range roles {
@@ -44,4 +47,16 @@ func (c *Cloud) NewProject(t lab.T, name string) *Project {
 	p.API, err = api.Login(t.Context(), clouds.WithLocations(file), clouds.WithCloudName(name))
 	require.NoError(t, err)
 	return p
+}
+
+// RestrictedEnv returns what takes the place of Env for a new application credential of the user.
+func (p *Project) RestrictedEnv(t lab.T) []string {
+	t.Helper()
+	var made map[string]struct{ ID, Secret string }
+	const kind = "application_credential"
+	require.NoError(t, p.API.Keystone().Post(t.Context(), "users/"+p.userID+"/"+kind+"s", api.Fields{kind: api.Fields{"name": "restricted"}}, &made))
+	return []string{
+		"OS_CLOUD=", fmt.Sprintf("OS_AUTH_URL=http://127.0.0.1:%d/v3", keystonePort), "OS_REGION_NAME=" + RegionOne,
+		"OS_APPLICATION_CREDENTIAL_ID=" + made[kind].ID, "OS_APPLICATION_CREDENTIAL_SECRET=" + made[kind].Secret,
+	}
 }

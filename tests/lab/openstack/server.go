@@ -1,6 +1,7 @@
 package openstack
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,8 +13,8 @@ import (
 	"github.com/hatalos/pulumi-hatalos/tests/lab/openstack/api"
 )
 
-// bootSectorBytes is more than enough of an image to tell what it is.
-const bootSectorBytes = 4096
+// imageBytes is more than any of the lab's images has.
+const imageBytes = 1 << 16
 
 // server is a Nova server.
 type server struct {
@@ -47,13 +48,16 @@ func (w *wiring) build(ctx context.Context, inv *inventory, described api.Server
 	if len(nics) == 0 {
 		return nil
 	}
-	disk, err := w.admin.ImageData(ctx, described.Image.ID, bootSectorBytes)
+	disk, err := w.bootDisk(ctx, described)
 	if err != nil {
 		return fmt.Errorf("the image of %s: %w", described.Name, err)
 	}
 	s := &server{imageID: described.Image.ID}
 	w.servers[described.ID] = s
-	image, err := machine.ParseDiskImage(disk)
+	image, err := machine.ParseQCOW2(disk)
+	if err != nil {
+		image, err = machine.ParseDiskImage(disk)
+	}
 	if err != nil {
 		w.log.Printf("server %s does not boot Talos: %v", described.Name, err)
 		return nil
@@ -70,6 +74,19 @@ func (w *wiring) build(ctx context.Context, inv *inventory, described api.Server
 	}
 	s.machine = w.lab.NewMachine(described.Name+"-"+described.ID[:8], spec, nics...)
 	return nil
+}
+
+// bootDisk returns the image of a server, or else that of its boot volume.
+func (w *wiring) bootDisk(ctx context.Context, described api.Server) ([]byte, error) {
+	imageID := described.Image.ID
+	for _, attached := range described.Volumes {
+		volume, err := w.admin.Volume(ctx, attached.ID)
+		if err != nil {
+			return nil, err
+		}
+		imageID = cmp.Or(imageID, volume.Image.ID)
+	}
+	return w.admin.ImageData(ctx, imageID, imageBytes)
 }
 
 // metadataAddresses returns the floating IPs that Talos can learn of: none, if it boots from a config drive.

@@ -10,9 +10,11 @@ import (
 // LoadBalancer is an Octavia load balancer.
 type LoadBalancer struct {
 	Object
-	Status  string     `json:"provisioning_status"`
-	VIP     netip.Addr `json:"vip_address"`
-	Updated string     `json:"updated_at"`
+	Status   string     `json:"provisioning_status"`
+	VIP      netip.Addr `json:"vip_address"`
+	Updated  string     `json:"updated_at"`
+	PortID   string     `json:"vip_port_id"`
+	Provider string     `json:"provider"`
 }
 
 // Pending reports whether Octavia is in the middle of a change.

@@ -20,7 +20,7 @@ const computeMicroversion = "2.26"
 
 // Client is a session in one region.
 type Client struct {
-	Nova, Neutron, Glance, Octavia Service
+	Nova, Neutron, Glance, Octavia, Cinder Service
 }
 
 // Login opens a session with the credentials and region of an entry in clouds.yaml.
@@ -37,17 +37,23 @@ func Login(ctx context.Context, options ...clouds.ParseOption) (*Client, error) 
 	compute, computeErr := openstack.NewComputeV2(session, endpoint)
 	network, networkErr := openstack.NewNetworkV2(session, endpoint)
 	image, imageErr := openstack.NewImageV2(session, endpoint)
-	balancer, balancerErr := openstack.NewLoadBalancerV2(session, endpoint)
-	if _, absent := errors.AsType[*gophercloud.ErrEndpointNotFound](balancerErr); absent {
-		balancer, balancerErr = nil, nil
-	}
-	if err := errors.Join(computeErr, networkErr, imageErr, balancerErr); err != nil {
+	balancer, balancerErr := optional(openstack.NewLoadBalancerV2(session, endpoint))
+	volume, volumeErr := optional(openstack.NewBlockStorageV3(session, endpoint))
+	if err := errors.Join(computeErr, networkErr, imageErr, balancerErr, volumeErr); err != nil {
 		return nil, err
 	}
 	compute.Microversion = computeMicroversion
 	return &Client{
-		Nova: Service{compute}, Neutron: Service{network}, Glance: Service{image}, Octavia: Service{balancer},
+		Nova: Service{compute}, Neutron: Service{network}, Glance: Service{image}, Octavia: Service{balancer}, Cinder: Service{volume},
 	}, nil
+}
+
+// optional returns no client for a service that the catalog lacks.
+func optional(client *gophercloud.ServiceClient, err error) (*gophercloud.ServiceClient, error) {
+	if _, absent := errors.AsType[*gophercloud.ErrEndpointNotFound](err); absent {
+		return nil, nil
+	}
+	return client, err
 }
 
 // ImageData returns the first limit bytes of an image.

@@ -14,11 +14,12 @@ type Server struct {
 	// Task is what Nova is doing to the server, if anything.
 	Task string `json:"OS-EXT-STS:task_state"`
 	// Host is a hash that is the same for servers on the same hypervisor.
-	Host        string `json:"hostId"`
-	Image       Ref    `json:"image"`
-	Flavor      Ref    `json:"flavor"`
-	ConfigDrive string `json:"config_drive"`
-	MACs        MACs   `json:"addresses"`
+	Host        string    `json:"hostId"`
+	Image       BootImage `json:"image"`
+	Volumes     []Ref     `json:"os-extended-volumes:volumes_attached"`
+	Flavor      Ref       `json:"flavor"`
+	ConfigDrive string    `json:"config_drive"`
+	MACs        MACs      `json:"addresses"`
 	// UserData is shown only to an administrator.
 	UserData []byte `json:"OS-EXT-SRV-ATTR:user_data"`
 }
@@ -43,6 +44,17 @@ func (m *MACs) UnmarshalJSON(data []byte) error {
 	slices.SortFunc(macs, func(a, b string) int { return bytes.Index(data, []byte(a)) - bytes.Index(data, []byte(b)) })
 	*m = slices.Compact(macs)
 	return nil
+}
+
+// BootImage is zero for a server that boots from a volume.
+type BootImage Ref
+
+// UnmarshalJSON also reads the empty text that Nova gives for such a server.
+func (i *BootImage) UnmarshalJSON(data []byte) error {
+	if string(data) == `""` {
+		return nil
+	}
+	return json.Unmarshal(data, (*Ref)(i))
 }
 
 // Ref names another resource.

@@ -14,7 +14,7 @@ type Service struct {
 	client *gophercloud.ServiceClient
 }
 
-// Offered reports whether the cloud has the service. Only Octavia may be missing.
+// Offered reports whether the cloud has the service. Only Octavia and Cinder may be missing.
 func (s Service) Offered() bool { return s.client != nil }
 
 // Fields is a JSON object in a request.

@@ -20,7 +20,10 @@ var served = map[string]string{
 	"aws:ec2/routeTableAssociation:RouteTableAssociation": "aws_route_table_association",
 	"aws:ec2/securityGroup:SecurityGroup":                 "aws_security_group",
 	"aws:ec2/subnet:Subnet":                               "aws_subnet",
+	"aws:ec2/volumeAttachment:VolumeAttachment":           "aws_volume_attachment",
 	"aws:ec2/vpc:Vpc":                                     "aws_vpc",
+
+	"aws:ebs/volume:Volume": "aws_ebs_volume",
 
 	"aws:elb/attachment:Attachment":     "aws_elb_attachment",
 	"aws:elb/loadBalancer:LoadBalancer": "aws_elb",
@@ -37,11 +40,12 @@ var served = map[string]string{
 	"aws:vpc/securityGroupEgressRule:SecurityGroupEgressRule":   "aws_vpc_security_group_egress_rule",
 	"aws:vpc/securityGroupIngressRule:SecurityGroupIngressRule": "aws_vpc_security_group_ingress_rule",
 
-	"aws:ec2/getAmiIds:getAmiIds":                         "aws_ami_ids",
-	"aws:ec2/getInstanceType:getInstanceType":             "aws_ec2_instance_type",
-	"aws:ec2/getSubnet:getSubnet":                         "aws_subnet",
-	"aws:ec2/getVpc:getVpc":                               "aws_vpc",
-	"aws:index/getAvailabilityZones:getAvailabilityZones": "aws_availability_zones",
+	"aws:ec2/getAmiIds:getAmiIds":                               "aws_ami_ids",
+	"aws:ec2/getInstanceType:getInstanceType":                   "aws_ec2_instance_type",
+	"aws:ec2/getInstanceTypeOfferings:getInstanceTypeOfferings": "aws_ec2_instance_type_offerings",
+	"aws:ec2/getSubnet:getSubnet":                               "aws_subnet",
+	"aws:ec2/getVpc:getVpc":                                     "aws_vpc",
+	"aws:index/getAvailabilityZones:getAvailabilityZones":       "aws_availability_zones",
 }
 
 func terraformNames() []string {

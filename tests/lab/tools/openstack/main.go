@@ -15,8 +15,10 @@ import (
 const version = "5.5.1"
 
 var resources = map[string]string{
+	"blockstorage_volume_v3":             "blockstorage/Volume",
 	"compute_instance_v2":                "compute/Instance",
 	"compute_servergroup_v2":             "compute/ServerGroup",
+	"compute_volume_attach_v2":           "compute/VolumeAttach",
 	"identity_application_credential_v3": "identity/ApplicationCredential",
 	"images_image_v2":                    "images/Image",
 	"lb_listener_v2":                     "loadbalancer/Listener",
@@ -36,6 +38,9 @@ var resources = map[string]string{
 }
 
 var functions = map[string]string{
+	"blockstorage_availability_zones_v3": "blockstorage/getAvailabilityZonesV3",
+	"compute_availability_zones_v2":      "compute/getAvailabilityZones",
+
 	"compute_flavor_v2":        "compute/getFlavor",
 	"identity_auth_scope_v3":   "identity/getAuthScope",
 	"images_image_v2":          "images/getImage",

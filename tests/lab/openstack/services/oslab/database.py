@@ -89,5 +89,6 @@ def _regional(region: Region) -> list[Migration]:
         (Service("nova", region), "nova.cmd.manage", nova),
         (Service("octavia", region), "octavia.db.migration.cli", [["upgrade", "head"]]),
         (Service("glance", region), "glance.cmd.manage", [["db_sync"]]),
+        (Service("cinder", region), "cinder.cmd.manage", [["db", "sync"]]),
         (Service("placement", region), "placement.cmd.manage", [["db", "sync"]]),
     ]

@@ -13,7 +13,12 @@ from oslab.processes import Processes
 from oslab.site import KEYSTONE_URL, PASSWORD, REGIONAL, Region, Service, Site
 
 # name: (vCPUs, MiB of memory, GiB of disk)
-FLAVORS = {"amphora": (1, 512, 1), "m1.small": (1, 2048, 20), "m1.medium": (2, 4096, 40)}
+FLAVORS = {
+    "amphora": (1, 512, 1),
+    "m1.small": (1, 2048, 20),
+    "m1.medium": (2, 4096, 40),
+    "m1.diskless": (2, 4096, 0),
+}
 ACCOUNTS = {"service": ["admin"], "demo": ["member", "load-balancer_member"]}
 
 

@@ -79,15 +79,39 @@ def nova(port: int) -> None:
     serve_green(wsgi.Loader().load_app("osapi_compute"), port)
 
 
+def cinder(port: int) -> None:
+    """The API, scheduler and volume service share a process, as Nova's parts do."""
+    __import__("cinder.cmd.api")  # Patches the standard library and registers options.
+    from cinder import coordination, objects, rpc, service
+    from oslo_config import cfg
+    from oslo_log import log
+    from oslo_service import wsgi
+
+    objects.register_all()
+    cfg.CONF(sys.argv[1:], project="cinder")
+    log.setup(cfg.CONF, "cinder")
+    rpc.init(cfg.CONF)
+    coordination.COORDINATOR.start()
+    service.Service.create(binary="cinder-scheduler").start()
+    service.Service.create(host="oslab@empty", service_name="empty", binary="cinder-volume").start()
+    serve_green(wsgi.Loader(cfg.CONF).load_app("osapi_volume"), port)
+
+
 def octavia(port: int) -> None:
     """The API and the worker share a process, as Nova's parts do."""
     orm.economise()
     from octavia.api import app
     from oslo_config import cfg
 
+    from oslab import ovn
+
+    ovn.install()
     application = app.setup_app(argv=sys.argv)
     from octavia.controller.queue.v2 import consumer
 
+    from oslab import flows
+
+    flows.mend()
     delays.slow_down_octavia()
     consumer.ConsumerService(0, cfg.CONF).run()
     serve_threads(application, port)
@@ -97,8 +121,8 @@ def main() -> None:
     name, port = sys.argv[1:3]
     del sys.argv[1:3]
     gc.disable()  # Until the service has loaded.
-    launchers = {launcher.__name__: launcher for launcher in (keystone, placement, glance, neutron, nova, octavia)}
-    launchers[name](int(port))
+    launchers = (keystone, placement, glance, neutron, nova, cinder, octavia)
+    {launcher.__name__: launcher for launcher in launchers}[name](int(port))
 
 
 if __name__ == "__main__":

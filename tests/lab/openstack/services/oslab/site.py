@@ -24,6 +24,7 @@ REGIONAL = {
     "nova": CatalogEntry(3, "compute", "/v2.1"),
     "neutron": CatalogEntry(4, "network"),
     "octavia": CatalogEntry(5, "load-balancer"),
+    "cinder": CatalogEntry(6, "volumev3", "/v3/%(project_id)s"),
 }
 
 
@@ -84,13 +85,13 @@ class Site:
 
     @property
     def has_octavia(self) -> bool:
-        """A cloud of several regions is the kind that has direct public ports and no load balancer service."""
+        """A cloud of several regions is the kind that has direct public ports, and no load balancers or volumes."""
         return len(self.regions) == 1
 
     @property
     def catalog(self) -> list[str]:
         """The services that each region has."""
-        return [name for name in REGIONAL if name != "octavia" or self.has_octavia]
+        return [name for name in REGIONAL if name not in ("octavia", "cinder") or self.has_octavia]
 
     def services(self, *names: str) -> list[Service]:
         return [Service(name, region) for region in self.regions for name in names]
