@@ -38,7 +38,7 @@ func hatalos() plugin.Package {
 			plugin.NewComponent(components.ControlPlaneIngressToken, components.NewControlPlaneIngress),
 			plugin.NewComponent(components.CertificateAuthorityToken, components.NewCertificateAuthority),
 		},
-		Resources: steps.All(openstack.FindBalancers),
+		Resources: append(steps.All(openstack.FindBalancers), openstack.Steps()...),
 		Cleanup:   kubernetes.RemoveCopies,
 	}
 }

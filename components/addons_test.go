@@ -56,7 +56,7 @@ func TestChartChanges(t *testing.T) {
 		require.NoError(t, throughPlugin(g, servedCluster, metalProgram+changes, map[string]any{"secrets": graphtest.Secrets()}))
 		release := g.Inputs("Release prod.cilium")
 		assert.Subset(t, release, map[string]any{"chart": "oci://registry.example.com/charts/cilium", "version": "1.19.5"})
-		assert.Equal(t, map[string]any{"replicas": 5.0, "rollOutPods": true}, release["values"].(map[string]any)["operator"])
+		assert.Subset(t, release["values"].(map[string]any)["operator"], map[string]any{"replicas": 5.0, "rollOutPods": true})
 	}
 }
 
@@ -93,4 +93,19 @@ func TestANullRemovesThePackagesValue(t *testing.T) {
 	g, program := &engine{t: t}, strings.Replace(chartChanges, "replicas: 5", "rollOutPods: null, replicas: 5, tolerations: null", 1)
 	require.NoError(t, throughPlugin(g, servedCluster, metalProgram+program, map[string]any{"secrets": graphtest.Secrets()}))
 	assert.Equal(t, map[string]any{"replicas": 5.0}, valueAt(g, "prod.cilium", "operator"))
+}
+
+func TestCiliumsOperatorsFitOnTheNodesThatTakeThem(t *testing.T) {
+	g, args := &engine{t: t}, metalArgs()
+	args.Addons, args.ControlPlanes[0].Machines = &components.AddonsArgs{Cilium: true}, args.ControlPlanes[0].Machines[:1]
+	args.ControlPlanes[0].Taints = []string{"etcd=only:NoExecute"}
+	args.Workers = []components.PoolArgs{{Taints: []string{"gpu=yes:NoSchedule"}, Machines: []components.MachineArgs{{Address: pulumi.String("10.5.0.31")}}}}
+	require.NoError(t, g.run(func(ctx *pulumi.Context) error {
+		_, err := components.NewHATalosCluster(ctx, "prod", args)
+		return err
+	}))
+	assert.EqualValues(t, 1, valueAt(g, "prod.cilium", "operator", "replicas"))
+	assert.Subset(t, valueAt(g, "prod.cilium", "operator", "tolerations"), []any{
+		map[string]any{"key": "etcd", "operator": "Exists", "effect": "NoExecute"}, map[string]any{"key": "node.kubernetes.io/not-ready", "operator": "Exists"},
+	})
 }

@@ -113,6 +113,15 @@ type PoolArgs struct {
 	Public bool `pulumi:"public"`
 	// Tags are key-value pairs for the pool's machines, in addition to the cluster's tags.
 	Tags map[string]string `pulumi:"tags"`
+	// DataDisks are further volumes for each of the pool's machines on a cloud.
+	DataDisks []DataDiskArgs `pulumi:"dataDisks"`
+	// Networks are the names or ids of further networks on OpenStack, such as one for storage. Each machine gets a port on
+	// each. A new list rebuilds the machines, one at a time.
+	Networks pulumi.StringArrayInput `pulumi:"networks"`
+	// SecurityGroupIDs are security groups of your own on a cloud, which the pool's machines get in addition to the cluster's.
+	SecurityGroupIDs pulumi.StringArrayInput `pulumi:"securityGroupIds"`
+	// InstanceProfile is the name or ARN of an instance profile of your own on AWS, in place of the cluster's.
+	InstanceProfile pulumi.StringInput `pulumi:"instanceProfile"`
 	// Machines are the pool's members on metal, in place of count and size.
 	Machines []MachineArgs `pulumi:"machines"`
 	// InstallDiskSelector describes the disk that Talos overwrites, for the machines that name none themselves.
@@ -123,6 +132,19 @@ type PoolArgs struct {
 	Taints []string `pulumi:"taints"`
 	// ConfigPatches are Talos config patches for the pool's nodes, as YAML or JSON text.
 	ConfigPatches pulumi.StringArrayInput `pulumi:"configPatches" schema:"secret,documents"`
+}
+
+// DataDiskArgs are a volume that stays with its node when the node's machine is rebuilt.
+type DataDiskArgs struct {
+	// Name tells the disk from the pool's others, and defaults to data. A new name makes a new volume.
+	Name string `pulumi:"name"`
+	// SizeGB is the size of the volume. It can grow, and cannot shrink.
+	SizeGB int `pulumi:"sizeGb" schema:"required"`
+	// Type is the volume type. It defaults to gp3 on AWS. On OpenStack it defaults to the cloud's, and applies to new volumes only.
+	Type string `pulumi:"type"`
+	// DeleteWithNode deletes the volume when its node or this entry leaves the program, and in a destroy. Without it the
+	// volume stays in the cloud until you delete it.
+	DeleteWithNode bool `pulumi:"deleteWithNode"`
 }
 
 // MachineArgs are a machine of your own, which has booted Talos and waits for a config.

@@ -37,6 +37,11 @@ type HATalosCluster struct {
 	ControlPlaneSecurityGroupID pulumi.StringOutput `pulumi:"controlPlaneSecurityGroupId"`
 	// WorkerSecurityGroupID is the id of the workers' security group, for rules of your own.
 	WorkerSecurityGroupID pulumi.StringOutput `pulumi:"workerSecurityGroupId"`
+	// ControlPlaneRoleName is the name of the control planes' IAM role, for policies of your own. It is empty unless the
+	// cluster is on AWS and has addons.cloudController.
+	ControlPlaneRoleName pulumi.StringOutput `pulumi:"controlPlaneRoleName"`
+	// WorkerRoleName is the same for the workers' role.
+	WorkerRoleName pulumi.StringOutput `pulumi:"workerRoleName"`
 	// Regions are the ids and addresses of a cluster on OpenStack, region by region.
 	Regions RegionArrayOutput `pulumi:"regions"`
 	// Handle is what a ControlPlaneIngress needs to know about this cluster. Pass it as the ingress's cluster input, and
@@ -72,5 +77,6 @@ func NewHATalosCluster(ctx *pulumi.Context, name string, args *HATalosClusterArg
 	c.NetworkID, c.SubnetIDs = providers.OrEmpty(built.IDs.Network), append(pulumi.StringArray{}, built.IDs.Subnets...).ToStringArrayOutput()
 	c.ControlPlaneSecurityGroupID = providers.OrEmpty(built.IDs.ControlPlaneSecurityGroup)
 	c.WorkerSecurityGroupID = providers.OrEmpty(built.IDs.WorkerSecurityGroup)
+	c.ControlPlaneRoleName, c.WorkerRoleName = providers.OrEmpty(built.IDs.ControlPlaneRole), providers.OrEmpty(built.IDs.WorkerRole)
 	return c, component.RegisterOutputs(ctx, c)
 }

@@ -17,7 +17,8 @@ type EndpointArgs struct {
 	Public *bool `pulumi:"public"`
 	// KubernetesPort is the endpoint's port for the Kubernetes API. It defaults to 6443, and cannot change.
 	KubernetesPort int `pulumi:"kubernetesPort"`
-	// OctaviaProvider is the driver behind kind octavia. It defaults to amphora, and cannot change.
+	// OctaviaProvider is the driver behind kind octavia. It defaults to amphora, and cannot change. For a driver of another
+	// name, set openstack.loadBalancerProvider.
 	OctaviaProvider OctaviaProvider `pulumi:"octaviaProvider"`
 	// BootstrapVia is the way by which the package reaches the Talos API. It defaults to handover for a public Octavia
 	// endpoint, loadBalancer for other balancers, and direct without one.
@@ -30,6 +31,20 @@ type AccessArgs struct {
 	KubernetesCIDRs pulumi.StringArrayInput `pulumi:"kubernetesCidrs"`
 	// TalosCIDRs are the ranges or addresses that may reach the Talos API.
 	TalosCIDRs pulumi.StringArrayInput `pulumi:"talosCidrs"`
+	// Rules open further ports on the nodes of a cluster on a cloud, such as for NodePorts or node-exporter.
+	Rules []AccessRuleArgs `pulumi:"rules"`
+}
+
+// AccessRuleArgs are some ports of the nodes, and who may connect to them.
+type AccessRuleArgs struct {
+	// Ports is one port, such as 9100, or a range, such as 30000-32767.
+	Ports string `pulumi:"ports" schema:"required"`
+	// Protocol is tcp, which is the default, or udp.
+	Protocol string `pulumi:"protocol"`
+	// Sources are the ranges or addresses that may connect. The word nodes stands for the cluster's own nodes and their pods.
+	Sources pulumi.StringArrayInput `pulumi:"sources" schema:"required"`
+	// To is controlPlanes or workers, to open the ports on those alone. The default is nodes, which is both.
+	To string `pulumi:"to"`
 }
 
 // EndpointKind is a way to make the APIs highly available.

@@ -78,6 +78,7 @@ func NewApiEndpointPair(ctx *pulumi.Context, name string, args *ApiEndpointPairA
 	backend := blocks{given.OpenStack, given.AWS, given.Metal}.backend(in)
 	label := plan.ClusterName(&in.List, given.ClusterName, name)
 	spec := plan.BuildLoneEndpoint(&in.List, endpointRequest(in, orZero(given.Endpoint), orZero(given.Access)), backend.Describe())
+	in.RefuseForEndpoint(map[string]bool{plan.RulesPath: len(orZero(given.Access).Rules) > 0})
 	members := checkMembers(in, given.Members, spec)
 	network := backend.CheckEndpoint(in, spec, members)
 	if err := component.Refusal(in); err != nil {

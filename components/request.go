@@ -20,6 +20,7 @@ func (args *HATalosClusterArgs) request(in *providers.Inputs, name string) plan.
 		PodCIDRs:          in.Strings("network.podCidrs", network.PodCIDRs),
 		ServiceCIDRs:      in.Strings("network.serviceCidrs", network.ServiceCIDRs),
 		Endpoint:          endpointRequest(in, orZero(args.Endpoint), orZero(args.Access)),
+		Rules:             ruleRequests(in, orZero(args.Access).Rules),
 		Patches:           in.Texts("configPatches", args.ConfigPatches),
 		Schematic: plan.SchematicRequest{
 			Given: in.Text("schematic", args.Schematic), Extensions: args.Extensions, KernelArgs: args.KernelArgs,
@@ -83,7 +84,13 @@ func poolRequests(in *providers.Inputs, listPath string, pools []PoolArgs) []pla
 				Given: in.Text(path+".schematic", pool.Schematic), Extensions: pool.Extensions, KernelArgs: pool.KernelArgs,
 				Overlay: pool.Overlay.request(), SecureBoot: pool.SecureBoot,
 			},
-			DiskSelector: (*plan.DiskSelector)(pool.InstallDiskSelector),
+			DiskSelector:     (*plan.DiskSelector)(pool.InstallDiskSelector),
+			SecurityGroupIDs: in.Strings(path+".securityGroupIds", pool.SecurityGroupIDs),
+			InstanceProfile:  in.String(path+".instanceProfile", pool.InstanceProfile),
+			Networks:         in.Strings(path+".networks", pool.Networks),
+		}
+		for _, disk := range pool.DataDisks {
+			requests[i].DataDisks = append(requests[i].DataDisks, plan.DataDisk(disk))
 		}
 		for j, machine := range pool.Machines {
 			own := problem.Index(path+".machines", j)
@@ -126,6 +133,14 @@ func endpointRequest(in *providers.Inputs, endpoint EndpointArgs, access AccessA
 		KubernetesCIDRs: in.Strings("access.kubernetesCidrs", access.KubernetesCIDRs),
 		TalosCIDRs:      in.Strings("access.talosCidrs", access.TalosCIDRs),
 	}
+}
+
+func ruleRequests(in *providers.Inputs, rules []AccessRuleArgs) (requests []plan.RuleRequest) {
+	for i, rule := range rules {
+		sources := in.Strings(problem.Index(plan.RulesPath, i)+".sources", rule.Sources)
+		requests = append(requests, plan.RuleRequest{Ports: rule.Ports, Protocol: rule.Protocol, To: rule.To, Sources: sources})
+	}
+	return requests
 }
 
 // orZero makes a block that was left out read like an empty one.

@@ -19,7 +19,7 @@ type TalosImageArgs struct {
 	ImageFactoryURL string `pulumi:"imageFactoryUrl"`
 	// Regions are the regions that get a copy of the image. The default is the provider's region.
 	Regions []string `pulumi:"regions"`
-	// Format is the image's disk format. It defaults to raw.
+	// Format is the image's disk format. It defaults to qcow2.
 	Format ImageFormat `pulumi:"format"`
 	// Tags are key-value pairs that are put on each copy of the image.
 	Tags map[string]string `pulumi:"tags"`

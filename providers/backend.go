@@ -57,6 +57,8 @@ type Frozen struct {
 	Why string
 	// OnceBuilt lets it be corrected until the cluster has come up. The backend must keep its resources from changing.
 	OnceBuilt bool
+	// Grows marks a number that may rise.
+	Grows bool
 }
 
 // Network is where an endpoint can be built.

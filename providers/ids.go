@@ -9,6 +9,8 @@ type IDs struct {
 	Subnets                   pulumi.StringArray
 	ControlPlaneSecurityGroup pulumi.StringInput
 	WorkerSecurityGroup       pulumi.StringInput
+	// ControlPlaneRole and WorkerRole name the identities with which the machines call their cloud.
+	ControlPlaneRole, WorkerRole pulumi.StringInput
 	// Regions is for a platform on which a cluster can have several. Such a cluster has none of the ids above.
 	Regions []RegionIDs
 	// Firewalls has an entry for each place where control planes have one.

@@ -9,6 +9,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/hatalos/pulumi-hatalos/internal/input"
+	"github.com/hatalos/pulumi-hatalos/internal/plan"
 	"github.com/hatalos/pulumi-hatalos/internal/plugin"
 	"github.com/hatalos/pulumi-hatalos/internal/problem"
 )
@@ -26,6 +27,8 @@ type Inputs struct {
 	Tags map[string]string
 	// Sources are the resources that the awaited inputs came from.
 	Sources []pulumi.Resource
+	// Obstacles are for Guard.
+	Obstacles plan.Obstacles
 	// Undecoded are the problems of inputs that the plugin could not put into their Go form.
 	Undecoded []problem.Problem
 }

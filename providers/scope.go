@@ -68,3 +68,12 @@ func (s Scope) Component(token, part string) (Scope, error) {
 	child.Parent, child.Name = component, s.Child(part)
 	return child, s.Ctx.RegisterComponentResource(token, child.Name, component, pulumi.Parent(s.Parent))
 }
+
+// HasOwnProvider reports whether the caller gave a component a provider of a package, to which the stack's settings do not apply.
+func HasOwnProvider(component pulumi.Resource, pkg string) bool {
+	type withProviders interface {
+		GetProvider(token string) pulumi.ProviderResource
+	}
+	holder, ok := component.(withProviders)
+	return ok && holder.GetProvider(pkg+"::") != nil
+}

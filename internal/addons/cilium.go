@@ -40,13 +40,23 @@ func cilium(c *plan.Cluster) Addon {
 		// Without these, new values reach the ConfigMap and not the pods.
 		"rollOutCiliumPods": true,
 		"envoy":             fields{"rollOutPods": true},
-		// Two operators refuse to share a node.
-		"operator": fields{"rollOutPods": true, "replicas": min(2, len(c.Nodes))},
+		"operator":          ciliumOperator(c),
 	}
 	if !ipv4 {
 		values["underlayProtocol"] = "ipv6"
 	}
 	return Addon{Foundation: true, Parts: []Part{ciliumChart.Release(c, metav1.NamespaceSystem, "cilium", values)}}
+}
+
+// ciliumOperator must run before any node is Ready. Two of it refuse to share a node.
+func ciliumOperator(c *plan.Cluster) fields {
+	tolerations := TolerateControlPlanes(c)
+	// A list takes the place of the chart's, which has these.
+	for _, key := range []string{"node.kubernetes.io/not-ready", "node.cloudprovider.kubernetes.io/uninitialized", "node.cilium.io/agent-not-ready"} {
+		tolerations = append(tolerations, fields{"key": key, "operator": "Exists"})
+	}
+	open := slices.DeleteFunc(slices.Clone(c.Nodes), func(node plan.Node) bool { return node.Pool.Role == plan.Worker && len(node.Pool.Taints) > 0 })
+	return fields{"rollOutPods": true, "replicas": min(2, len(open)), "tolerations": tolerations}
 }
 
 // APIBeforeServices is the environment of a pod on the host network that must not wait for Cilium to reach the API.

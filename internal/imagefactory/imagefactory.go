@@ -1,9 +1,10 @@
-// Package imagefactory asks a Talos Image Factory which extensions and overlays it has.
+// Package imagefactory asks a Talos Image Factory which extensions and overlays it has, and fetches its images.
 package imagefactory
 
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -71,18 +72,11 @@ func (r Request) check(ctx context.Context, problems *problem.List, kind string,
 func listNames(ctx context.Context, url string) (names []string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
-	if err != nil {
-		return nil, err
-	}
-	response, err := http.DefaultClient.Do(request)
+	response, err := get(ctx, url)
 	if err != nil {
 		return nil, err
 	}
 	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf("%s answered %s", url, response.Status)
-	}
 	var listed []struct{ Name string }
 	if err := json.NewDecoder(io.LimitReader(response.Body, maxListBytes)).Decode(&listed); err != nil {
 		return nil, fmt.Errorf("reading %s: %w", url, err)
@@ -91,4 +85,30 @@ func listNames(ctx context.Context, url string) (names []string, err error) {
 		names = append(names, entry.Name)
 	}
 	return names, nil
+}
+
+// Download answers a request with an image, and with the headers that say how it is packed.
+func Download(ctx context.Context, w http.ResponseWriter, url string) error {
+	response, err := get(ctx, url)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	for _, name := range []string{"Content-Type", "Content-Disposition"} {
+		w.Header().Set(name, response.Header.Get(name))
+	}
+	_, err = io.Copy(w, response.Body)
+	return err
+}
+
+func get(ctx context.Context, url string) (*http.Response, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+	if err != nil {
+		return nil, err
+	}
+	response, err := http.DefaultClient.Do(request)
+	if err == nil && response.StatusCode != http.StatusOK {
+		return nil, errors.Join(fmt.Errorf("%s answered %s", url, response.Status), response.Body.Close())
+	}
+	return response, err
 }

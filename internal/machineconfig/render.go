@@ -129,6 +129,7 @@ func (c Cluster) base(node Node) (config.Provider, error) {
 		c.configureNode(raw, node)
 		c.configureInstall(raw.MachineConfig.MachineInstall, node)
 		c.prepareForAddons(raw)
+		c.signInToRegistry(raw, node.Plan)
 		if role == machine.TypeControlPlane {
 			c.configureControlPlane(raw.ClusterConfig, node)
 		}

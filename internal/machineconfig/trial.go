@@ -50,6 +50,7 @@ func Trial(problems *problem.List, cluster *plan.Cluster, contract talosversion.
 			if err == nil {
 				book.enter(problems, cfg, node)
 				warnWithoutKubePrism(problems, cluster, node.Pool, cfg)
+				warnOfShutPorts(problems, cluster, node.Pool, cfg)
 			}
 			return cfg, err
 		})

@@ -35,6 +35,7 @@ func Build(problems *problem.List, req Request, platform Platform) *Cluster {
 		}
 	}
 	c.buildAddons(problems, req.Addons)
+	c.buildOpenings(problems, req.Rules)
 	c.buildLifecycle(problems, req.Lifecycle)
 	return c
 }

@@ -1,8 +1,10 @@
 package plan
 
 import (
+	"fmt"
 	"net/netip"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/blang/semver"
@@ -30,6 +32,8 @@ type Cluster struct {
 
 	Network  Network
 	Endpoint Endpoint
+	// Openings are those of access.rules.
+	Openings []Opening
 	Patches  []Patch
 	// Schematic is the build of Talos for the pools that name none of their own.
 	Schematic Schematic
@@ -47,6 +51,11 @@ func (c *Cluster) ControlPlanes() []Node {
 		n++
 	}
 	return c.Nodes[:n]
+}
+
+// NodesOf returns the nodes of a pool.
+func (c *Cluster) NodesOf(pool *Pool) []Node {
+	return slices.DeleteFunc(slices.Clone(c.Nodes), func(node Node) bool { return node.Pool != pool })
 }
 
 // Unknown reports whether an input that goes into the nodes' configs is still unknown.
@@ -73,6 +82,17 @@ const (
 	Worker       Role = "worker"
 )
 
+// Roles lists them all.
+var Roles = []Role{ControlPlane, Worker}
+
+// MinMemoryMiB is what Talos needs in the role.
+func (r Role) MinMemoryMiB() int {
+	if r == ControlPlane {
+		return 2048
+	}
+	return 1024
+}
+
 // Pool is a group of like machines.
 type Pool struct {
 	// Path is the pool's property path, such as workers[1].
@@ -95,11 +115,23 @@ type Pool struct {
 	// DiskGB is zero for the platform's default.
 	DiskGB int
 	Public bool
+	// SecurityGroupIDs and InstanceProfile are the user's own.
+	SecurityGroupIDs input.List[string]
+	InstanceProfile  input.Value[string]
+	// Networks are further ones, on each of which a node has a port.
+	Networks  input.List[string]
+	DataDisks []DataDisk
 	// Tags adds to the cluster's tags.
 	Tags    map[string]string
 	Labels  map[string]string
 	Taints  []Taint
 	Patches []Patch
+}
+
+// NamedPath is a property path that holds when the pools are reordered.
+func (p *Pool) NamedPath() string {
+	list, _, _ := strings.Cut(p.Path, "[")
+	return fmt.Sprintf("%s[name=%s]", list, p.Name)
 }
 
 // Node is one machine.

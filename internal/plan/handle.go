@@ -31,6 +31,8 @@ type Handle struct {
 	ControlPlanes []HandleNode        `json:"controlPlanes"`
 	// Taints are those of the control planes' pools.
 	Taints []Taint `json:"taints"`
+	// BalancesServices says that a cloud controller gives a public load balancer to each Service without a class.
+	BalancesServices bool `json:"balancesServices,omitempty"`
 	// AddonPorts are the ports at which add-ons serve the public on the control planes.
 	AddonPorts []int                    `json:"addonPorts"`
 	Families   []Family                 `json:"families"`

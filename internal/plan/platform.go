@@ -42,8 +42,20 @@ type Platform struct {
 	AsksForDHCP bool
 	// UploadsImages says that the backend makes the pools' images, and so must be told their architecture.
 	UploadsImages bool
+	// InstanceProfiles and FurtherNetworks say that a pool may name those.
+	InstanceProfiles, FurtherNetworks bool
+	// Registry is nil unless the platform's own images can sign in to a registry of the cloud's.
+	Registry *Registry
 	// OwnImage says that the user brought the image, so its extensions are unknown.
 	OwnImage bool
+}
+
+// Registry is a cloud's private image registry, and the kubelet's helper for it.
+type Registry struct {
+	// Helper is the name of the program, and Extension that of the system extension which has it.
+	Helper, Extension string
+	// Hosts are the kubelet's patterns for its names.
+	Hosts []string
 }
 
 // Placement is where a pool's nodes are, on a layer 2 network that several regions share and that has no DHCP.

@@ -12,10 +12,10 @@ import (
 	"github.com/hatalos/pulumi-hatalos/internal/problem"
 )
 
-const (
-	maxControlPlanes = 7
-	minDiskGB        = 10
-)
+const maxControlPlanes = 7
+
+// MinDiskGB is the smallest system disk that Talos works on.
+const MinDiskGB = 10
 
 func (c *Cluster) addPools(problems *problem.List, req Request) {
 	if pools := len(req.ControlPlanes) + len(req.Workers); pools > MaxPools {
@@ -42,13 +42,17 @@ func (c *Cluster) addPool(problems *problem.List, path string, role Role, req Po
 		Size:    req.Size,
 		Image:   req.Image,
 		Region:  strings.TrimSpace(req.Region),
-		Zones:   parseList(problems, path+".zones", input.ListOf(req.Zones...), func(zone string) (string, error) { return zone, nil }).Known(),
+		Zones:   parseList(problems, path+".zones", input.ListOf(req.Zones...), asTyped).Known(),
 		DiskGB:  req.DiskGB,
 		Public:  req.Public,
 		Tags:    req.Tags,
 		Labels:  parseLabels(problems, path+".labels", req.Labels),
 		Taints:  parseTaints(problems, path+".taints", req.Taints),
 		Patches: ParsePatches(problems, path+".configPatches", req.Patches),
+
+		SecurityGroupIDs: parseList(problems, path+".securityGroupIds", req.SecurityGroupIDs, asTyped),
+		InstanceProfile:  req.InstanceProfile,
+		Networks:         parseList(problems, path+".networks", req.Networks, asTyped),
 	}
 	if !IsDNSLabel(pool.Name) {
 		problems.Addf(path+".name", "%q cannot be part of a host name; %s", req.Name, LabelRule)
@@ -60,6 +64,14 @@ func (c *Cluster) addPool(problems *problem.List, path string, role Role, req Po
 	}
 	c.Pools = append(c.Pools, pool)
 	c.chooseBuild(problems, pool, req)
+
+	pool.addDataDisks(problems, req.DataDisks)
+	if len(pool.Networks) > 0 && c.Platform.Name != "" && !c.Platform.FurtherNetworks {
+		problems.Addf(path+".networks", "%s gives a machine no further ports; remove it", c.Platform.Name)
+	}
+	if input.Given(req.InstanceProfile) && c.Platform.Name != "" && !c.Platform.InstanceProfiles {
+		problems.Addf(path+".instanceProfile", "%s has no instance profiles; remove it", c.Platform.Name)
+	}
 
 	switch {
 	case req.Count > MaxNodes || len(c.Nodes)+max(req.Count, len(req.Machines)) > MaxNodes:
@@ -75,6 +87,8 @@ func (c *Cluster) addPool(problems *problem.List, path string, role Role, req Po
 	}
 }
 
+func asTyped(text string) (string, error) { return text, nil }
+
 func (c *Cluster) addCloudNodes(problems *problem.List, pool *Pool, req PoolRequest) {
 	if len(req.Machines) > 0 {
 		problems.Addf(pool.Path+".machines", "%s creates its machines; replace the list with count and size", c.Platform.Name)
@@ -85,8 +99,8 @@ func (c *Cluster) addCloudNodes(problems *problem.List, pool *Pool, req PoolRequ
 	if !input.Given(req.Size) {
 		problems.Addf(pool.Path+".size", "it is required; give a flavor or an instance type")
 	}
-	if req.DiskGB != 0 && req.DiskGB < minDiskGB {
-		problems.Addf(pool.Path+".diskGb", "%d GB is too small for Talos; use %d or more", req.DiskGB, minDiskGB)
+	if req.DiskGB != 0 && req.DiskGB < MinDiskGB {
+		problems.Addf(pool.Path+".diskGb", "%d GB is too small for Talos; use %d or more", req.DiskGB, MinDiskGB)
 	}
 	switch {
 	case req.Count < 0:

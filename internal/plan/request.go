@@ -23,6 +23,7 @@ type Request struct {
 	PodCIDRs          input.List[string]
 	ServiceCIDRs      input.List[string]
 	Endpoint          EndpointRequest
+	Rules             []RuleRequest
 	Patches           input.List[string]
 	Schematic         SchematicRequest
 	ImageFactory      string
@@ -48,6 +49,11 @@ type PoolRequest struct {
 	Taints    []string
 	Patches   input.List[string]
 	Machines  []MachineRequest
+
+	SecurityGroupIDs input.List[string]
+	InstanceProfile  input.Value[string]
+	Networks         input.List[string]
+	DataDisks        []DataDisk
 	// DiskSelector is for the machines that name no disk themselves.
 	DiskSelector *DiskSelector
 }

@@ -1,13 +1,15 @@
 package plan
 
-// Shape holds the settings of a pool that only a new machine can change, by their properties. An empty one is left to the platform.
+// Shape holds the settings of a pool that only a new machine can change, by their properties. An empty one is left to the
+// platform, except for the networks.
 type Shape map[string]string
 
 // The properties of a shape.
 const (
-	Size   = "size"
-	DiskGB = "diskGb"
-	Zones  = "zones"
+	Size     = "size"
+	DiskGB   = "diskGb"
+	Zones    = "zones"
+	Networks = "networks"
 )
 
 // Lacks returns the properties in which a machine of this shape is not as wanted.
@@ -16,6 +18,9 @@ func (s Shape) Lacks(wanted Shape) (properties []string) {
 		if wanted[property] != "" && wanted[property] != s[property] {
 			properties = append(properties, property)
 		}
+	}
+	if wanted[Networks] != s[Networks] {
+		properties = append(properties, Networks)
 	}
 	return properties
 }

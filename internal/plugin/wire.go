@@ -60,6 +60,15 @@ func Properties[T any](value T) (map[string]any, error) {
 	return properties, err
 }
 
+// FromProperties undoes [Properties].
+func FromProperties[T any](properties map[string]any) (value T, err error) {
+	text, err := json.Marshal(properties)
+	if err == nil {
+		err = json.Unmarshal(text, &value)
+	}
+	return value, err
+}
+
 func unmarshal(wire *structpb.Struct) (resource.PropertyMap, error) {
 	return engine.UnmarshalProperties(wire, wireOptions)
 }

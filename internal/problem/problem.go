@@ -21,6 +21,15 @@ type Problem struct {
 	Reason string `json:"reason"`
 }
 
+// New returns a problem on one line that is safe to print.
+func New(path, format string, args ...any) Problem {
+	var lines []string // a provider's error has several
+	for line := range strings.Lines(fmt.Sprintf(format, args...)) {
+		lines = append(lines, strings.Trim(line, " \t\r\n"))
+	}
+	return Problem{printable(path, maxPathLength), printable(strings.Join(lines, " "), maxReasonLength)}
+}
+
 func (p Problem) String() string { return p.Path + ": " + p.Reason }
 
 // List collects problems, which stop a deployment, and warnings, which do not.
@@ -84,11 +93,7 @@ func appendOnce(list []Problem, path, format string, args ...any) []Problem {
 	if len(list) > maxProblems {
 		return list
 	}
-	var lines []string // a provider's error has several
-	for line := range strings.Lines(fmt.Sprintf(format, args...)) {
-		lines = append(lines, strings.Trim(line, " \t\r\n"))
-	}
-	p := Problem{printable(path, maxPathLength), printable(strings.Join(lines, " "), maxReasonLength)}
+	p := New(path, format, args...)
 	if slices.Contains(list, p) {
 		return list
 	}

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"net/netip"
 	"slices"
+	"strconv"
 
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 	"github.com/hatalos/pulumi-hatalos/internal/problem"
@@ -33,6 +34,14 @@ type FrozenSetting struct {
 	Why    string  `json:"why"`
 	// OnceBuilt leaves the refusal to Rollout, since the platform keeps what it has built by itself.
 	OnceBuilt bool `json:"onceBuilt,omitempty"`
+	// Grows marks a number that may rise.
+	Grows bool `json:"grows,omitempty"`
+}
+
+func (s FrozenSetting) follows(old string) bool {
+	was, _ := strconv.Atoi(old) // These count only if the setting grows, and then they are numbers.
+	is, _ := strconv.Atoi(*s.Value)
+	return *s.Value == old || s.Grows && is > was
 }
 
 // SecretsIdentity tells one secrets bundle from another.
@@ -81,7 +90,7 @@ func checkSettings(problems *problem.List, old, next *Facts) {
 func checkFrozen(problems *problem.List, old, next *Facts) {
 	for _, path := range slices.Sorted(maps.Keys(next.Frozen)) {
 		was, is := old.Frozen[path], next.Frozen[path]
-		if was.Value == nil || is.Value == nil || *was.Value == *is.Value {
+		if was.Value == nil || is.Value == nil || is.follows(*was.Value) {
 			continue
 		}
 		fix := "set it back to " + *was.Value

@@ -31,6 +31,8 @@ var Guard = plugin.Resource[GuardInputs, GuardOutputs]{
 	Refuse: keepSecrets,
 	Apply:  applyGuard,
 	Read:   readGuard,
+
+	Incidental: []string{"obstacles"},
 }
 
 type guardChange = plugin.Change[GuardInputs, GuardOutputs]
@@ -53,6 +55,8 @@ type GuardInputs struct {
 	PatchProblems map[talosversion.Contract][]problem.Problem `json:"patchProblems,omitempty"`
 	// Shapes are those of the machines on a cloud, by their nodes' keys.
 	Shapes map[string]plan.Shape `json:"shapes,omitempty"`
+	// Obstacles are what the cloud cannot make today.
+	Obstacles plan.Obstacles `json:"obstacles,omitempty"`
 	// Memory is set by Guard itself.
 	Memory GuardMemory `json:"memory,omitzero"`
 }
@@ -101,6 +105,7 @@ const ShortFingerprint = 8
 func checkGuard(change *guardChange, problems *problem.List) {
 	old, next := change.Old, &change.New
 	checkRestore(problems, old, next)
+	checkObstacles(change, problems)
 	if old == nil {
 		next.Memory = GuardMemory{Revision: 1, EarlierVersions: next.Versions}
 		return

@@ -18,6 +18,7 @@ type GuardArgs struct {
 	Digest        pulumi.StringInput                          `json:"digest"`
 	PatchProblems map[talosversion.Contract][]problem.Problem `json:"patchProblems,omitempty"`
 	Shapes        map[string]pulumi.StringMap                 `json:"shapes,omitempty"`
+	Obstacles     plan.Obstacles                              `json:"obstacles,omitempty"`
 }
 
 // RestoreArgs mirror [Restore].
@@ -43,6 +44,7 @@ type FrozenSettingArgs struct {
 	Secret    bool               `json:"secret,omitempty"`
 	Why       string             `json:"why"`
 	OnceBuilt bool               `json:"onceBuilt,omitempty"`
+	Grows     bool               `json:"grows,omitempty"`
 }
 
 // SecretsIdentityArgs mirror [SecretsIdentity].

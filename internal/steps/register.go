@@ -106,9 +106,5 @@ func awaitPlain[T any](ctx *pulumi.Context, output pulumi.MapOutput) (value T, e
 	if err != nil {
 		return value, err
 	}
-	text, err := json.Marshal(properties.V)
-	if err == nil {
-		err = json.Unmarshal(text, &value)
-	}
-	return value, err
+	return plugin.FromProperties[T](properties.V)
 }

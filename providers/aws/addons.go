@@ -10,14 +10,6 @@ import (
 	"github.com/hatalos/pulumi-hatalos/providers"
 )
 
-// storageActions are what the EBS driver needs besides the cloud controller's.
-var storageActions = map[string][]string{
-	"ec2": {
-		"CopyVolumes", "CreateSnapshot", "DeleteSnapshot", "DeleteTags", "DescribeInstanceTypes", "DescribeSnapshots",
-		"DescribeVolumeStatus", "DescribeVolumesModifications", "EnableFastSnapshotRestores",
-	},
-}
-
 func checkAddons(in *providers.Inputs, cluster *plan.Cluster) {
 	if cluster.Addons.On[plan.CSI] && !cluster.CloudController {
 		in.Addf(plan.CSI.Path(), "on AWS it learns each node's instance from the cloud controller, and shares its role; set %s too",
@@ -27,7 +19,7 @@ func checkAddons(in *providers.Inputs, cluster *plan.Cluster) {
 
 func (s *site) NewAddons(pulumi.StringOutput) (providers.CloudAddons, error) {
 	region := providers.StringOutput(input.Value[string]{V: s.backend.region.name, Unknown: !s.backend.region.known()})
-	made := providers.CloudAddons{Addons: cloudAddons(s.cluster, region), OwnsNetwork: !s.adopted, HasDefaultClass: s.cluster.Addons.On[plan.CSI]}
+	made := providers.CloudAddons{Addons: cloudAddons(s.cluster, region, s.clusterID()), OwnsNetwork: !s.adopted, HasDefaultClass: s.cluster.Addons.On[plan.CSI]}
 	ingress := s.cluster.Addons.Ingress
 	if len(ingress.Pools) == 0 {
 		return made, nil

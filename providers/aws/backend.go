@@ -20,6 +20,12 @@ const userDataLimit = 16 * 1024
 
 var defaultVPCRange = netip.MustParsePrefix("10.0.0.0/16")
 
+// ecr is the registry whose helper the official AMIs have.
+var ecr = plan.Registry{
+	Helper: "ecr-credential-provider", Extension: "siderolabs/ecr-credential-provider",
+	Hosts: []string{"*.dkr.ecr.*.amazonaws.com", "*.dkr.ecr.*.amazonaws.com.cn", "*.dkr.ecr-fips.*.amazonaws.com"},
+}
+
 // backend holds the inputs, and what AWS said about them.
 type backend struct {
 	args *Args
@@ -54,13 +60,17 @@ func Inspect(in *providers.Inputs, args *Args) providers.Backend {
 
 func (b *backend) Describe() plan.Platform {
 	platform := plan.Platform{
-		Name:            Name,
-		Kinds:           []plan.Kind{networkKind, classicKind},
-		CreatesMachines: true,
-		CloudController: true,
-		UserDataLimit:   userDataLimit,
+		Name:             Name,
+		Kinds:            []plan.Kind{networkKind, classicKind},
+		CreatesMachines:  true,
+		CloudController:  true,
+		InstanceProfiles: true,
+		UserDataLimit:    userDataLimit,
 		// The official AMIs carry extensions of their own, which an upgrade must keep.
 		OwnImage: true,
+	}
+	if !input.Given(b.ami) {
+		platform.Registry = &ecr
 	}
 	if b.existing == nil {
 		platform.DefaultNodeRange = defaultVPCRange

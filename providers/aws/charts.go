@@ -19,13 +19,13 @@ const (
 type fields = chart.Values
 
 // cloudAddons returns the add-ons that are on and call AWS. They have the role of the control planes, on which they run.
-func cloudAddons(c *plan.Cluster, region pulumi.StringInput) []addons.Addon {
+func cloudAddons(c *plan.Cluster, region, clusterID pulumi.StringInput) []addons.Addon {
 	var wanted []addons.Addon
 	if c.Addons.On[plan.CloudController] {
 		wanted = append(wanted, awsController(c))
 	}
 	if c.Addons.On[plan.CSI] {
-		wanted = append(wanted, ebs(c, region))
+		wanted = append(wanted, ebsDriver(c, region, clusterID))
 	}
 	return wanted
 }
@@ -55,14 +55,15 @@ func awsController(c *plan.Cluster) addons.Addon {
 	return addons.Addon{Foundation: true, Parts: append(parts, awsControllerChart.Release(c, metav1.NamespaceSystem, name, values))}
 }
 
-func ebs(c *plan.Cluster, region pulumi.StringInput) addons.Addon {
+func ebsDriver(c *plan.Cluster, region, clusterID pulumi.StringInput) addons.Addon {
 	return addons.Addon{Parts: []addons.Part{
 		ebsChart.Release(c, metav1.NamespaceSystem, "aws-ebs-csi-driver", fields{
 			"controller": fields{
-				"region":       region,
-				"replicaCount": min(2, len(c.ControlPlanes())),
-				"nodeSelector": addons.OnControlPlanes(),
-				"tolerations":  addons.TolerateControlPlanes(c),
+				"region":          region,
+				"k8sTagClusterId": clusterID,
+				"replicaCount":    min(2, len(c.ControlPlanes())),
+				"nodeSelector":    addons.OnControlPlanes(),
+				"tolerations":     addons.TolerateControlPlanes(c),
 			},
 			"node": fields{"metadataSources": "kubernetes", "enableWindows": false},
 		}),

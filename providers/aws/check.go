@@ -26,6 +26,9 @@ func (b *backend) CheckCluster(in *providers.Inputs, cluster *plan.Cluster) prov
 	checkTags(in, "tags", in.Tags, nil, cluster.CloudController)
 	for _, pool := range cluster.Pools {
 		checkTags(in, pool.Path+".tags", pool.Tags, in.Tags, cluster.CloudController)
+		checkProfile(in, pool)
+		checkDataDisks(in, pool)
+		checkGroups(in, cluster, pool)
 		if pool.Region != "" && b.region.known() && pool.Region != b.region.name {
 			in.Addf(pool.Path+".region", "a cluster on AWS stays in its provider's region, %s; remove it", b.region.name)
 		}
@@ -34,6 +37,8 @@ func (b *backend) CheckCluster(in *providers.Inputs, cluster *plan.Cluster) prov
 		}
 	}
 	images := b.findImages(in, cluster)
+	b.checkOfferings(in, cluster)
+	b.checkAddressQuota(in, cluster)
 	checkAccess(in, cluster.Endpoint)
 	b.checkFamilies(in, cluster.Endpoint)
 	if b.existing == nil {
@@ -105,7 +110,7 @@ func (b *backend) frozen() []providers.Frozen {
 }
 
 func checkAccess(in *providers.Inputs, endpoint plan.Endpoint) {
-	if rules := len(endpoint.Access.Kubernetes) + len(endpoint.Access.Talos) + 2; rules > defaultRulesPerGroup {
+	if rules := len(endpoint.Access.Kubernetes) + len(endpoint.Access.Talos) + 3; rules > defaultRulesPerGroup {
 		in.Warnf("access", "the lists need %d rules in one security group, and the default quota is %d; "+
 			"merge ranges or raise the quota", rules, defaultRulesPerGroup)
 	}
@@ -119,8 +124,7 @@ func (b *backend) checkNewVPC(in *providers.Inputs, cluster *plan.Cluster) {
 	if len(b.zones) > maxZones {
 		in.Addf("aws.zones", "a new VPC spans at most %d zones; list fewer, or bring your own VPC", maxZones)
 	}
-	zones := b.candidateZones(cluster)
-	zones = zones[:min(len(zones), maxZones)]
+	zones := b.newZones(cluster)
 	for _, pool := range cluster.Pools {
 		b.region.checkZones(in, pool.Path+".zones", pool.Zones)
 		if !in.Has(pool.Path+".zones") && !in.Has("aws.zones") {
@@ -155,8 +159,7 @@ func (b *backend) checkRoom(in *providers.Inputs, cluster *plan.Cluster, address
 		public bool
 		zone   string
 	}
-	zones := b.candidateZones(cluster)
-	zones = zones[:min(len(zones), maxZones)]
+	zones := b.newZones(cluster)
 	nodes := map[place]int{}
 	for _, node := range cluster.Nodes {
 		p := place{isPublic(cluster, node.Pool), node.Zone(zones)}

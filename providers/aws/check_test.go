@@ -22,9 +22,14 @@ func TestRefusals(t *testing.T) {
 	}
 
 	for want, edit := range map[string]func(*args){
-		"talosVersion: Sidero Labs (account 540036508848) has no AMI named talos-v1.11.5-us-east-1-arm64": func(a *args) {
-			a.TalosVersion = "v1.11.5"
+		`workers[0].securityGroupIds: "web" does not start with "sg-"`: func(a *args) { a.Workers[0].SecurityGroupIDs = list("web") },
+		`workers[0].instanceProfile: "arn:aws:iam::1:role/x" is not`:   func(a *args) { a.Workers[0].InstanceProfile = pulumi.String("arn:aws:iam::1:role/x") },
+		"workers[0].networks: aws gives a machine no further ports":    func(a *args) { a.Workers[0].Networks = list("san") },
+		`workers[0].dataDisks[0].type: "ssd" is not offered`: func(a *args) {
+			a.Workers[0].DataDisks = []components.DataDiskArgs{{SizeGB: 10, Type: "ssd"}}
 		},
+		"the cluster needs 9 elastic addresses, and the account's quota in us-east-1 is 8": func(a *args) { a.Workers[0].Public, a.Workers[0].Count = true, 6 },
+
 		`aws.ami: "talos" does not start with "ami-"`:          func(a *args) { a.AWS.Ami = pulumi.String("talos") },
 		`controlPlanes[0].size: "m1.medium" was not found`:     func(a *args) { a.ControlPlanes[0].Size = pulumi.String("m1.medium") },
 		"controlPlanes[0].size: t3.micro has 1024 MiB":         func(a *args) { a.ControlPlanes[0].Size = pulumi.String("t3.micro") },

@@ -128,7 +128,7 @@ func (s *side) admitOwnIPv6(name string, api api) error {
 	if !s.internal || !s.dualStack() || slices.Contains(api.allowed.Known(), s.adoptedIPv6) {
 		return nil
 	}
-	args := tcpRule(s.group, api.port, "The VPC")
+	args := ruleArgs(s.group, tcpRule(api.port, "The VPC"))
 	args.CidrIpv6 = s.ipv6Range.ToStringOutput()
 	rule, err := admit(s.scope, name+"-vpc-ipv6", args)
 	s.parts = append(s.parts, rule)

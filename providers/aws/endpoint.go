@@ -142,6 +142,11 @@ func (s *side) newFirewall() (err error) {
 	if s.group, err = s.newGroup(s.scope, "api-"+s.name, "Load balancers of the Kubernetes and Talos APIs", tags); err != nil {
 		return err
 	}
+	rules, err := s.admitPathMTU(s.scope, "api-"+s.name, s.group)
+	if err != nil {
+		return err
+	}
+	s.parts = append(s.parts, rules...)
 	for _, api := range s.apis {
 		name, allowed := s.name+"-"+api.name, api.allowed
 		if s.internal {
@@ -180,7 +185,7 @@ func (s *side) openMembers(name string, port int) error {
 	if s.memberGroup == nil {
 		return nil
 	}
-	in := tcpRule(s.memberGroup, port, "API load balancer")
+	in := ruleArgs(s.memberGroup, tcpRule(port, "API load balancer"))
 	in.ReferencedSecurityGroupId = s.group
 	ingress, err := admit(s.scope, "member-from-"+name, in)
 	s.parts = append(s.parts, ingress)

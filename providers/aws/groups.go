@@ -35,7 +35,7 @@ func (n *network) newGroup(
 
 func (s *site) newGroups() (err error) {
 	s.roleGroups = map[plan.Role]pulumi.StringOutput{}
-	for _, role := range roles {
+	for _, role := range plan.Roles {
 		tags := tagsFor(s.scope, s.scope.Label+"-"+string(role))
 		if s.roleGroups[role], err = s.newGroup(s.scope, string(role), "Talos nodes of type "+string(role), tags); err != nil {
 			return err
@@ -54,21 +54,66 @@ func (s *site) newGroups() (err error) {
 		return err
 	}
 
-	for _, rule := range s.cluster.NodeRules() {
-		made, err := admit(s.scope, rule.Name, &vpc.SecurityGroupIngressRuleArgs{
-			SecurityGroupId:           s.roleGroups[rule.To],
-			ReferencedSecurityGroupId: s.roleGroups[rule.From],
-			Description:               pulumi.String(rule.Description),
-			IpProtocol:                pulumi.String(rule.Protocol),
-			FromPort:                  pulumi.Int(rule.FirstPort),
-			ToPort:                    pulumi.Int(rule.LastPort),
-		})
+	if s.rules, err = s.admitPathMTU(s.scope, "node", s.nodeGroup); err != nil {
+		return err
+	}
+	if err := s.admitNodes(s.roleGroups, s.cluster.NodeRules()); err != nil {
+		return err
+	}
+	return s.newOpenedGroups()
+}
+
+func (s *site) admitNodes(groups map[plan.Role]pulumi.StringOutput, rules []plan.Rule) error {
+	for _, rule := range rules {
+		args := ruleArgs(groups[rule.To], rule)
+		args.ReferencedSecurityGroupId = s.roleGroups[rule.From]
+		made, err := admit(s.scope, rule.Name, args)
 		if err != nil {
 			return err
 		}
 		s.rules = append(s.rules, made)
 	}
 	return nil
+}
+
+func (s *site) newOpenedGroups() (err error) {
+	s.openedGroups = map[plan.Role]pulumi.StringOutput{}
+	for _, o := range s.cluster.Openings {
+		if _, made := s.openedGroups[o.To]; !made {
+			purpose := string(o.To) + "-rules"
+			tags := tagsFor(s.scope, s.scope.Label+"-"+purpose)
+			if s.openedGroups[o.To], err = s.newGroup(s.scope, purpose, "Further ports of Talos nodes of type "+string(o.To), tags); err != nil {
+				return err
+			}
+		}
+		if _, err := openToRanges(s.scope, o.Name+"-from", s.openedGroups[o.To], o.Rule, o.Ranges); err != nil {
+			return err
+		}
+	}
+	return s.admitNodes(s.openedGroups, s.cluster.OpenedNodeRules())
+}
+
+func (s *site) groupsOf(pool *plan.Pool) pulumi.StringArray {
+	ids := pulumi.StringArray{s.roleGroups[pool.Role], s.nodeGroup}
+	if opened, has := s.openedGroups[pool.Role]; has {
+		ids = append(ids, opened)
+	}
+	return append(ids, providers.StringArray(pool.SecurityGroupIDs)...)
+}
+
+// admitPathMTU lets any router say that a packet was too big. Without that, large answers stall on a path with a small MTU.
+func (n *network) admitPathMTU(scope providers.Scope, name string, group pulumi.StringInput) ([]pulumi.Resource, error) {
+	// For ICMP, the ports are a type and a code.
+	args := ruleArgs(group, plan.Rule{Description: "Fragmentation needed", Protocol: "icmp", FirstPort: 3, LastPort: 4})
+	args.CidrIpv4 = pulumi.String(anywhere)
+	ipv4, err := admit(scope, name+"-path-mtu", args)
+	if err != nil || !n.dualStack() {
+		return []pulumi.Resource{ipv4}, err
+	}
+	args = ruleArgs(group, plan.Rule{Description: "Packet too big", Protocol: "icmpv6", FirstPort: 2, LastPort: 0})
+	args.CidrIpv6 = pulumi.String(anywhereIPv6)
+	ipv6, err := admit(scope, name+"-path-mtu-ipv6", args)
+	return []pulumi.Resource{ipv4, ipv6}, err
 }
 
 // letOut lets every node call a destination, by any protocol.
@@ -84,20 +129,29 @@ func admit(scope providers.Scope, name string, args *vpc.SecurityGroupIngressRul
 	return vpc.NewSecurityGroupIngressRule(scope.Ctx, scope.Child(name), args, scope.Options(opts...)...)
 }
 
-// tcpRule returns a rule for one port of a group, with its source left to the caller.
-func tcpRule(group pulumi.StringInput, port int, description string) *vpc.SecurityGroupIngressRuleArgs {
+// ruleArgs returns a rule of a group, with its source left to the caller.
+func ruleArgs(group pulumi.StringInput, rule plan.Rule) *vpc.SecurityGroupIngressRuleArgs {
 	return &vpc.SecurityGroupIngressRuleArgs{
 		SecurityGroupId: group,
-		Description:     pulumi.String(description),
-		IpProtocol:      pulumi.String(plan.TCP),
-		FromPort:        pulumi.Int(port),
-		ToPort:          pulumi.Int(port),
+		Description:     pulumi.String(rule.Description),
+		IpProtocol:      pulumi.String(rule.Protocol),
+		FromPort:        pulumi.Int(rule.FirstPort),
+		ToPort:          pulumi.Int(rule.LastPort),
 	}
 }
 
-// admitRanges makes a rule for each range, named after the range, so that editing a list touches no other entry.
-func admitRanges(
-	scope providers.Scope, name string, group pulumi.StringInput, port int, ranges input.List[netip.Prefix],
+func tcpRule(port int, description string) plan.Rule {
+	return plan.Rule{Description: description, Protocol: plan.TCP, FirstPort: port, LastPort: port}
+}
+
+// admitRanges is openToRanges for the allow-list of a TCP port.
+func admitRanges(scope providers.Scope, name string, group pulumi.StringInput, port int, ranges input.List[netip.Prefix]) ([]pulumi.Resource, error) {
+	return openToRanges(scope, name, group, tcpRule(port, "Allow-list"), ranges)
+}
+
+// openToRanges makes a rule for each range, named after the range, so that editing a list touches no other entry.
+func openToRanges(
+	scope providers.Scope, name string, group pulumi.StringInput, ports plan.Rule, ranges input.List[netip.Prefix],
 ) ([]pulumi.Resource, error) {
 	entries, err := providers.NameEntries(scope, name, ranges)
 	if err != nil {
@@ -108,7 +162,7 @@ func admitRanges(
 		if !source.Unknown && slices.Contains(ranges[:i].Known(), source.V) {
 			continue
 		}
-		args := tcpRule(group, port, "Allow-list")
+		args := ruleArgs(group, ports)
 		if source.V.Addr().Is6() {
 			args.CidrIpv6 = providers.StringOutput(source)
 		} else {

@@ -1,53 +1,34 @@
 package aws
 
 import (
-	"encoding/json"
-	"slices"
+	"regexp"
 
 	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws/iam"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
+	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
+	"github.com/hatalos/pulumi-hatalos/providers"
 )
-
-var roles = []plan.Role{plan.ControlPlane, plan.Worker}
 
 const trustEC2 = `{"Version":"2012-10-17","Statement":[` +
 	`{"Effect":"Allow","Action":"sts:AssumeRole","Principal":{"Service":"ec2.amazonaws.com"}}]}`
 
-// nodeActions are what any kubelet needs: to know its instance, and to pull from ECR.
-var nodeActions = map[string][]string{
-	"ec2": {"DescribeInstances", "DescribeRegions"},
-	"ecr": {
-		"BatchCheckLayerAvailability", "BatchGetImage", "DescribeRepositories", "GetAuthorizationToken",
-		"GetDownloadUrlForLayer", "GetRepositoryPolicy", "ListImages",
-	},
+// profileName is what IAM allows, alone or at the end of an ARN.
+var profileName = regexp.MustCompile(`^(?:arn:[\w-]+:iam::\d+:instance-profile/(?:.*/)?)?([\w+=,.@-]{1,128})$`)
+
+func checkProfile(in *providers.Inputs, pool *plan.Pool) {
+	if given := pool.InstanceProfile; given.V != "" && !profileName.MatchString(given.V) {
+		in.Addf(pool.Path+".instanceProfile", "%q is not the name or the ARN of an instance profile; `aws iam list-instance-profiles` shows them", given)
+	}
 }
 
-// controllerActions are the prerequisites that kubernetes/cloud-provider-aws documents for control planes, and what its
-// annotation for target group attributes needs.
-var controllerActions = map[string][]string{
-	"autoscaling": {"DescribeAutoScalingGroups", "DescribeLaunchConfigurations", "DescribeTags"},
-	"ec2": {
-		"AttachVolume", "AuthorizeSecurityGroupIngress", "CreateRoute", "CreateSecurityGroup", "CreateTags",
-		"CreateVolume", "DeleteRoute", "DeleteSecurityGroup", "DeleteVolume", "DescribeAvailabilityZones",
-		"DescribeInstanceTopology", "DescribeRouteTables", "DescribeSecurityGroups", "DescribeSubnets",
-		"DescribeVolumes", "DescribeVpcs", "DetachVolume", "ModifyInstanceAttribute", "ModifyVolume",
-		"RevokeSecurityGroupIngress",
-	},
-	"elasticloadbalancing": {
-		"AddTags", "ApplySecurityGroupsToLoadBalancer", "AttachLoadBalancerToSubnets", "ConfigureHealthCheck",
-		"CreateListener", "CreateLoadBalancer", "CreateLoadBalancerListeners", "CreateLoadBalancerPolicy",
-		"CreateTargetGroup", "DeleteListener", "DeleteLoadBalancer", "DeleteLoadBalancerListeners",
-		"DeleteTargetGroup", "DeregisterInstancesFromLoadBalancer", "DeregisterTargets", "DescribeListeners",
-		"DescribeLoadBalancerAttributes", "DescribeLoadBalancerPolicies", "DescribeLoadBalancers",
-		"DescribeTargetGroupAttributes", "DescribeTargetGroups", "DescribeTargetHealth", "DetachLoadBalancerFromSubnets",
-		"ModifyListener", "ModifyLoadBalancerAttributes", "ModifyTargetGroup", "ModifyTargetGroupAttributes",
-		"RegisterInstancesWithLoadBalancer", "RegisterTargets",
-		"SetLoadBalancerPoliciesForBackendServer", "SetLoadBalancerPoliciesOfListener", "SetSecurityGroups",
-	},
-	"iam": {"CreateServiceLinkedRole"},
-	"kms": {"DescribeKey"},
+// profileOf returns the name of a pool's instance profile, or nil.
+func (s *site) profileOf(pool *plan.Pool) pulumi.StringInput {
+	if own := pool.InstanceProfile; input.Given(own) {
+		return providers.StringOutput(input.Derive(own, profileName.ReplaceAllString(own.V, "$1")))
+	}
+	return s.profiles[pool.Role]
 }
 
 // newProfiles gives each role the permissions that the cloud controller expects. Without it, nodes have none.
@@ -55,8 +36,8 @@ func (s *site) newProfiles() error {
 	if !s.cluster.CloudController {
 		return nil
 	}
-	s.profiles = map[plan.Role]pulumi.StringInput{}
-	for _, role := range roles {
+	s.profiles, s.roleNames = map[plan.Role]pulumi.StringInput{}, map[plan.Role]pulumi.StringInput{}
+	for _, role := range plan.Roles {
 		ctx, child := s.scope.Ctx, s.scope.Child(string(role))
 		name := accountWideName(s.scope.Label, string(role), s.seed(), roleNameLimit)
 		// These show their own names, and IAM would take a Name tag for a second of a user's "name".
@@ -67,12 +48,11 @@ func (s *site) newProfiles() error {
 		if err != nil {
 			return err
 		}
-		document, err := policyDocument(role, s.cluster.Addons.On[plan.CSI])
-		if err != nil {
-			return err
-		}
+		document := s.clusterID().ApplyT(func(id string) (string, error) {
+			return policyDocument(role, s.cluster.Addons.On[plan.CSI], id)
+		}).(pulumi.StringOutput)
 		policy, err := iam.NewRolePolicy(ctx, child, &iam.RolePolicyArgs{
-			Name: pulumi.String("cloud-controller"), Role: iamRole.Name, Policy: pulumi.String(document),
+			Name: pulumi.String("cloud-controller"), Role: iamRole.Name, Policy: document,
 		}, s.scope.Options()...)
 		if err != nil {
 			return err
@@ -83,31 +63,7 @@ func (s *site) newProfiles() error {
 		if err != nil {
 			return err
 		}
-		s.profiles[role] = profile.Name
+		s.profiles[role], s.roleNames[role] = profile.Name, iamRole.Name
 	}
 	return nil
-}
-
-func policyDocument(role plan.Role, withStorage bool) (string, error) {
-	grants := []map[string][]string{nodeActions}
-	if role == plan.ControlPlane {
-		grants = append(grants, controllerActions)
-		if withStorage {
-			grants = append(grants, storageActions)
-		}
-	}
-	var actions []string
-	for _, grant := range grants {
-		for service, names := range grant {
-			for _, name := range names {
-				actions = append(actions, service+":"+name)
-			}
-		}
-	}
-	slices.Sort(actions)
-	document, err := json.Marshal(map[string]any{
-		"Version":   "2012-10-17",
-		"Statement": []map[string]any{{"Effect": "Allow", "Action": actions, "Resource": "*"}},
-	})
-	return string(document), err
 }

@@ -2,6 +2,7 @@ package aws
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws/ec2"
@@ -16,13 +17,13 @@ import (
 // talosAMIOwner is the account of Sidero Labs. Anyone can publish an AMI under the same name.
 const talosAMIOwner = "540036508848"
 
-// minMemoryMiB is what Talos needs for each role.
-var minMemoryMiB = map[plan.Role]int{plan.ControlPlane: 2048, plan.Worker: 1024}
+// missingAMI stands in for one that cannot be found. Instances that exist keep their own.
+const missingAMI = "ami-not-found"
 
 // findImages checks each pool's instance type, and returns its AMI by the pool's path.
 func (b *backend) findImages(in *providers.Inputs, cluster *plan.Cluster) map[string]input.Value[string] {
 	images := map[string]input.Value[string]{}
-	official := map[string]input.Value[string]{"": {Unknown: true}}
+	official := map[string][]*plan.Pool{}
 	for _, pool := range cluster.Pools {
 		checkID(in, pool.Path+".image", pool.Image, "ami-")
 		if pool.Schematic.SecureBoot && !input.Given(pool.Image) && !input.Given(b.ami) {
@@ -35,10 +36,17 @@ func (b *backend) findImages(in *providers.Inputs, cluster *plan.Cluster) map[st
 		case input.Given(b.ami):
 			images[pool.Path] = b.ami
 		default:
-			if _, asked := official[arch]; !asked {
-				official[arch] = b.findOfficialAMI(in, cluster, arch)
-			}
-			images[pool.Path] = official[arch]
+			official[arch] = append(official[arch], pool)
+		}
+	}
+	for _, arch := range slices.Sorted(maps.Keys(official)) {
+		ami, err := b.findOfficialAMI(in, cluster, arch)
+		var nodes []plan.Node
+		for _, pool := range official[arch] {
+			images[pool.Path], nodes = ami, append(nodes, cluster.NodesOf(pool)...)
+		}
+		if err != nil {
+			in.Obstacles.ToMachines(nodes, "talosVersion", "%v", err)
 		}
 	}
 	return images
@@ -56,14 +64,14 @@ func (b *backend) readArchitecture(in *providers.Inputs, cluster *plan.Cluster, 
 			pool.Size, b.region.name, err)
 		return ""
 	}
-	if need := minMemoryMiB[pool.Role]; found.MemorySize < need {
+	if need := pool.Role.MinMemoryMiB(); found.MemorySize < need {
 		in.Addf(path, "%s has %d MiB of memory, and Talos needs %d in this role; use a larger type",
 			pool.Size, found.MemorySize, need)
 	}
-	// Instances that exist are upgraded in place, so this must not refuse them.
+
 	official := !input.Given(pool.Image) && !input.Given(b.ami)
 	if official && talosversion.UEFIOnlyAMIs.In(cluster.Talos) && len(found.BootModes) > 0 && !slices.Contains(found.BootModes, "uefi") {
-		in.Warnf(path, "%s cannot boot with UEFI, which the AMIs of Talos %s need, so no new instance of this pool would launch; "+
+		in.Obstacles.ToMachines(cluster.NodesOf(pool), path, "%s cannot boot with UEFI, which the AMIs of Talos %s need; "+
 			"use a Nitro type such as m6i.large", pool.Size, cluster.Talos)
 	}
 	switch {
@@ -77,9 +85,9 @@ func (b *backend) readArchitecture(in *providers.Inputs, cluster *plan.Cluster, 
 }
 
 // findOfficialAMI asks for one exact name, so that a new release changes nothing.
-func (b *backend) findOfficialAMI(in *providers.Inputs, cluster *plan.Cluster, arch string) input.Value[string] {
-	if cluster.Talos.Major == 0 {
-		return input.Value[string]{Unknown: true} // talosVersion has been refused.
+func (b *backend) findOfficialAMI(in *providers.Inputs, cluster *plan.Cluster, arch string) (input.Value[string], error) {
+	if arch == "" || cluster.Talos.Major == 0 {
+		return input.Value[string]{Unknown: true}, nil // The size or talosVersion is unknown, or has been refused.
 	}
 	name := fmt.Sprintf("talos-v%s-%s-%s", cluster.Talos, b.region.name, arch)
 	found, err := ec2.GetAmiIds(in.Ctx, &ec2.GetAmiIdsArgs{
@@ -90,12 +98,10 @@ func (b *backend) findOfficialAMI(in *providers.Inputs, cluster *plan.Cluster, a
 	}, pulumi.Parent(in.Parent))
 	switch {
 	case err != nil:
-		in.Addf("talosVersion", "the AMI %s cannot be looked up; allow ec2:DescribeImages, or set aws.ami: %v", name, err)
+		return input.Of(missingAMI), fmt.Errorf("the AMI %s cannot be looked up; allow ec2:DescribeImages, or set aws.ami: %w", name, err)
 	case len(found.Ids) == 0:
-		in.Addf("talosVersion", "Sidero Labs (account %s) has no AMI named %s; "+
+		return input.Of(missingAMI), fmt.Errorf("the account of Sidero Labs, %s, has no AMI named %s; "+
 			"use a version that is published in this region, or set aws.ami", talosAMIOwner, name)
-	default:
-		return input.Of(found.Ids[0])
 	}
-	return input.Value[string]{Unknown: true}
+	return input.Of(found.Ids[0]), nil
 }

@@ -3,8 +3,6 @@ package aws
 import (
 	"net/netip"
 
-	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
-
 	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 	"github.com/hatalos/pulumi-hatalos/providers"
@@ -33,8 +31,8 @@ func (Ingress) OpenIngress(scope providers.Scope, ingress *plan.ControlPlaneIngr
 		opening.Resources = append(opening.Resources, rules...)
 
 		for _, rule := range ingress.NodeRules() {
-			args := tcpRule(group, rule.FirstPort, rule.Description)
-			args.IpProtocol, args.ReferencedSecurityGroupId = pulumi.String(rule.Protocol), providers.StringOutput(firewall.Groups[rule.From])
+			args := ruleArgs(group, rule)
+			args.ReferencedSecurityGroupId = providers.StringOutput(firewall.Groups[rule.From])
 			made, err := admit(scope, rule.Name, args)
 			if err != nil {
 				return opening, err

@@ -58,7 +58,7 @@ func (s *site) Reserve(node plan.Node) (providers.Reservation, error) {
 	tags := tagsFor(s.scope, node.Hostname, node.Pool.Tags)
 	args := &ec2.NetworkInterfaceArgs{
 		SubnetId:       s.subnetFor(node),
-		SecurityGroups: pulumi.StringArray{s.roleGroups[node.Pool.Role], s.nodeGroup},
+		SecurityGroups: s.groupsOf(node.Pool),
 		Tags:           tags,
 	}
 	if s.dualStack() {
@@ -123,10 +123,12 @@ func (s *site) Boot(node plan.Node, config pulumi.StringOutput) (providers.Serve
 		// A control plane's user data holds the cluster's keys. One hop keeps it from pods outside the host's network.
 		MetadataOptions: &ec2.InstanceMetadataOptionsArgs{
 			HttpEndpoint: pulumi.String("enabled"), HttpTokens: pulumi.String("required"), HttpPutResponseHopLimit: pulumi.Int(1),
+			// Where the account turns these on, EC2 refuses a tag with a slash, such as the cloud controller's.
+			InstanceMetadataTags: pulumi.String("disabled"),
 		},
 		Tags: s.ownedTags(node.Hostname, pool.Tags),
 	}
-	if profile, ok := s.profiles[pool.Role]; ok {
+	if profile := s.profileOf(pool); profile != nil {
 		args.IamInstanceProfile = profile
 	}
 	instance, err := ec2.NewInstance(s.scope.Ctx, s.scope.Child(node.Key), args, s.scope.OptionsFor(node,
@@ -140,12 +142,13 @@ func (s *site) Boot(node plan.Node, config pulumi.StringOutput) (providers.Serve
 	if err != nil {
 		return providers.Server{}, err
 	}
+	attachments, err := s.attachDataDisks(node, instance)
 	return providers.Server{
 		ID:        instance.ID().ToStringOutput(),
 		Resource:  instance,
-		Resources: append(slices.Clone(s.rules), instance),
+		Resources: append(slices.Concat(s.rules, attachments), instance),
 		Immutable: s.immutableSettings(node, instance),
-	}, nil
+	}, err
 }
 
 func diskGB(pool *plan.Pool) int { return cmp.Or(pool.DiskGB, defaultDiskGB) }

@@ -140,6 +140,7 @@ var answers = map[string]map[string]map[string]any{
 	"getInstanceType": {
 		"m6i.large": {"memorySize": 8192, "supportedArchitectures": []string{"x86_64"}},
 		"m7g.large": {"memorySize": 8192, "supportedArchitectures": []string{"arm64"}},
+		"m4.large":  {"memorySize": 8192, "supportedArchitectures": []string{"x86_64"}, "bootModes": []string{"legacy-bios"}},
 		"t3.micro":  {"memorySize": 1024, "supportedArchitectures": []string{"x86_64"}},
 	},
 }
@@ -152,6 +153,7 @@ func (a *account) Call(args pulumi.MockCallArgs) (resource.PropertyMap, error) {
 	var result map[string]any
 	switch function := graphtest.Kind(args.Token); {
 	case a.unconfigured:
+
 	case function == "getAvailabilityZones":
 		var ids []string
 		names := slices.Sorted(maps.Keys(a.zones))
@@ -159,6 +161,10 @@ func (a *account) Call(args pulumi.MockCallArgs) (resource.PropertyMap, error) {
 			ids = append(ids, a.zones[name])
 		}
 		result = map[string]any{"id": "us-east-1", "names": names, "zoneIds": ids}
+	case function == "getServiceQuota":
+		result = map[string]any{"value": 8}
+	case function == "getInstanceTypeOfferings" && strings.Contains(fmt.Sprint(query), "m4.large"):
+		result = map[string]any{"locations": []string{"us-east-1a", "us-east-1b", "us-east-1d"}}
 	case function == "getAmiIds":
 		name := query["filters"].([]any)[0].(map[string]any)["values"].([]any)[0].(string)
 		result = map[string]any{"ids": []string{}}

@@ -63,3 +63,13 @@ func (t tier) inZone(path, zone string) pulumi.StringOutput {
 func noSubnetError(zone string, zones []string) error {
 	return fmt.Errorf("the cluster has no subnet in %s; choose from %s", zone, strings.Join(zones, ", "))
 }
+
+// zoneOf returns the zone of one of the tier's subnets. It is empty for any other.
+func (t tier) zoneOf(subnetID pulumi.StringOutput) pulumi.StringOutput {
+	return pulumi.All(t.ids(), t.zones(), subnetID).ApplyT(func(all []any) string {
+		if i := slices.Index(all[0].([]string), all[2].(string)); i >= 0 {
+			return all[1].([]string)[i]
+		}
+		return ""
+	}).(pulumi.StringOutput)
+}

@@ -32,6 +32,12 @@ func readRegion(in *providers.Inputs) region {
 		// This leaves out Local Zones and Wavelength Zones.
 		Filters: []awssdk.GetAvailabilityZonesFilter{{Name: "zone-type", Values: []string{"availability-zone"}}},
 	}, pulumi.Parent(in.Parent))
+	if _, forVersion7 := in.Ctx.GetConfig("aws:assumeRoles"); forVersion7 && !providers.HasOwnProvider(in.Parent, Name) {
+		// Version 6 fails on the setting, or else would build in the account of the login and not in the role's.
+		in.Addf("aws", "the stack's aws:assumeRoles is a setting of pulumi-aws 7, and by default the package uses version 6; make an AWS "+
+			"provider with those roles in your program, and list it in this component's providers")
+		return region{}
+	}
 	if err != nil {
 		in.Addf("aws", "the region's zones cannot be listed; check the AWS provider's region and credentials: %v", err)
 		return region{}
@@ -72,12 +78,18 @@ func (b *backend) candidateZones(cluster *plan.Cluster) []string {
 	return zones
 }
 
+// newZones returns the zones that a new VPC gets.
+func (b *backend) newZones(cluster *plan.Cluster) []string {
+	zones := b.candidateZones(cluster)
+	return zones[:min(len(zones), maxZones)]
+}
+
 // zoneCount is the number of zones of a new VPC.
 func (b *backend) zoneCount(cluster *plan.Cluster) int {
 	if len(b.zones) == 0 && !b.region.known() {
 		return maxZones
 	}
-	return min(len(b.candidateZones(cluster)), maxZones)
+	return len(b.newZones(cluster))
 }
 
 // namedZones returns the zones that pools ask for, sorted.

@@ -22,8 +22,10 @@ type site struct {
 	roleGroups map[plan.Role]pulumi.StringOutput
 	// nodeGroup is on every node, and the one group that the cloud controller may edit.
 	nodeGroup pulumi.StringOutput
-	// profiles is empty without the cloud controller.
-	profiles map[plan.Role]pulumi.StringInput
+	// openedGroups has one for each role that access.rules name, so that no rule of those can repeat one of the package's.
+	openedGroups map[plan.Role]pulumi.StringOutput
+	// profiles and roleNames are empty without the cloud controller.
+	profiles, roleNames map[plan.Role]pulumi.StringInput
 	// rules are the firewall rules between nodes, and egress those that let them out.
 	rules, egress []pulumi.Resource
 	// routeTables holds the ids of a new VPC's, by their subnets' names.
@@ -58,6 +60,8 @@ func (s *site) IDs() providers.IDs {
 		Subnets:                   slices.Concat(s.private.ids(), s.public.ids()),
 		ControlPlaneSecurityGroup: s.roleGroups[plan.ControlPlane],
 		WorkerSecurityGroup:       s.roleGroups[plan.Worker],
+		ControlPlaneRole:          s.roleNames[plan.ControlPlane],
+		WorkerRole:                s.roleNames[plan.Worker],
 		Firewalls:                 []providers.FirewallIDs{{ControlPlanes: s.roleGroups[plan.ControlPlane], Workers: s.roleGroups[plan.Worker]}},
 	}
 }
@@ -65,12 +69,17 @@ func (s *site) IDs() providers.IDs {
 // seed tells this cluster's names from those of every other in the account.
 func (s *site) seed() pulumi.StringOutput { return s.roleGroups[plan.ControlPlane] }
 
+// clusterID is in the tag by which the add-ons know their cluster's resources.
+func (s *site) clusterID() pulumi.StringOutput {
+	return accountWideName(s.scope.Label, "k8s", s.seed(), clusterIDLimit)
+}
+
 // ownedTags is tagsFor with the tag by which the cloud controller knows its cluster's resources.
 func (s *site) ownedTags(name string, more ...map[string]string) pulumi.StringMapInput {
 	if !s.cluster.CloudController {
 		return tagsFor(s.scope, name, more...)
 	}
-	return accountWideName(s.scope.Label, "k8s", s.seed(), clusterIDLimit).ApplyT(func(id string) map[string]string {
+	return s.clusterID().ApplyT(func(id string) map[string]string {
 		tags := mergeTags(s.scope, name, more...)
 		tags[clusterTagPrefix+id] = "owned"
 		return tags

@@ -10,7 +10,6 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/hatalos/pulumi-hatalos/internal/input"
-	"github.com/hatalos/pulumi-hatalos/internal/plan"
 	"github.com/hatalos/pulumi-hatalos/providers"
 )
 
@@ -113,7 +112,6 @@ func (s *site) newRoutes() error {
 	if err != nil {
 		return err
 	}
-	hasPrivateNodes := slices.ContainsFunc(s.cluster.Pools, func(pool *plan.Pool) bool { return !isPublic(s.cluster, pool) })
 	for slot, public := range s.public.subnets {
 		routing, err := s.newRouteTable(slotName(slot, "public"), public, &ec2.RouteArgs{GatewayId: gateway.ID()})
 		if err != nil {
@@ -124,7 +122,7 @@ func (s *site) newRoutes() error {
 
 	var wayOut *ec2.RouteArgs
 	for slot, private := range s.private.subnets {
-		if hasPrivateNodes && (slot == 0 || s.backend.args.NatGateways != NatGatewaysSingle) {
+		if slot < s.backend.natGateways(s.cluster) {
 			nat, err := s.newNATGateway(slot)
 			if err != nil {
 				return err

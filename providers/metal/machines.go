@@ -33,6 +33,8 @@ func listNodes(problems *problem.List, c *plan.Cluster, pool *plan.Pool, req pla
 		{"diskGb", req.DiskGB != 0},
 		{"public", req.Public},
 		{"tags", len(req.Tags) > 0},
+		{"securityGroupIds", len(req.SecurityGroupIDs) > 0},
+		{"dataDisks", len(req.DataDisks) > 0},
 	}
 	for _, field := range cloudOnly {
 		if field.given {

@@ -29,8 +29,8 @@ type Args struct {
 	MTU int `pulumi:"mtu"`
 	// Image is the name or id of a Talos image in Glance. Without it the cluster uploads one from the Image Factory.
 	Image pulumi.StringInput `pulumi:"image"`
-	// ImageFormat is the disk format of the image that the cluster uploads. It defaults to raw. Choose qcow2 on a cloud
-	// that keeps its images in Ceph, which cannot delete a raw image while servers that booted from it exist.
+	// ImageFormat is the disk format of the image that the cluster uploads. It defaults to qcow2. A cloud that keeps its
+	// images in Ceph cannot delete a raw one while servers that booted from it exist.
 	ImageFormat ImageFormat `pulumi:"imageFormat"`
 	// AntiAffinity keeps control planes on different hypervisors. It defaults to soft.
 	AntiAffinity AntiAffinity `pulumi:"antiAffinity"`
@@ -42,6 +42,9 @@ type Args struct {
 	FloatingIP pulumi.StringInput `pulumi:"floatingIp"`
 	// LoadBalancerFlavorID is an Octavia flavor, such as one with two amphorae. The cloud's default often has one.
 	LoadBalancerFlavorID pulumi.StringInput `pulumi:"loadBalancerFlavorId"`
+	// LoadBalancerProvider is the cloud's name for the Octavia provider of a new load balancer. The default is whichever of
+	// amphora, amphorav2 and octavia the cloud offers. Like those, it must enforce a listener's allow-list.
+	LoadBalancerProvider string `pulumi:"loadBalancerProvider"`
 	// ControlPlaneIngressVIP is a free IPv4 address of the node network, for a ControlPlaneIngress in mode vip.
 	// The cluster reserves it, and lets the control planes use it. It can change at any time.
 	ControlPlaneIngressVIP pulumi.StringInput `pulumi:"controlPlaneIngressVip"`

@@ -8,8 +8,10 @@ import (
 	"github.com/hatalos/pulumi-hatalos/internal/input"
 	"github.com/hatalos/pulumi-hatalos/internal/lifecycle/desired"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
+	"github.com/hatalos/pulumi-hatalos/internal/plugin"
 	"github.com/hatalos/pulumi-hatalos/providers"
 	"github.com/hatalos/pulumi-hatalos/providers/openstack/internal/octavia"
+	"github.com/hatalos/pulumi-hatalos/providers/openstack/internal/prebuild"
 	"github.com/hatalos/pulumi-hatalos/providers/openstack/internal/property"
 	"github.com/hatalos/pulumi-hatalos/providers/openstack/internal/routed"
 	"github.com/hatalos/pulumi-hatalos/providers/openstack/internal/servers"
@@ -36,9 +38,9 @@ type backend struct {
 func Inspect(in *providers.Inputs, args *Args) providers.Backend {
 	b := &backend{args: args, antiAffinity: oneOf(&in.List, property.AntiAffinity, args.AntiAffinity, AntiAffinitySoft, AntiAffinityStrict, AntiAffinityNone)}
 	b.servers = servers.Settings{
-		Image:       in.String(property.Image, args.Image),
-		Format:      parseImageFormat(&in.List, property.ImageFormat, args.ImageFormat),
-		FormatGiven: args.ImageFormat != "",
+		Image:  in.String(property.Image, args.Image),
+		Format: parseImageFormat(&in.List, property.ImageFormat, args.ImageFormat),
+
 		GroupPolicy: map[AntiAffinity]string{AntiAffinitySoft: "soft-anti-affinity", AntiAffinityStrict: "anti-affinity"}[b.antiAffinity],
 		VolumeType:  in.String(property.VolumeType, args.VolumeType),
 		ConfigDrive: args.ConfigDrive,
@@ -61,7 +63,7 @@ func (b *backend) Describe() plan.Platform {
 	platform := b.topology.Describe()
 	platform.Name, platform.Drivers = Name, []string{octavia.Amphora, octavia.OVN}
 	platform.CreatesMachines, platform.CloudController, platform.OpenMetadata = true, true, true
-	platform.AsksForDHCP, platform.UploadsImages = true, true
+	platform.AsksForDHCP, platform.UploadsImages, platform.FurtherNetworks = true, true, true
 	platform.ReservedAddresses, platform.UserDataLimit = reservedAddresses, servers.UserDataLimit
 	return platform
 }
@@ -80,13 +82,17 @@ func (b *backend) CheckCluster(in *providers.Inputs, cluster *plan.Cluster) prov
 func (b *backend) CheckEndpoint(in *providers.Inputs, endpoint plan.Endpoint, members []providers.Member) providers.Network {
 	in.RefuseForEndpoint(map[string]bool{
 		property.Image:        input.Given(b.servers.Image),
-		property.ImageFormat:  b.servers.FormatGiven,
+		property.ImageFormat:  b.servers.Format != "",
 		property.AntiAffinity: b.args.AntiAffinity != "",
 		property.VolumeType:   input.Given(b.servers.VolumeType),
 		property.ConfigDrive:  b.args.ConfigDrive,
 		property.CloudConfig:  b.args.CloudConfig != nil,
 	})
-	return b.topology.CheckEndpoint(in, endpoint, members)
+	network := b.topology.CheckEndpoint(in, endpoint, members)
+	for _, obstacle := range in.Obstacles { // An endpoint has no Guard.
+		in.Addf(obstacle.Path, "%s", obstacle.Reason)
+	}
+	return network
 }
 
 // FindBalancers answers the query that a cluster's add-ons have stored with the load balancers of its Services.
@@ -97,3 +103,6 @@ func FindBalancers(ctx context.Context, stored json.RawMessage) (found []string,
 	}
 	return found, "delete their Services, or if the cluster is down run `openstack loadbalancer delete --cascade <id>`", err
 }
+
+// Steps are the platform's own custom resources.
+func Steps() []plugin.Custom { return prebuild.Steps }

@@ -20,6 +20,11 @@ func TestRefusals(t *testing.T) {
 		"cannot find the external network pubic; `openstack network list --external` shows the choices: Your query": func(a *args) {
 			a.OpenStack.ExternalNetwork = pulumi.String("pubic")
 		},
+		"workers[0].securityGroupIds: \"web\" is not an id": func(a *args) { a.Workers[0].SecurityGroupIDs = pulumi.ToStringArray([]string{"web"}) },
+		"workers[0].networks: cannot find one network":      func(a *args) { a.Workers[0].Networks = pulumi.ToStringArray([]string{"san"}) },
+		"workers[0].instanceProfile: openstack has no":      func(a *args) { a.Workers[0].InstanceProfile = pulumi.String("own") },
+		"openstack.loadBalancerProvider: OVN has rules":     func(a *args) { a.OpenStack.LoadBalancerProvider = "ovn" },
+
 		"openstack.subnetId: cannot find":       func(a *args) { a.OpenStack.SubnetID = pulumi.String("other") },
 		"openstack.image: cannot find":          func(a *args) { a.OpenStack.Image = pulumi.String("other") },
 		"workers[0].image: cannot find":         func(a *args) { a.Workers[0].Image = pulumi.String("other") },

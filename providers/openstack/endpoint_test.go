@@ -72,10 +72,15 @@ func TestEachWriteDependsOnEveryOther(t *testing.T) {
 	}
 }
 
-func TestNothingKeepsNodesFromJoiningThatCanWait(t *testing.T) {
+func TestOnlyTheMembersWaitForServers(t *testing.T) {
 	c := cluster(t, unchanged)
-	require.False(t, c.WaitsFor("LoadBalancer prod.endpoint.balancer", "RouterInterface prod.router-ipv4"))
-	require.True(t, c.WaitsFor("Listener prod.endpoint.talos", "Member prod.endpoint.kubernetes-cp-3"))
+	for _, key := range c.Keys("BalancerBuild", "LoadBalancer", "Listener", "Pool", "Monitor") {
+		require.False(t, c.WaitsFor(key, "Instance prod.cp-1"), key)
+	}
+	for _, key := range c.Keys(balancerTypes...) {
+		require.True(t, c.WaitsFor(key, "BalancerBuild prod.endpoint.build"), key)
+		require.True(t, c.WaitsFor("BalancerImported prod.endpoint.build-imported", key), key)
+	}
 }
 
 func TestAllowListsAreEnforcedSomewhere(t *testing.T) {

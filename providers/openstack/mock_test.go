@@ -3,6 +3,7 @@ package openstack_test
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 	"testing"
@@ -22,13 +23,17 @@ type cloud struct {
 	routerGateway string
 	// built overrides the outputs of servers.
 	built map[string]any
+	// session overrides parts of what Keystone says.
+	session map[string]any
+	// volumeZones are Cinder's. Nova has az1 and az2.
+	volumeZones []string
 
 	mu        sync.Mutex
 	addresses int
 }
 
 func newCloud(t *testing.T) *cloud {
-	return &cloud{Graph: graphtest.Graph{T: t}, routerGateway: "public-id"}
+	return &cloud{Graph: graphtest.Graph{T: t}, routerGateway: "public-id", volumeZones: []string{"az1", "az2"}}
 }
 
 func (c *cloud) NewResource(args pulumi.MockResourceArgs) (string, resource.PropertyMap, error) {
@@ -85,9 +90,14 @@ func (c *cloud) Call(args pulumi.MockCallArgs) (resource.PropertyMap, error) {
 	case function == "getRouter":
 		result = map[string]any{"externalNetworkId": c.routerGateway}
 	case function == "getFlavor" && (query["name"] == "m1.medium" || query["flavorId"] == "42"):
-		result = map[string]any{"id": "42"}
+		result = map[string]any{"id": "42", "ram": 2000, "disk": 40}
+	case function == "getAvailabilityZones":
+		result = map[string]any{"names": []string{"az1", "az2"}}
+	case function == "getAvailabilityZonesV3":
+		result = map[string]any{"names": c.volumeZones}
 	case function == "getAuthScope":
-		result = administratorSession
+		result = maps.Clone(administratorSession)
+		maps.Copy(result, c.session)
 	case function == "getImage" && query["name"] == "talos":
 		result = map[string]any{"id": "talos-id"}
 	default:

@@ -22,7 +22,9 @@ func TestAddingARegionChangesNothingElse(t *testing.T) {
 	})
 	kept := before.Keys(cloudKinds...)
 	for _, key := range kept {
-		assert.Equal(t, before.Inputs(key), after.Inputs(key), key) // A server's hold its config.
+		was, is := before.Inputs(key), after.Inputs(key)
+		was["imageSourceUrl"], was["imageCachePath"], is["imageSourceUrl"], is["imageCachePath"] = nil, nil, nil, nil // Each run has its own.
+		assert.Equal(t, was, is, key)                                                                                 // A server's hold its config.
 	}
 	for _, key := range after.Keys(cloudKinds...) {
 		if !slices.Contains(kept, key) {

@@ -122,6 +122,11 @@ func TestCallersProviderIsUsed(t *testing.T) {
 	require.Equal(t, []any{"soft-anti-affinity"}, c.Inputs("ServerGroup prod.controlplane")["policies"], "version 3 needs a list")
 }
 
+// buildOf returns the factory's URL for an image, without its format.
+func (c *cloud) buildOf(image string) string {
+	return c.Get(image).RegisterRPC.GetReplacementTrigger().GetStringValue()
+}
+
 func TestTalosImageGoesToEachRegion(t *testing.T) {
 	c := newCloud(t)
 	require.NoError(t, c.run(func(ctx *pulumi.Context) error {
@@ -134,8 +139,8 @@ func TestTalosImageGoesToEachRegion(t *testing.T) {
 	require.Equal(t, []string{"Image talos.v1-12-6-GRA7", "Image talos.v1-12-6-GRA9"}, c.Keys("Image"))
 	require.Subset(t, c.Inputs("Image talos.v1-12-6-GRA9"), map[string]any{
 		"region": "GRA9", "diskFormat": "qcow2", "decompress": false,
-		"imageSourceUrl": "https://factory.example.com/image/talos.schematic-id/v1.12.6/openstack-amd64.qcow2",
 	})
+	require.Equal(t, "https://factory.example.com/image/talos.schematic-id/v1.12.6/openstack-amd64", c.buildOf("Image talos.v1-12-6-GRA9"))
 }
 
 func TestTheGuestAgentGetsItsChannel(t *testing.T) {
@@ -153,7 +158,7 @@ func TestAPoolWithABuildOfItsOwnGetsAnImage(t *testing.T) {
 	require.Equal(t, "prod.image.v1-12-6-id", c.Inputs("Instance prod.cp-1")["imageId"])
 	require.Equal(t, "prod.general-image.v1-12-6-id", c.Inputs("Instance prod.general-1")["imageId"])
 	image := c.Inputs("Image prod.general-image.v1-12-6")
-	require.Equal(t, "https://factory.talos.dev/image/prod.general-schematic-id/v1.12.6/openstack-arm64-secureboot.raw.xz", image["imageSourceUrl"])
+	require.Equal(t, "https://factory.talos.dev/image/prod.general-schematic-id/v1.12.6/openstack-arm64-secureboot", c.buildOf("Image prod.general-image.v1-12-6"))
 	require.Subset(t, image["properties"], map[string]any{"architecture": "aarch64", "os_secure_boot": "required"})
 }
 

@@ -19,17 +19,18 @@ import (
 
 func routedSettings(in *providers.Inputs, args *Args, booting servers.Settings) routed.Settings {
 	settings := routed.Settings{
-		Region:          binding.Region(strings.TrimSpace(args.Region)),
-		ExternalNetwork: in.String(property.ExternalNetwork, args.ExternalNetwork),
-		SubnetID:        in.String(property.Subnet, args.SubnetID),
-		IPv6SubnetID:    in.String(property.IPv6Subnet, args.IPv6SubnetID),
-		Nameservers:     in.Strings(property.Nameservers, args.DNSNameservers),
-		MTU:             args.MTU,
-		FloatingIP:      in.String(property.FloatingIP, args.FloatingIP),
-		BalancerFlavor:  in.String(property.BalancerFlavor, args.LoadBalancerFlavorID),
-		IngressVIP:      in.String(property.IngressVIP, args.ControlPlaneIngressVIP),
-		Servers:         booting,
-		CloudConfig:     (*cloudaddons.Args)(args.CloudConfig),
+		Region:           binding.Region(strings.TrimSpace(args.Region)),
+		ExternalNetwork:  in.String(property.ExternalNetwork, args.ExternalNetwork),
+		SubnetID:         in.String(property.Subnet, args.SubnetID),
+		IPv6SubnetID:     in.String(property.IPv6Subnet, args.IPv6SubnetID),
+		Nameservers:      in.Strings(property.Nameservers, args.DNSNameservers),
+		MTU:              args.MTU,
+		FloatingIP:       in.String(property.FloatingIP, args.FloatingIP),
+		BalancerFlavor:   in.String(property.BalancerFlavor, args.LoadBalancerFlavorID),
+		BalancerProvider: strings.TrimSpace(args.LoadBalancerProvider),
+		IngressVIP:       in.String(property.IngressVIP, args.ControlPlaneIngressVIP),
+		Servers:          booting,
+		CloudConfig:      (*cloudaddons.Args)(args.CloudConfig),
 	}
 	checkIPv4(in, property.FloatingIP, settings.FloatingIP)
 	for i, server := range settings.Nameservers {
@@ -51,6 +52,7 @@ func sharedWireSettings(in *providers.Inputs, regions []RegionArgs, sharedNetwor
 		{property.MTU, all.MTU != 0, "nodes take that of sharedNetwork"},
 		{property.FloatingIP, input.Given(all.FloatingIP), "control planes have public ports, and no floating IP"},
 		{property.BalancerFlavor, input.Given(all.BalancerFlavor), "there is no load balancer"},
+		{property.BalancerProvider, all.BalancerProvider != "", "there is no load balancer"},
 	} {
 		if setting.given {
 			in.Addf(setting.path, "does not apply with openstack.regions, where %s; remove it", setting.why)
@@ -75,8 +77,12 @@ func sharedWireSettings(in *providers.Inputs, regions []RegionArgs, sharedNetwor
 	return settings
 }
 
+// parseImageFormat returns an empty format if none was typed.
 func parseImageFormat(problems *problem.List, path string, typed ImageFormat) servers.Format {
-	return servers.Format(oneOf(problems, path, typed, ImageFormatRaw, ImageFormatQCOW2))
+	if strings.TrimSpace(string(typed)) == "" {
+		return ""
+	}
+	return servers.Format(oneOf(problems, path, typed, ImageFormatQCOW2, ImageFormatRaw))
 }
 
 func checkIPv4(in *providers.Inputs, path string, value input.Value[string]) {

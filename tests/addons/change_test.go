@@ -18,7 +18,7 @@ const awkwardPassword = ` it's "sesame42" #1; \n\ {{ .x }} $HOME `
 func (d *deployment) testStuck(t *testing.T) {
 	d.SetInput(t, "timeouts.addons", "20s")
 	d.SetInput(t, "addons.charts.cilium.values", "{operator: {nodeSelector: {no: where}}}")
-	assert.Contains(t, d.Fails(t, "up", "--skip-preview").Errors(), "the Deployment kube-system/cilium-operator has 0 of 2 pods available")
+	assert.Contains(t, d.Fails(t, "up", "--skip-preview").Errors(), "the Deployment kube-system/cilium-operator has 0 of 1 pods available")
 }
 
 // testChange makes every kind of edit in one deployment, which must also repair what testStuck left.

@@ -141,6 +141,7 @@ func inOwnVPC(t *testing.T, cloud *aws.Cloud) {
 		d.Refresh(t)
 		d.Up(t, "--skip-preview", "--expect-no-changes")
 	})
+	step(t, "a pool has data disks, rules, a group and a profile of its own", func(t *testing.T) { d.checkProductionPool(t, v) })
 	t.Run("a control-plane ingress", func(t *testing.T) { d.checkIngress(t, l) })
 	step(t, "destroy", func(t *testing.T) { d.Destroy(t) })
 }

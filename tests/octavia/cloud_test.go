@@ -95,7 +95,7 @@ func (c *cloud) contents(t *testing.T) []string {
 	return slices.Concat(
 		describe(all(t, c.Servers)), describe(all(t, c.ServerGroups)), describe(all(t, c.Images)),
 		describe(all(t, c.Networks)), describe(all(t, c.Subnets)), describe(all(t, c.Routers)), describe(all(t, c.Ports)),
-		describe(groups), describe(all(t, c.FloatingIPs)), describe(all(t, c.LoadBalancers)),
+		describe(groups), describe(all(t, c.FloatingIPs)), describe(all(t, c.LoadBalancers)), describe(all(t, c.Volumes)),
 	)
 }
 

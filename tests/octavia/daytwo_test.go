@@ -14,7 +14,6 @@ import (
 // testDayTwo follows one cluster from an interrupted birth through changes to its control planes.
 func testDayTwo(t *testing.T, c *cloud) {
 	d := c.small(t)
-	d.SetInput(t, "clusterName", "daytwo")
 
 	step(t, "an up that is killed during the handover resumes", func(t *testing.T) {
 		d.killDuringHandover(t, "daytwo-cp-1")

@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/netip"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -56,7 +57,8 @@ func (c *cloud) adopt(t *testing.T, s *stack.Stack) *deployment {
 	return &deployment{Stack: s, cloud: c}
 }
 
-// example returns an example as it is written. On a real cloud, the names and the allow-lists become that cloud's.
+// example returns an example under the test's name, since the tests share a project. On a real cloud, the names and the
+// allow-lists become that cloud's.
 func (c *cloud) example(t *testing.T, name string) *deployment {
 	s := stack.FromExample(t, lab.New(t), name)
 	if realCloud {
@@ -70,8 +72,11 @@ func (c *cloud) example(t *testing.T, name string) *deployment {
 			"antiAffinity: strict", "antiAffinity: soft", // DevStack has one hypervisor.
 		).Replace(string(program)))
 	}
+	s.SetInput(t, "clusterName", "%s", clusterName(t))
 	return c.adopt(t, s)
 }
+
+func clusterName(t *testing.T) string { return strings.ToLower(path.Base(t.Name())) }
 
 // small returns the first example cut down to one control plane.
 func (c *cloud) small(t *testing.T) *deployment {

@@ -1,13 +1,10 @@
 package octavia_test
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
-
-	"github.com/hatalos/pulumi-hatalos/tests/lab"
-	"github.com/hatalos/pulumi-hatalos/tests/lab/stack"
 )
 
 const (
@@ -16,7 +13,7 @@ const (
 )
 
 // smallAfterFaults returns [cloud.small], edited, and with one failed `pulumi up` after another behind it. Every cause
-// has been removed, and only the kill was cleaned up after, so the next run must succeed.
+// has been removed, and nothing was cleaned up, so the next run must succeed.
 func (c *cloud) smallAfterFaults(t *testing.T, edit func(*deployment)) *deployment {
 	if realCloud {
 		d := c.small(t)
@@ -41,6 +38,33 @@ func (c *cloud) smallAfterFaults(t *testing.T, edit func(*deployment)) *deployme
 		assert.Empty(t, d.Resources(t))
 	})
 
+	t.Run("a flavor that Talos cannot boot on is refused at preview", func(t *testing.T) {
+		defer d.SetInput(t, "controlPlanes.0.size", "%q", c.flavor)
+		for flavor, want := range map[string]string{
+			"m1.mid":      "controlPlanes[0].size: cannot find the flavor m1.mid",
+			"amphora":     "controlPlanes[0].size: amphora has 512 MiB of memory",
+			"m1.diskless": "controlPlanes[0].diskGb: the flavor m1.diskless has 0 GB of disk",
+		} {
+			d.SetInput(t, "controlPlanes.0.size", "%s", flavor)
+			assert.Contains(t, d.Fails(t, "up").Errors(), want)
+		}
+		assert.Empty(t, d.Resources(t))
+	})
+
+	t.Run("a provider that the cloud lacks is refused at preview", func(t *testing.T) {
+		defer d.Undoable(t)()
+		d.SetInput(t, "openstack.loadBalancerProvider", "f5")
+		assert.Contains(t, d.Fails(t, "up").Errors(), "has no provider f5, only amphora, octavia, ovn")
+	})
+
+	t.Run("a credential that cannot make one for the add-ons is refused at preview", func(t *testing.T) {
+		defer d.Undoable(t)()
+		defer func(env []string) { d.Env = env }(d.Env)
+		d.Env = append(slices.Clone(d.Env), tc.project.RestrictedEnv(t)...)
+		d.SetInput(t, "addons", "{cloudController: true}")
+		assert.Contains(t, d.Fails(t, "up").Errors(), "openstack.cloudConfig: the provider signs in with a restricted application credential")
+	})
+
 	t.Run("Glance answers an upload with 503 and no host has room for the amphora", func(t *testing.T) {
 		tc.uploadsFail.Store(true)
 		defer tc.uploadsFail.Store(false)
@@ -49,18 +73,8 @@ func (c *cloud) smallAfterFaults(t *testing.T, edit func(*deployment)) *deployme
 		message := failure(t, "--continue-on-error")
 		assert.Regexp(t, "(?s)uploading.*but got 503", message)
 		assert.Len(t, d.ids(t, imageType), 1, "the image without data is in the state")
-		assert.Regexp(t, "(?i)loadbalancer.*unexpected state 'ERROR'", message)
-		assert.Equal(t, "ERROR", one(t, tc.LoadBalancer, d.id(t, balancerType, "balancer")).Status)
-	})
-
-	t.Run("the cloud lacks the other provider", func(t *testing.T) {
-		d.SetInput(t, "endpoint.octaviaProvider", "ovn")
-		defer d.SetInput(t, "endpoint.octaviaProvider", "null")
-		assert.Regexp(t, "(?i)provider 'ovn' is not enabled", failure(t, "--continue-on-error", "--replace", "**::cluster.endpoint.balancer"))
-	})
-
-	t.Run("a flavor does not exist", func(t *testing.T) {
-		assert.Contains(t, failure(t), "Unable to find flavor with name m1.mid")
+		assert.Contains(t, message, "ended in the state ERROR, and was deleted")
+		assert.Empty(t, all(t, tc.LoadBalancers))
 	})
 
 	t.Run("the quota is used up", func(t *testing.T) {
@@ -77,19 +91,5 @@ func (c *cloud) smallAfterFaults(t *testing.T, edit func(*deployment)) *deployme
 		assert.Equal(t, "ERROR", one(t, tc.Server, server).Status)
 	})
 
-	t.Run("a kill orphans a member", func(t *testing.T) {
-		tc.loseMemberReply.Store(true)
-		d.KillUpWhen(t, func(stack.Events) bool { return tc.lostMember.Load() })
-
-		pool := d.id(t, poolType, "kubernetes")
-		orphans := one(t, tc.Members, pool)
-		require.Len(t, orphans, 1)
-		require.Empty(t, d.ids(t, memberType))
-		lab.Eventually(t, patience, "Octavia to accept the deletion", func() error {
-			_, err := tc.Octavia.Delete(t.Context(), "lbaas/pools/"+pool+"/members/"+orphans[0].ID)
-			return err
-		})
-		d.Refresh(t, "--clear-pending-creates")
-	})
 	return d
 }

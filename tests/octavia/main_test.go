@@ -19,7 +19,7 @@ func TestMain(m *testing.M) {
 	if realCloud {
 		lab.MainOnHost(m, append(stack.ClientTools(), openstack.Plugin, endpointCheckProgram)...)
 	}
-	lab.Main(m, stack.Tools(openstack.Services, openstack.Plugin, tools.KubernetesPlugin, endpointCheckProgram)...)
+	lab.Main(m, stack.Tools(openstack.Services, openstack.Plugin, tools.KubernetesPlugin, endpointCheckProgram, cloudController)...)
 }
 
 // TestOctavia runs its scenarios in one project. Each destroys what it made, and the project must end as it began.
@@ -39,6 +39,9 @@ func TestOctavia(t *testing.T) {
 		{"Direct", testDirect},
 		{"Private", testPrivate},
 		{"ByHand", testByHand},
+		{"Pools", testPools},
+		{"Interrupted", testInterrupted},
+		{"Image", testImage},
 	} {
 		t.Run(scenario.name, func(t *testing.T) {
 			if !realCloud { // One cluster at a time fits a small quota.

@@ -56,6 +56,8 @@ func (d *deployment) testDetachedPort(t *testing.T, clients *lab.Cluster) {
 	d.cloud.needsFabric(t, "a Nova that is known to leave an edited port alone")
 	node := strings.TrimPrefix(clients.NodeNames(t)[0], "daytwo-")
 	server := d.id(t, serverType, node)
+	// A destroy uses the provider that is in the state, so that must stop calling the gateway.
+	defer d.Import(t, d.Export(t))
 	// This is what Nova writes to a port that it detaches, which the lab's hypervisor cannot do.
 	require.NoError(t, d.cloud.Neutron.Put(t.Context(), "ports/"+d.id(t, portType, node+"-port"),
 		api.Fields{"port": api.Fields{"device_id": "", "device_owner": ""}}))
@@ -75,6 +77,4 @@ func (d *deployment) testDetachedPort(t *testing.T, clients *lab.Cluster) {
 	d.Refresh(t)
 	assert.Equal(t, server, d.id(t, serverType, node))
 	d.Pulumi(t, "config", "rm", "openstack:endpointOverrides")
-	// A destroy uses the provider that is in the state, so that must stop calling the gateway.
-	d.Up(t, "--skip-preview")
 }

@@ -24,6 +24,7 @@ func TestOperations(t *testing.T) {
 	tc.addHugeFlavors(t)
 	tc.setServerQuota(t, 5)
 	d := tc.example(t, "openstack-octavia")
+	d.SetInput(t, "clusterName", "null")
 	d.Up(t, "--skip-preview")
 	clients := d.Cluster(t)
 	ledger := traffic.StartLedger(t, clients)

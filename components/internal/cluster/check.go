@@ -29,6 +29,7 @@ type Request struct {
 type Spec struct {
 	Plan            *plan.Cluster
 	blueprint       providers.Blueprint
+	obstacles       plan.Obstacles
 	suppliedSecrets input.Value[string]
 	trial           trial
 }
@@ -46,6 +47,7 @@ type trial struct {
 func Check(in *providers.Inputs, backend providers.Backend, request Request) Spec {
 	spec := Spec{Plan: plan.Build(&in.List, request.Request, backend.Describe()), suppliedSecrets: in.Text("secrets", request.Secrets)}
 	spec.blueprint = backend.CheckCluster(in, spec.Plan)
+	spec.obstacles = in.Obstacles
 	addons.CheckVersions(&in.List, spec.Plan)
 
 	if input.Given(spec.suppliedSecrets) && !spec.suppliedSecrets.Unknown {

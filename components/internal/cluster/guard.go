@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,6 +28,7 @@ func guardChanges(scope providers.Scope, spec Spec, k keys) (guard, error) {
 		Rotate:        spec.Plan.Lifecycle.Rotate,
 		PatchProblems: spec.trial.patchProblems,
 		Shapes:        shapesOf(spec),
+		Obstacles:     spec.obstacles,
 		// The digest is secret because a short password in a patch could be guessed from it.
 		Digest: providers.StringOutput(input.Value[string]{V: spec.trial.digest, Unknown: spec.Plan.Unknown(), Secret: true}),
 	}
@@ -45,9 +47,10 @@ func guardChanges(scope providers.Scope, spec Spec, k keys) (guard, error) {
 
 func gatherFacts(spec Spec, k keys, protected bool) steps.FactsArgs {
 	c, frozen := spec.Plan, map[string]steps.FrozenSettingArgs{}
-	for _, setting := range slices.Concat(frozenSettings(c), spec.blueprint.Frozen) {
+	for _, setting := range slices.Concat(frozenSettings(c), frozenByDataDisks(c), spec.blueprint.Frozen) {
 		frozen[setting.Path] = steps.FrozenSettingArgs{
 			Value: providers.StringOutput(setting.Value), Secret: setting.Value.Secret, Why: setting.Why, OnceBuilt: setting.OnceBuilt,
+			Grows: setting.Grows,
 		}
 	}
 	supplied := input.Given(spec.suppliedSecrets)
@@ -90,10 +93,27 @@ func frozenSettings(c *plan.Cluster) []providers.Frozen {
 	return frozen
 }
 
-func joined[T interface{ String() string }](list input.List[T]) input.Value[string] {
+func frozenByDataDisks(c *plan.Cluster) (frozen []providers.Frozen) {
+	for _, pool := range c.Pools {
+		for _, disk := range pool.DataDisks {
+			frozen = append(frozen, providers.Frozen{
+				Path: fmt.Sprintf("%s.dataDisks[name=%s].sizeGb", pool.NamedPath(), disk.Name), Value: input.Of(strconv.Itoa(disk.SizeGB)),
+				Why: "a volume cannot shrink", OnceBuilt: true, Grows: true,
+			})
+		}
+		if len(pool.DataDisks) > 0 {
+			frozen = append(frozen, providers.Frozen{
+				Path: pool.NamedPath() + ".zones", Value: joined(input.ListOf(pool.Zones...)), Why: "the pool's data disks cannot move (add a pool in the new zones)",
+			})
+		}
+	}
+	return frozen
+}
+
+func joined[T any](list input.List[T]) input.Value[string] {
 	var texts []string
 	for _, entry := range list.Known() {
-		texts = append(texts, entry.String())
+		texts = append(texts, fmt.Sprint(entry))
 	}
 	return input.Value[string]{V: strings.Join(texts, ", "), Unknown: list.Unknown(), Secret: list.Secret()}
 }

@@ -58,6 +58,7 @@ func (b booted) plannedHandle() plan.Handle {
 	handle := plan.Handle{
 		Format: plan.HandleFormat, Name: c.Name, Platform: c.Platform.Name, Tags: b.scope.Tags, Kubernetes: c.Kubernetes,
 		Families: c.Network.Families(), NodeRanges: c.ControlPlaneRanges(), PodRanges: c.Network.Pods, EndpointVIP: c.Endpoint.VIP,
+		BalancesServices: c.CloudController,
 	}
 	for _, pool := range c.Pools {
 		for _, taint := range pool.Taints {

@@ -29,11 +29,15 @@ type resize struct {
 
 // shapeOf returns what the program asks of a node's machine.
 func shapeOf(spec Spec, n plan.Node) pulumi.StringMap {
-	return pulumi.StringMap{
+	shape := pulumi.StringMap{
 		plan.Size:   providers.StringOutput(n.Pool.Size),
 		plan.DiskGB: pulumi.String(strconv.Itoa(cmp.Or(n.Pool.DiskGB, spec.blueprint.DefaultDiskGB))),
 		plan.Zones:  pulumi.String(n.Zone(nil)),
 	}
+	if len(n.Pool.Networks) > 0 {
+		shape[plan.Networks] = providers.StringOutput(joined(n.Pool.Networks))
+	}
+	return shape
 }
 
 func shapesOf(spec Spec) map[string]pulumi.StringMap {

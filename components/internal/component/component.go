@@ -31,7 +31,13 @@ func Register[A any](
 
 // Refusal shows the warnings, and returns every problem as one error, or nil.
 func Refusal(in *providers.Inputs) error {
-	for _, warning := range in.Warnings {
+	warnings := slices.Clone(in.Warnings)
+	for _, obstacle := range in.Obstacles {
+		if in.Err() != nil && len(obstacle.Nodes) > 0 { // Guard will not get to name it.
+			warnings = append(warnings, obstacle.Problem)
+		}
+	}
+	for _, warning := range warnings {
 		if err := in.Ctx.Log.Warn(warning.String(), &pulumi.LogArgs{Resource: in.Parent}); err != nil {
 			return err
 		}

@@ -30,6 +30,10 @@ type Spec struct {
 func Check(in *providers.Inputs, request Request, backendOf func(platform string) providers.IngressBackend) Spec {
 	i := plan.BuildIngress(&in.List, request.IngressRequest)
 	spec := Spec{Plan: i, traefik: request.Traefik, metalLB: request.MetalLB, backend: backendOf(i.Cluster.Platform)}
+	if i.Cluster.BalancesServices && i.MetalLBNamespace != "" {
+		in.Addf("metallbNamespace", "the cluster's cloud controller would also put a public load balancer before the ingress; "+
+			"remove it, and the ingress installs a MetalLB with a class of its own")
+	}
 	if request.ChangesMetalLB && i.MetalLBNamespace != "" {
 		in.Addf("metallb", "no chart is installed when metallbNamespace is given; remove one of the two")
 	}

@@ -199,7 +199,8 @@ func (d *deployment) ownRanges() []netip.Prefix {
 func TestFirewallsAdmitNoStranger(t *testing.T) {
 	forEachCloudCluster(t, func(t *rapid.T, d *deployment) {
 		for _, g := range d.gates() {
-			if g.fromGroup != "" || covers(d.ownRanges(), g.fromRange) {
+			tooBig := g.protocol == "icmp" && g.firstPort == 3 && g.lastPort == 4 || g.protocol == "icmpv6" && g.firstPort == 2
+			if g.fromGroup != "" || covers(d.ownRanges(), g.fromRange) || tooBig {
 				continue
 			}
 			assert.True(t, slices.ContainsFunc(append(d.apis(), d.webPorts()...), func(a api) bool {

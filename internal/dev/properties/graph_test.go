@@ -64,7 +64,8 @@ func differences(before, after *deployment, matters func(*registered) bool) (fou
 			continue
 		}
 		for _, key := range slices.Concat(slices.Sorted(maps.Keys(r.Inputs)), slices.Sorted(maps.Keys(old.Inputs))) {
-			if change := "~" + r.id() + " " + key; matters(r) && !assert.ObjectsAreEqual(old.Inputs[key], r.Inputs[key]) && !slices.Contains(found, change) {
+			perRun := key == "imageSourceUrl" || key == "imageCachePath" // The engine is told to ignore these.
+			if change := "~" + r.id() + " " + key; matters(r) && !perRun && !assert.ObjectsAreEqual(old.Inputs[key], r.Inputs[key]) && !slices.Contains(found, change) {
 				found = append(found, change)
 			}
 		}

@@ -170,7 +170,7 @@ func unsynced(nodes nodeSet) []*Finding {
 			return "no answer from " + listed(n.timeServers)
 		}),
 		Fix: "let the nodes resolve their time servers and reach them on " + timePorts + ". Or name reachable ones in a " +
-			"config patch (machine.time.servers).",
+			"config patch (machine.time.servers). On OpenStack the usual cause is a subnet without DNS: set openstack.dnsNameservers.",
 	}}
 }
 

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -18,13 +17,7 @@ const (
 	baselineTarget = 0.7
 )
 
-// fewestWrites is what the provider needs for two APIs: for each a listener, a pool, a monitor and one batch of members.
-const fewestWrites = 2 * 4
-
-const (
-	balancerPrefix = "openstack:loadbalancer/"
-	balancerType   = balancerPrefix + "loadBalancer:LoadBalancer"
-)
+const buildType, importedType = "hatalos:index:BalancerBuild", "hatalos:index:BalancerImported"
 
 // creation is a first `pulumi up`.
 type creation struct {
@@ -70,23 +63,23 @@ func (c creation) spansOf(prefix string) []*span {
 }
 
 func (b *bench) reportUp(c creation, baseline time.Duration) {
-	// Octavia takes no write until the balancer is built, and then one at a time. Machines can boot meanwhile.
-	d, writes := b.delays, c.spansOf(balancerPrefix)[1:]
-	floor := max(d.Balancer+fewestWrites*d.BalancerWrite, d.Boot)
+	// Octavia builds a load balancer with its parts in the time of a bare one and one write. Machines can boot meanwhile.
+	d := b.delays
+	floor := max(d.Balancer+d.BalancerWrite, d.Boot)
 	ofFloor, ofBaseline := c.took.Seconds()/floor.Seconds(), c.took.Seconds()/baseline.Seconds()
 
-	balancer, lastWrite := c.spansOf(balancerType)[0], writes[len(writes)-1]
+	balancer, imported := c.spansOf(buildType)[0], c.spansOf(importedType)[0]
 	lines := []string{
 		figure("hatalos", "%s", seconds(c.took)),
 		target(ofFloor <= floorTarget, "floor", "%s; hatalos takes %.2f times that, and the target is %.2f", seconds(floor), ofFloor, floorTarget),
-		figure("", "= max(balancer %s + %d writes x %s, boot %s)", seconds(d.Balancer), fewestWrites, seconds(d.BalancerWrite), seconds(d.Boot)),
+		figure("", "= max(balancer %s + one write %s, boot %s)", seconds(d.Balancer), seconds(d.BalancerWrite), seconds(d.Boot)),
 		target(ofBaseline <= baselineTarget, "baseline: the guides' order, with OpenTofu",
 			"%s; hatalos takes %.2f times that, and the target is %.2f", seconds(baseline), ofBaseline, baselineTarget),
 		figure("critical path: start-up and preview", "%s", seconds(c.spans[0].began)),
-		figure("  secrets, network and the VIP's port", "%s", seconds(balancer.began-c.spans[0].began)),
+		figure("  secrets, network and ports", "%s", seconds(balancer.began-c.spans[0].began)),
 		figure("  the balancer", "%s", seconds(balancer.ended-balancer.began)),
-		figure(fmt.Sprintf("  its %d writes", len(writes)), "%s", seconds(lastWrite.ended-balancer.ended)),
-		figure("  the rest", "%s", seconds(c.took-lastWrite.ended)),
+		figure("  its imports", "%s", seconds(imported.ended-balancer.ended)),
+		figure("  the rest", "%s", seconds(c.took-imported.ended)),
 	}
 	for _, step := range []string{"Bootstrap", "Rollout", "EndpointCheck"} {
 		s := c.spansOf("hatalos:index:" + step)[0]

@@ -1,6 +1,10 @@
 package binding
 
-import "github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+import (
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/hatalos/pulumi-hatalos/providers"
+)
 
 // ServerGroup is a placement policy for servers.
 type ServerGroup struct {
@@ -82,10 +86,7 @@ type SchedulerHint struct {
 // Policy returns [ServerGroupArgs.Policies] in a form that the parent's provider takes. The version of a provider
 // that the caller passed is not known, so that gets the list.
 func Policy(parent pulumi.Resource, policy string) pulumi.Input {
-	type withProviders interface {
-		GetProvider(token string) pulumi.ProviderResource
-	}
-	if parent, ok := parent.(withProviders); ok && parent.GetProvider("openstack::") != nil {
+	if providers.HasOwnProvider(parent, "openstack") {
 		return pulumi.ToStringArray([]string{policy})
 	}
 	return pulumi.String(policy)

@@ -26,10 +26,14 @@ func NewApplicationCredential(ctx *pulumi.Context, name string, args Application
 type AuthScopeQuery struct {
 	Region *string `pulumi:"region"`
 	Name   string  `pulumi:"name"`
+	// WithToken asks for the token too.
+	WithToken bool `pulumi:"setTokenId"`
 }
 
 // AuthScope is what Keystone says of a session.
 type AuthScope struct {
+	// Token must never be stored or shown.
+	Token string `pulumi:"tokenId"`
 	// Region is the query's, or else the provider's.
 	Region         string `pulumi:"region"`
 	ProjectID      string `pulumi:"projectId"`
@@ -62,4 +66,16 @@ func (s AuthScope) PublicURL(serviceType, region string) string {
 		}
 	}
 	return ""
+}
+
+// Lists reports whether the catalog has a service in the session's region, or in any if that is empty.
+func (s AuthScope) Lists(serviceType string) bool {
+	for _, service := range s.Catalog {
+		for _, endpoint := range service.Endpoints {
+			if service.Type == serviceType && (s.Region == "" || endpoint.Region == s.Region) {
+				return true
+			}
+		}
+	}
+	return false
 }

@@ -12,6 +12,7 @@ type ImageArgs struct {
 	Region          pulumi.StringPtrInput   `pulumi:"region"`
 	Name            pulumi.StringInput      `pulumi:"name"`
 	ImageSourceURL  pulumi.StringInput      `pulumi:"imageSourceUrl"`
+	ImageCachePath  pulumi.StringInput      `pulumi:"imageCachePath"`
 	Decompress      pulumi.BoolInput        `pulumi:"decompress"`
 	ContainerFormat pulumi.StringInput      `pulumi:"containerFormat"`
 	DiskFormat      pulumi.StringInput      `pulumi:"diskFormat"`

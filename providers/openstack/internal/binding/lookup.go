@@ -68,6 +68,18 @@ type PortIDsQuery struct {
 	Status      *string `pulumi:"status"`
 }
 
+// PortNameQuery selects a project's ports of one name.
+type PortNameQuery struct {
+	Region    *string `pulumi:"region"`
+	ProjectID string  `pulumi:"projectId"`
+	Name      string  `pulumi:"name"`
+}
+
+// LookupPortsNamed returns an empty list if no port matches.
+func LookupPortsNamed(ctx *pulumi.Context, query PortNameQuery, opts ...pulumi.InvokeOption) (PortIDs, error) {
+	return invoke[PortIDs](ctx, "openstack:networking/getPortIds:getPortIds", query, opts)
+}
+
 // PortIDs lists ports.
 type PortIDs struct {
 	IDs []string `pulumi:"ids"`
@@ -86,9 +98,10 @@ type PortQuery struct {
 
 // PortInfo describes an existing port.
 type PortInfo struct {
-	ID        string   `pulumi:"id"`
-	DeviceID  string   `pulumi:"deviceId"`
-	Addresses []string `pulumi:"allFixedIps"`
+	ID          string   `pulumi:"id"`
+	DeviceID    string   `pulumi:"deviceId"`
+	Addresses   []string `pulumi:"allFixedIps"`
+	Description string   `pulumi:"description"`
 }
 
 // LookupPort fails unless the port exists.
@@ -146,9 +159,16 @@ type Found struct {
 	ID string `pulumi:"id"`
 }
 
+// FlavorInfo describes an existing flavor.
+type FlavorInfo struct {
+	ID        string `pulumi:"id"`
+	DiskGB    int    `pulumi:"disk"`
+	MemoryMiB int    `pulumi:"ram"`
+}
+
 // LookupFlavor fails unless exactly one flavor matches.
-func LookupFlavor(ctx *pulumi.Context, query FlavorQuery, opts ...pulumi.InvokeOption) (Found, error) {
-	return invoke[Found](ctx, "openstack:compute/getFlavor:getFlavor", query, opts)
+func LookupFlavor(ctx *pulumi.Context, query FlavorQuery, opts ...pulumi.InvokeOption) (FlavorInfo, error) {
+	return invoke[FlavorInfo](ctx, "openstack:compute/getFlavor:getFlavor", query, opts)
 }
 
 // LookupImage fails unless exactly one image matches.

@@ -19,7 +19,7 @@ var bindings = []any{
 	NewServerGroup, NewInstance, NewApplicationCredential, NewImage, NewLoadBalancer, NewListener, NewPool, NewMember, NewMonitor,
 	NewNetwork, NewSubnet, NewRouter, NewRouterInterface, NewPort, NewSecGroup, NewSecGroupRule, NewFloatingIP, NewFloatingIPAssociate,
 	LookupAuthScope, LookupNetwork, LookupSubnet, LookupSubnetIDs, LookupPortIDs, LookupPort, LookupFloatingIP, LookupRouter,
-	LookupFlavor, LookupImage,
+	LookupFlavor, LookupImage, LookupPortsNamed, NewVolume, NewVolumeAttach, LookupServerZones, LookupVolumeZones,
 }
 
 func TestTheBindingsFitTheOfficialSchemas(t *testing.T) {

@@ -34,6 +34,11 @@ type Region struct {
 type Balancers struct {
 	// ExternalNetworkID is nil in a cluster without one.
 	SubnetID, ExternalNetworkID pulumi.StringInput
+	// Provider is Octavia's, or empty for the controller's default.
+	Provider string
+	// Groups are those of the nodes' ports, where the controller adds its own. A change of the list drops those, and a
+	// restart brings them back.
+	Groups pulumi.StringArray
 }
 
 // named returns the name of the region's copy of something.
@@ -59,11 +64,11 @@ func (c *Config) New(scope providers.Scope, cluster *plan.Cluster, clusterID pul
 	for _, region := range regions {
 		names = append(names, region.Name)
 		if cluster.CloudController {
-			made.Addons = append(made.Addons, cloud.controller(region, c.controllerConf(cluster, auth, region)))
+			made.Addons = append(made.Addons, cloud.controller(region, c.controllerConf(auth, region)))
 		}
 	}
 	if cluster.Addons.On[plan.CSI] {
-		made.Addons = append(made.Addons, cloud.cinder(regions, c.cinderConf(auth, regions, names), storage))
+		made.Addons = append(made.Addons, cloud.cinder(regions, c.cinderConf(auth, regions, names, storage.AnyZone), storage))
 	}
 	stored := pulumix.ApplyErr(auth, plugin.Properties[cloudconf.Auth])
 	made.BalancerQuery = pulumi.Map{"auth": pulumix.Cast[pulumi.MapOutput](stored), "regions": names, "clusterId": clusterID}
@@ -93,25 +98,25 @@ func (c *Config) newAuth(scope providers.Scope, region pulumi.StringInput) (pulu
 	}), nil
 }
 
-func (c *Config) controllerConf(cluster *plan.Cluster, auth pulumix.Output[cloudconf.Auth], region Region) pulumi.StringOutput {
+func (c *Config) controllerConf(auth pulumix.Output[cloudconf.Auth], region Region) pulumi.StringOutput {
 	where := cmp.Or(region.Balancers, &Balancers{})
 	return pulumix.Cast[pulumi.StringOutput](pulumix.Apply5(auth, region.Name.ToStringOutput(),
 		providers.OrEmpty(where.SubnetID), providers.OrEmpty(where.ExternalNetworkID), providers.OrEmpty(region.PublicNetwork),
 		func(auth cloudconf.Auth, name, subnet, external, public string) string {
 			settings := cloudconf.Region{Name: name, PublicNetwork: public}
 			if region.Balancers != nil {
-				settings.Balancers = &cloudconf.Balancers{SubnetID: subnet, ExternalNetworkID: external, Provider: cluster.Endpoint.Driver}
+				settings.Balancers = &cloudconf.Balancers{SubnetID: subnet, ExternalNetworkID: external, Provider: where.Provider}
 			}
 			return cloudconf.Controller(auth, settings, c.controllerExtra)
 		}))
 }
 
-func (c *Config) cinderConf(auth pulumix.Output[cloudconf.Auth], regions []Region, names pulumi.StringArray) pulumi.StringOutput {
+func (c *Config) cinderConf(auth pulumix.Output[cloudconf.Auth], regions []Region, names pulumi.StringArray, anyZone bool) pulumi.StringOutput {
 	return pulumix.Cast[pulumi.StringOutput](pulumix.Apply2(auth, names.ToStringArrayOutput(), func(auth cloudconf.Auth, names []string) string {
 		clouds := make([]cloudconf.Cloud, len(names))
 		for i, name := range names {
 			clouds[i] = cloudconf.Cloud{Name: regions[i].Key, Region: name}
 		}
-		return cloudconf.Cinder(auth, clouds, c.csiExtra)
+		return cloudconf.Cinder(auth, clouds, anyZone, c.csiExtra)
 	}))
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/hatalos/pulumi-hatalos/internal/bindings/kubernetes"
 	"github.com/hatalos/pulumi-hatalos/internal/chart"
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
+	"github.com/hatalos/pulumi-hatalos/providers/openstack/internal/lookup"
 )
 
 const (
@@ -18,17 +19,31 @@ const (
 	cinderDriver = "cinder.csi.openstack.org"
 )
 
-// Storage is how Cinder's driver runs in a topology. It adds to the values of the chart's plugin, and returns the parts
-// that follow the release.
-type Storage func(c *plan.Cluster, regions []Region, plugin, podAnnotations fields) []addons.Part
+// Storage is how Cinder's driver runs in a topology.
+type Storage struct {
+	// AnyZone frees a volume from the name of its Cinder zone.
+	AnyZone bool
+	// parts adds to the values of the chart's plugin, and returns the parts that follow the release.
+	parts func(c *plan.Cluster, regions []Region, plugin, podAnnotations fields) []addons.Part
+}
 
 // OneClass is the storage of a cluster in one region: the chart as it is, and the cluster's default class.
-func OneClass(*plan.Cluster, []Region, fields, fields) []addons.Part {
-	return []addons.Part{addons.Object("cinder", addons.StorageClass("cinder", cinderDriver, true, nil))}
+func OneClass(zones lookup.Zones) Storage {
+	var more fields
+	// The driver asks for a volume in its pod's Nova zone, unless the class names one.
+	zone := zones.ForAllVolumes()
+	if zone != "" {
+		more = fields{"parameters": fields{"availability": zone}}
+	}
+	return Storage{AnyZone: zone != "", parts: func(*plan.Cluster, []Region, fields, fields) []addons.Part {
+		return []addons.Part{addons.Object("cinder", addons.StorageClass("cinder", cinderDriver, true, more))}
+	}}
 }
 
 // ClassPerRegion gives each region a node DaemonSet and a class. No class suits every pod, so none is the default.
-func ClassPerRegion(c *plan.Cluster, regions []Region, plugin, podAnnotations fields) []addons.Part {
+var ClassPerRegion = Storage{AnyZone: true, parts: regionalParts}
+
+func regionalParts(c *plan.Cluster, regions []Region, plugin, podAnnotations fields) []addons.Part {
 	var clouds strings.Builder
 	var secrets []string
 	for _, region := range regions {
@@ -57,7 +72,7 @@ func (o charts) cinder(regions []Region, conf pulumi.StringOutput, storage Stora
 		"volumeMounts":     []any{cinderConfMount()},
 		"controllerPlugin": fields{"nodeSelector": addons.OnControlPlanes(), "tolerations": addons.TolerateControlPlanes(o.cluster)},
 	}
-	more := storage(o.cluster, regions, plugin, annotations)
+	more := storage.parts(o.cluster, regions, plugin, annotations)
 	return addons.Addon{Parts: append([]addons.Part{secret, cinderChart.Release(o.cluster, metav1.NamespaceSystem, cinderName, fields{
 		"secret":            fields{"enabled": true, "create": false, "hostMount": false, "name": cinderName},
 		"storageClass":      fields{"enabled": false},

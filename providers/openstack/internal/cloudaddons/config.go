@@ -15,6 +15,7 @@ import (
 	"github.com/hatalos/pulumi-hatalos/providers/openstack/internal/binding"
 	"github.com/hatalos/pulumi-hatalos/providers/openstack/internal/cloudconf"
 	"github.com/hatalos/pulumi-hatalos/providers/openstack/internal/lookup"
+	"github.com/hatalos/pulumi-hatalos/providers/openstack/internal/octavia"
 	"github.com/hatalos/pulumi-hatalos/providers/openstack/internal/property"
 )
 
@@ -51,14 +52,16 @@ func Check(in *providers.Inputs, cluster *plan.Cluster, args *Args, region bindi
 	c.read(in, cmp.Or(args, &Args{}))
 
 	var err error
-	if c.session, err = binding.LookupAuthScope(in.Ctx, binding.AuthScopeQuery{Region: region.Query(), Name: "hatalos"}, pulumi.Parent(in.Parent)); err != nil {
-		in.Addf(property.CloudConfig, "cannot ask Keystone about the provider's session; check its credentials: %s", lookup.Reason(err, input.Of("hatalos")))
+	cloud := lookup.In(in, region)
+	if c.session, err = cloud.Session(); err != nil {
+		in.Addf(property.CloudConfig, "cannot ask Keystone about the provider's session; check its credentials: %s", lookup.Explain(err))
 	}
 	if c.session.ProjectID == "" {
 		c.unknown = true
 		return c
 	}
-	c.auth.URL = cmp.Or(c.auth.URL, c.session.PublicURL("identity", c.session.Region), c.session.PublicURL("identity", ""))
+	keystone := cmp.Or(c.session.PublicURL("identity", c.session.Region), c.session.PublicURL("identity", ""))
+	c.auth.URL = cmp.Or(c.auth.URL, keystone)
 	if c.auth.URL == "" && !c.unknown {
 		in.Addf(property.CloudConfig+".authUrl", "is required, since the cloud's catalog does not list Keystone")
 	}
@@ -68,6 +71,14 @@ func Check(in *providers.Inputs, cluster *plan.Cluster, args *Args, region bindi
 	if !c.supplied && len(c.roles()) == 0 {
 		in.Addf(property.CloudConfig, "the provider's user has no role but admin, which the cluster must not get; "+
 			"give the user the role member, or set applicationCredentialId and applicationCredentialSecret")
+	}
+	if !c.supplied && cloud.Login(c.session).IsRestricted(in.Ctx.Context(), keystone) {
+		in.Obstacles.ToCluster(property.CloudConfig, "the provider signs in with a restricted application credential, which cannot make one "+
+			"for the add-ons; make one yourself, and set applicationCredentialId and applicationCredentialSecret")
+	}
+	if !c.supplied && cluster.CloudController && c.HasOctavia() && c.holds("admin") && !c.holds(balancerRole) {
+		in.Obstacles.Suspect(property.CloudConfig, "the cluster does not get the role admin, and the provider's user lacks %s, without which "+
+			"Octavia up to 2024.2 refuses the load balancers of Services; give the user that role first", balancerRole)
 	}
 	return c
 }
@@ -122,6 +133,20 @@ func (c *Config) read(in *providers.Inputs, args *Args) {
 	extra("csiExtra", args.CSIExtra, &c.csiExtra)
 }
 
+const balancerRole = "load-balancer_member"
+
+// usefulRoles are those that the add-ons need besides a member's. A creator may store certificates in Barbican.
+var usefulRoles = []string{"reader", balancerRole, "creator"}
+
+func (c *Config) holds(name string) bool {
+	for _, role := range c.session.Roles {
+		if strings.EqualFold(role.Name, name) {
+			return true
+		}
+	}
+	return false
+}
+
 // roles returns those of the provider's user that the cluster's own credential gets: a member's, or on a cloud that
 // names its roles otherwise, all but admin.
 func (c *Config) roles() []string {
@@ -136,10 +161,10 @@ func (c *Config) roles() []string {
 	if !slices.ContainsFunc(held, isMember) {
 		return held
 	}
-	return slices.DeleteFunc(held, func(role string) bool { return !isMember(role) && role != "reader" && role != "load-balancer_member" })
+	return slices.DeleteFunc(held, func(role string) bool { return !isMember(role) && !slices.Contains(usefulRoles, role) })
 }
 
 // HasOctavia reports whether the cloud's catalog lists it in the session's region.
 func (c *Config) HasOctavia() bool {
-	return c.session.PublicURL("load-balancer", c.session.Region) != ""
+	return c.session.PublicURL(octavia.ServiceType, c.session.Region) != ""
 }

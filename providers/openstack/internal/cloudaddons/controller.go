@@ -3,6 +3,7 @@ package cloudaddons
 import (
 	"crypto/sha256"
 	"fmt"
+	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -39,6 +40,9 @@ type charts struct {
 func (o charts) controller(region Region, conf pulumi.StringOutput) addons.Addon {
 	c, name := o.cluster, region.named(controllerName)
 	secret, annotations := o.confSecret(name, conf)
+	if region.Balancers != nil && len(region.Balancers.Groups) > 0 {
+		annotations[plan.LabelPrefix+"groups"] = region.Balancers.Groups.ToStringArrayOutput().ApplyT(func(ids []string) string { return strings.Join(ids, " ") })
+	}
 	controllers := []string{"cloud-node", "service"}
 	// Before 1.32 this one deletes another region's Node that is not Ready and has no provider id yet.
 	if region.Listed == "" || c.Kubernetes.Minor >= 32 {

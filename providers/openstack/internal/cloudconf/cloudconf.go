@@ -66,6 +66,8 @@ func Controller(auth Auth, region Region, extra string) string {
 		f.set("lb-provider", balancers.Provider)
 		if balancers.Provider == "ovn" {
 			f.set("lb-method", "SOURCE_IP_PORT")
+			// OVN keeps the client's address, so each Service needs rules for its own clients.
+			f.set("manage-security-groups", "true")
 		}
 	}
 	return f.finish(extra)
@@ -74,15 +76,15 @@ func Controller(auth Auth, region Region, extra string) string {
 // Cloud is a region under the name by which Cinder's driver selects it. The name is empty if there is only one.
 type Cloud struct{ Name, Region string }
 
-// Cinder returns the file of Cinder's controller.
-func Cinder(auth Auth, clouds []Cloud, extra string) string {
+// Cinder returns the file of Cinder's controller. With anyZone, a volume is not tied to nodes in a zone of its Cinder
+// zone's name, which Nova may not have.
+func Cinder(auth Auth, clouds []Cloud, anyZone bool, extra string) string {
 	var f file
 	for _, cloud := range clouds {
 		f.global(cloud.Name, auth, cloud.Region)
 	}
 	f.section("BlockStorage", "")
-	// Otherwise a volume is tied to nodes in a zone of its Cinder zone's name, which Nova may not have.
-	f.set("ignore-volume-az", "true")
+	f.set("ignore-volume-az", strconv.FormatBool(anyZone))
 	return f.finish(extra)
 }
 

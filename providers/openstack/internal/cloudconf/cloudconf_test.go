@@ -27,6 +27,7 @@ internal-lb = "true"
 create-monitor = "true"
 lb-provider = "ovn"
 lb-method = "SOURCE_IP_PORT"
+manage-security-groups = "true"
 
 [Route]
 `, cloudconf.Controller(auth, region, "[Route]"))
@@ -51,7 +52,7 @@ func FuzzValuesStayOnTheirLine(f *testing.F) {
 	f.Add("a\"b#c\\\n[Route]")
 	f.Fuzz(func(t *testing.T, password string) {
 		if cloudconf.Writable(password) {
-			assert.NoError(t, cloudconf.CheckExtra(cloudconf.Cinder(cloudconf.Auth{Password: password}, []cloudconf.Cloud{{Name: "a"}}, "")))
+			assert.NoError(t, cloudconf.CheckExtra(cloudconf.Cinder(cloudconf.Auth{Password: password}, []cloudconf.Cloud{{Name: "a"}}, false, "")))
 		}
 	})
 }

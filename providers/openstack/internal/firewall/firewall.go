@@ -23,38 +23,64 @@ type Firewall struct {
 	// ingress is the further group of the pools that run the ingress add-on here, if any do.
 	ingress      *binding.SecGroup
 	ingressPools []*plan.Pool
+	// opened has a further group for each role that access.rules name, so that no rule of those can repeat one of the package's.
+	opened map[plan.Role]*binding.SecGroup
 	// NodeRules are the rules between nodes.
 	NodeRules []pulumi.Resource
 }
 
-// New makes a firewall that admits nothing yet.
-func New(scope providers.Scope, region binding.Region, ingressPools []*plan.Pool) (f *Firewall, err error) {
-	newGroup := func(name string) (*binding.SecGroup, error) {
-		return binding.NewSecGroup(scope.Ctx, scope.Child(name), binding.SecGroupArgs{
-			Region:      region.Input(),
-			Name:        pulumi.String(scope.Label + "-" + name),
-			Description: pulumi.Sprintf("Talos %s nodes of %s", name, scope.Label),
-			Tags:        tags.List(scope.Tags),
-		}, scope.Options()...)
-	}
-	f = &Firewall{region: region, groups: map[plan.Role]*binding.SecGroup{}, ingressPools: ingressPools}
-	for _, role := range []plan.Role{plan.ControlPlane, plan.Worker} {
-		if f.groups[role], err = newGroup(string(role)); err != nil {
+// New makes a firewall that admits nothing yet but the ranges of access.rules.
+func New(scope providers.Scope, region binding.Region, cluster *plan.Cluster, ingressPools []*plan.Pool) (f *Firewall, err error) {
+	f = &Firewall{region: region, groups: map[plan.Role]*binding.SecGroup{}, opened: map[plan.Role]*binding.SecGroup{}, ingressPools: ingressPools}
+	for _, role := range plan.Roles {
+		if f.groups[role], err = f.newGroup(scope, string(role)); err != nil {
+			return nil, err
+		}
+		if err = f.open(scope, role, cluster.OpeningsTo(role)); err != nil {
 			return nil, err
 		}
 	}
 	if len(ingressPools) > 0 {
-		f.ingress, err = newGroup("ingress")
+		f.ingress, err = f.newGroup(scope, "ingress")
 	}
 	return f, err
 }
 
+func (f *Firewall) newGroup(scope providers.Scope, name string) (*binding.SecGroup, error) {
+	return binding.NewSecGroup(scope.Ctx, scope.Child(name), binding.SecGroupArgs{
+		Region:      f.region.Input(),
+		Name:        pulumi.String(scope.Label + "-" + name),
+		Description: pulumi.Sprintf("Talos %s nodes of %s", name, scope.Label),
+		Tags:        tags.List(scope.Tags),
+	}, scope.Options()...)
+}
+
+func (f *Firewall) open(scope providers.Scope, role plan.Role, openings []plan.Opening) (err error) {
+	if len(openings) == 0 {
+		return nil
+	}
+	if f.opened[role], err = f.newGroup(scope, string(role)+"-rules"); err != nil {
+		return err
+	}
+	for _, o := range openings {
+		args := binding.SecGroupRuleArgs{Region: f.region.Input(), SecurityGroupID: f.opened[role].ID()}
+		if _, err := NewRangeRules(scope, o.Name, o.Rule, o.Ranges, args); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // GroupsOf returns the ids of the groups that filter a pool's ports.
 func (f *Firewall) GroupsOf(pool *plan.Pool) pulumi.StringArray {
+	ids := pulumi.StringArray{f.groups[pool.Role].ID()}
 	if slices.Contains(f.ingressPools, pool) {
-		return pulumi.StringArray{f.groups[pool.Role].ID(), f.ingress.ID()}
+		ids = append(ids, f.ingress.ID())
 	}
-	return pulumi.StringArray{f.groups[pool.Role].ID()}
+	if opened := f.opened[pool.Role]; opened != nil {
+		ids = append(ids, opened.ID())
+	}
+	return append(ids, providers.StringArray(pool.SecurityGroupIDs)...)
 }
 
 // Group returns the group of a role.
@@ -68,25 +94,32 @@ func (f *Firewall) IngressID() pulumi.StringInput {
 	return f.ingress.ID()
 }
 
-// NewBetweenNodes makes a firewall that admits the flows between nodes.
+// NewBetweenNodes makes a firewall that also admits the flows between nodes.
 func NewBetweenNodes(scope providers.Scope, region binding.Region, cluster *plan.Cluster) (*Firewall, error) {
-	f, err := New(scope, region, cluster.Addons.Ingress.Pools)
+	f, err := New(scope, region, cluster, cluster.Addons.Ingress.Pools)
 	if err != nil {
 		return nil, err
 	}
+	if err := f.admitNodes(scope, cluster, f.groups, cluster.NodeRules()); err != nil {
+		return nil, err
+	}
+	return f, f.admitNodes(scope, cluster, f.opened, cluster.OpenedNodeRules())
+}
+
+func (f *Firewall) admitNodes(scope providers.Scope, cluster *plan.Cluster, groups map[plan.Role]*binding.SecGroup, rules []plan.Rule) error {
 	for _, family := range cluster.Network.Families() {
-		for _, rule := range cluster.NodeRules() {
+		for _, rule := range rules {
 			created, err := NewRule(scope, scope.Child(rule.Name, strings.ToLower(string(family))), rule, binding.SecGroupRuleArgs{
-				Region: region.Input(), SecurityGroupID: f.groups[rule.To].ID(),
+				Region: f.region.Input(), SecurityGroupID: groups[rule.To].ID(),
 				Ethertype: pulumi.String(family), RemoteGroupID: f.groups[rule.From].ID(),
 			})
 			if err != nil {
-				return nil, err
+				return err
 			}
 			f.NodeRules = append(f.NodeRules, created)
 		}
 	}
-	return f, nil
+	return nil
 }
 
 // AdmitRanges opens an API on the control planes, with a rule for each range.

@@ -5,7 +5,6 @@ import (
 	"net/netip"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
@@ -51,7 +50,7 @@ func (c Cloud) where() string {
 
 func (c Cloud) network(nameOrID string, external bool) (binding.NetworkInfo, error) {
 	query := binding.NetworkQuery{Region: c.region, Name: &nameOrID, External: &external}
-	if uuid.MatchString(nameOrID) {
+	if IsID(nameOrID) {
 		query.Name, query.ID = nil, &nameOrID
 	}
 	return binding.LookupNetwork(c.in.Ctx, query, c.parent)
@@ -154,47 +153,11 @@ func (c Cloud) mayJoin(routerPortID string, subnet *Subnet, external *ExternalNe
 	return err != nil || router.ExternalNetworkID == external.ID.V
 }
 
-// ImageID takes a name or an id.
-func (c Cloud) ImageID(path string, given input.Value[string]) input.Value[string] {
-	if given.Unknown || uuid.MatchString(given.V) {
-		return given
-	}
-	found, err := binding.LookupImage(c.in.Ctx, binding.ImageQuery{Region: c.region, Name: given.V}, c.parent)
-	if err != nil {
-		c.in.Addf(path, "cannot find one image named %s%s; `openstack image list` shows the names and ids: %s",
-			given, c.where(), Reason(err, given))
-	}
-	return input.Value[string]{V: found.ID, Unknown: found.ID == "", Secret: given.Secret}
-}
+// IsID reports whether a text is an id of Neutron's or Glance's, and not a name.
+func IsID(text string) bool { return uuid.MatchString(text) }
 
-// IsFlavorID reports whether a size is a flavor's id and not its name; ids need not be UUIDs. A missing flavor is only
-// a warning, because clouds retire flavors that live servers still have.
-func (c Cloud) IsFlavorID(path string, size input.Value[string]) bool {
-	if size.Unknown || size.V == "" {
-		return false
-	}
-	_, err := binding.LookupFlavor(c.in.Ctx, binding.FlavorQuery{Region: c.region, Name: &size.V}, c.parent)
-	if err == nil {
-		return false
-	}
-	if _, err := binding.LookupFlavor(c.in.Ctx, binding.FlavorQuery{Region: c.region, ID: &size.V}, c.parent); err == nil {
-		return true
-	}
-	c.in.Warnf(path, "cannot find the flavor %s%s, so new servers of this pool will fail; `openstack flavor list` "+
-		"shows the choices: %s", size, c.where(), Reason(err, size))
-	return false
-}
-
-var providerPreamble = regexp.MustCompile(`(?s)^.*errors? occurred:\s*\*\s*`)
-
-// Reason returns the provider's own words on one line, without the value that was looked up if that is secret.
-func Reason(err error, subject input.Value[string]) string {
-	text := strings.Join(strings.Fields(providerPreamble.ReplaceAllString(err.Error(), "")), " ")
-	return strings.ReplaceAll(text, subject.V, subject.String())
-}
-
-// SharedNetwork returns a network's id and MTU.
-func (c Cloud) SharedNetwork(path string, given input.Value[string]) (input.Value[string], int) {
+// InternalNetwork returns the id and the MTU of a network that is not external.
+func (c Cloud) InternalNetwork(path string, given input.Value[string]) (input.Value[string], int) {
 	var found binding.NetworkInfo
 	if !given.Unknown {
 		var err error
@@ -204,6 +167,21 @@ func (c Cloud) SharedNetwork(path string, given input.Value[string]) (input.Valu
 		}
 	}
 	return input.Value[string]{V: found.ID, Unknown: found.ID == "", Secret: given.Secret}, found.MTU
+}
+
+// IPv4SubnetsOf returns those of a network that the project can see.
+func (c Cloud) IPv4SubnetsOf(path string, networkID input.Value[string]) (subnets []*Subnet) {
+	if networkID.Unknown {
+		return nil
+	}
+	found, err := binding.LookupSubnetIDs(c.in.Ctx, binding.SubnetIDsQuery{Region: c.region, NetworkID: networkID.V, IPVersion: 4}, c.parent)
+	if err != nil {
+		c.in.Addf(path, "cannot list the subnets of the network %s%s: %s", networkID, c.where(), Reason(err, networkID))
+	}
+	for _, id := range found.IDs {
+		subnets = append(subnets, c.Subnet(path, input.Derive(networkID, id), plan.IPv4))
+	}
+	return subnets
 }
 
 // IPv6SubnetOf returns the id of an IPv6 subnet, the same on each run.

@@ -2,11 +2,8 @@ package octavia
 
 import (
 	"context"
-	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
-	"net/http"
 	"strings"
 
 	"github.com/gophercloud/gophercloud/v2"
@@ -15,6 +12,7 @@ import (
 	"github.com/gophercloud/gophercloud/v2/pagination"
 
 	"github.com/hatalos/pulumi-hatalos/providers/openstack/internal/cloudconf"
+	"github.com/hatalos/pulumi-hatalos/providers/openstack/internal/direct"
 )
 
 // Query is how to find a cluster's load balancers, with the cloud controller's own credentials. Its JSON is a stored format.
@@ -39,7 +37,7 @@ func (q Query) Find(ctx context.Context) ([]string, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		balancers, err := list(ctx, client)
+		balancers, err := list(ctx, client, loadbalancers.ListOpts{})
 		if err != nil {
 			return nil, err
 		}
@@ -53,8 +51,8 @@ func (q Query) Find(ctx context.Context) ([]string, error) {
 }
 
 // list turns the pages by marker, since the links in a page often name a host behind the cloud's proxy.
-func list(ctx context.Context, client *gophercloud.ServiceClient) (all []loadbalancers.LoadBalancer, err error) {
-	for options, more := (loadbalancers.ListOpts{}), true; more && err == nil; {
+func list(ctx context.Context, client *gophercloud.ServiceClient, options loadbalancers.ListOpts) (all []loadbalancers.LoadBalancer, err error) {
+	for more := true; more && err == nil; {
 		more = false
 		err = loadbalancers.List(client, options).EachPage(ctx, func(_ context.Context, page pagination.Page) (bool, error) {
 			balancers, listErr := loadbalancers.ExtractLoadBalancers(page)
@@ -73,12 +71,7 @@ func signIn(ctx context.Context, auth cloudconf.Auth) (*gophercloud.ProviderClie
 	if err != nil {
 		return nil, err
 	}
-	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true}
-	if auth.CA != "" {
-		transport.TLSClientConfig = &tls.Config{RootCAs: x509.NewCertPool(), MinVersion: tls.VersionTLS12}
-		transport.TLSClientConfig.RootCAs.AppendCertsFromPEM([]byte(auth.CA))
-	}
-	provider.HTTPClient.Transport = transport
+	provider.HTTPClient.Transport = direct.TransportTrusting(auth.CA)
 	return provider, keystone.AuthenticateV3(ctx, provider, &gophercloud.AuthOptions{
 		ApplicationCredentialID: auth.CredentialID, ApplicationCredentialSecret: auth.CredentialSecret,
 		Username: auth.Username, Password: auth.Password, DomainName: auth.UserDomain, TenantID: auth.ProjectID,

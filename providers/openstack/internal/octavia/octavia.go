@@ -1,4 +1,4 @@
-// Package octavia names OpenStack's load balancer, and finds those that a cloud controller has made.
+// Package octavia makes the calls to OpenStack's load balancer service for which Pulumi's provider has no means.
 package octavia
 
 import "github.com/hatalos/pulumi-hatalos/internal/plan"
@@ -11,3 +11,14 @@ const (
 	Amphora = "amphora"
 	OVN     = "ovn"
 )
+
+// ServiceType is Octavia's in the catalog.
+const ServiceType = "load-balancer"
+
+// NamesOf returns the names under which clouds offer a driver, the usual one first.
+func NamesOf(driver string) []string {
+	if driver == Amphora {
+		return []string{Amphora, "amphorav2", "octavia"}
+	}
+	return []string{driver}
+}

@@ -33,6 +33,14 @@ func (t *Topology) checkNetworkSettings(in *providers.Inputs) {
 	}
 }
 
+// checkNameservers knows that Neutron's default resolver forwards nothing unless the cloud's operator has set it up.
+func (t *Topology) checkNameservers(in *providers.Inputs) {
+	if t.subnet == nil && len(t.settings.Nameservers) == 0 {
+		in.Obstacles.Suspect(property.Nameservers, "it is not set, and some clouds give a new subnet no working DNS; "+
+			"if the nodes wait for their time or their images, list resolvers here")
+	}
+}
+
 func (t *Topology) checkExternalNetwork(in *providers.Inputs, public bool) {
 	const choices = "`openstack network list --external` shows the choices"
 	switch {

@@ -41,13 +41,14 @@ func (n *network) newEndpoint(scope providers.Scope, spec plan.Endpoint, cluster
 		e.addresses = providers.Named{Host: providers.StringOutput(spec.DNSName)}.Addresses()
 		return e, nil
 	}
-	if err := e.reserveVIP(); err != nil {
-		return nil, err
-	}
+	reserve := e.reserveVIP
 	if spec.Kind.Balanced {
-		if err := e.newBalancer(); err != nil {
-			return nil, err
+		if e.balancer = (&balancer{endpoint: e}); e.balancer.ovn() {
+			reserve = e.balancer.makePort
 		}
+	}
+	if err := reserve(); err != nil {
+		return nil, err
 	}
 	e.addresses = providers.Addresses{Internal: e.vip.address, External: e.vip.address}
 	return e, e.reserveFloatingIP()
@@ -76,7 +77,7 @@ func (e *endpoint) Addresses() providers.Addresses { return e.addresses }
 
 func (e *endpoint) Serve(members []providers.Member) ([]pulumi.Resource, error) {
 	if e.balancer != nil {
-		if err := e.balancer.serve(firewall.APIsOf(e.spec), members); err != nil {
+		if err := e.balancer.serve(members); err != nil {
 			return nil, err
 		}
 	}

@@ -21,6 +21,7 @@ type network struct {
 	external *lookup.ExternalNetwork
 	// floatingIP and balancerFlavor are the user's, for an endpoint on the network.
 	floatingIP, balancerFlavor input.Value[string]
+	driver                     driver
 
 	id, subnetID pulumi.StringInput
 	cidr         input.Value[netip.Prefix]

@@ -8,6 +8,7 @@ import (
 	"github.com/hatalos/pulumi-hatalos/providers/openstack/internal/binding"
 	"github.com/hatalos/pulumi-hatalos/providers/openstack/internal/cloudaddons"
 	"github.com/hatalos/pulumi-hatalos/providers/openstack/internal/firewall"
+	"github.com/hatalos/pulumi-hatalos/providers/openstack/internal/octavia"
 	"github.com/hatalos/pulumi-hatalos/providers/openstack/internal/servers"
 	"github.com/hatalos/pulumi-hatalos/providers/openstack/internal/tags"
 )
@@ -41,12 +42,14 @@ func (t *Topology) newSite(scope providers.Scope, cluster checkedCluster, schema
 			return nil, err
 		}
 	}
+	s.network.driver = cluster.driver
 	if err = s.reserveIngressVIP(); err != nil {
 		return nil, err
 	}
 	if s.firewall, err = firewall.NewBetweenNodes(scope, region, cluster.plan); err != nil {
 		return nil, err
 	}
+	s.servers.Firewall = s.firewall
 	s.servers.Group, err = servers.NewGroup(scope, region, settings.GroupPolicy)
 	return s, err
 }
@@ -107,12 +110,17 @@ func (s *site) NewAddons(clusterID pulumi.StringOutput) (providers.CloudAddons, 
 	cluster, config := s.cluster.plan, &s.cluster.addons
 	region := cloudaddons.Region{Name: s.firewall.Group(plan.ControlPlane).Region, Firewall: s.firewall}
 	if cluster.CloudController && config.HasOctavia() {
-		region.Balancers = &cloudaddons.Balancers{SubnetID: s.network.subnetID}
+		region.Balancers = &cloudaddons.Balancers{SubnetID: s.network.subnetID, Provider: s.network.driver.name}
+		if cluster.Endpoint.Driver == octavia.OVN {
+			for _, pool := range cluster.Pools {
+				region.Balancers.Groups = append(region.Balancers.Groups, s.firewall.GroupsOf(pool)...)
+			}
+		}
 		if s.network.external != nil {
 			region.Balancers.ExternalNetworkID = providers.StringOutput(s.network.external.ID)
 		}
 	}
-	made, err := config.New(s.scope, cluster, clusterID, []cloudaddons.Region{region}, cloudaddons.OneClass)
+	made, err := config.New(s.scope, cluster, clusterID, []cloudaddons.Region{region}, cloudaddons.OneClass(s.cluster.zones))
 	made.OwnsNetwork, made.HasDefaultClass = s.ownsNetwork, cluster.Addons.On[plan.CSI]
 	return made, err
 }

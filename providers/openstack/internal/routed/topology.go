@@ -27,6 +27,7 @@ type Settings struct {
 	MTU                    int
 	FloatingIP             input.Value[string]
 	BalancerFlavor         input.Value[string]
+	BalancerProvider       string
 	IngressVIP             input.Value[string]
 	Servers                servers.Settings
 	CloudConfig            *cloudaddons.Args
@@ -79,9 +80,16 @@ func (t *Topology) CheckCluster(in *providers.Inputs, cluster *plan.Cluster) pro
 		in.Warnf("endpoint.dnsName", "nodes call this name too: it must give them the control planes' private "+
 			"addresses, or they arrive from outside and access.kubernetesCidrs shuts them out")
 	}
-	flavors := servers.LookUp(in, t.settings.Region, t.settings.Servers, property.Image, cluster.Pools)
+	flavors := servers.LookUp(in, t.settings.Region, t.settings.Servers, property.Image, cluster, cluster.Pools)
 	t.checkPools(in, cluster)
-	checked := checkedCluster{cluster, flavors, ingressVIP, cloudaddons.Check(in, cluster, t.settings.CloudConfig, t.settings.Region)}
+	t.checkNameservers(in)
+	checked := checkedCluster{
+		plan: cluster, flavors: flavors, ingressVIP: ingressVIP, driver: t.chooseDriver(in, cluster.Endpoint),
+		addons: cloudaddons.Check(in, cluster, t.settings.CloudConfig, t.settings.Region),
+	}
+	if cluster.Addons.On[plan.CSI] {
+		checked.zones = lookup.In(in, t.settings.Region).Zones(plan.CSI.Path())
+	}
 
 	return providers.Blueprint{
 		Frozen: t.frozen(cluster.Endpoint),
@@ -97,6 +105,9 @@ type checkedCluster struct {
 	flavors    servers.Flavors
 	ingressVIP input.Value[netip.Addr]
 	addons     cloudaddons.Config
+	driver     driver
+	// zones are looked up only for Cinder's driver.
+	zones lookup.Zones
 }
 
 // CheckEndpoint implements providers.Backend.
@@ -126,5 +137,7 @@ func (t *Topology) CheckEndpoint(in *providers.Inputs, endpoint plan.Endpoint, _
 				"octaviaProvider amphora and bootstrapVia loadBalancer", api.Title)
 		}
 	}
-	return t.adoptNetwork()
+	n := t.adoptNetwork()
+	n.driver = t.chooseDriver(in, endpoint)
+	return n
 }

@@ -5,7 +5,6 @@ import (
 
 	"github.com/hatalos/pulumi-hatalos/providers"
 	"github.com/hatalos/pulumi-hatalos/providers/openstack/internal/binding"
-	"github.com/hatalos/pulumi-hatalos/providers/openstack/internal/octavia"
 	"github.com/hatalos/pulumi-hatalos/providers/openstack/internal/tags"
 )
 
@@ -21,15 +20,11 @@ func (e *endpoint) label() string { return e.scope.Label + "-api" }
 // reserveVIP makes a port that no server is ever attached to. Because Octavia is handed this port, the address is
 // known long before the load balancer is ready.
 func (e *endpoint) reserveVIP() error {
-	// OVN's driver serves a floating IP only on a port that it has made itself.
-	if e.spec.Driver == octavia.OVN {
-		return nil
-	}
 	port, err := binding.NewPort(e.scope.Ctx, e.scope.Child("vip"), binding.PortArgs{
 		Region: e.network.region.Input(), Name: pulumi.String(e.label()), Tags: tags.List(e.scope.Tags),
 		NetworkID: e.network.id,
 		FixedIPs:  []binding.FixedIP{{SubnetID: e.network.subnetID, IPAddress: providers.Optional(e.spec.VIP)}},
-	}, e.scope.Protected(pulumi.DependsOn(e.network.beforePorts))...)
+	}, e.scope.Protected(pulumi.DependsOn(e.network.beforePorts), pulumi.IgnoreChanges([]string{"description"}))...) // A build marks the port there.
 	if err != nil {
 		return err
 	}

@@ -32,7 +32,8 @@ type Image struct {
 	SchematicID pulumi.StringOutput
 	// Version has its "v".
 	Version string
-	Format  Format
+	// Format is empty unless the program names one.
+	Format Format
 	// Extensions are those of the schematic.
 	Extensions []string
 	// Arch is empty for amd64.
@@ -42,15 +43,20 @@ type Image struct {
 
 // URL is where the factory serves the disk.
 func (i Image) URL() pulumi.StringOutput {
-	suffix := "raw.xz"
-	if i.Format == QCOW2 {
-		suffix = "qcow2"
+	suffix := "qcow2"
+	if i.Format == Raw {
+		suffix = "raw.xz"
 	}
+	return pulumi.Sprintf("%s.%s", i.build(), suffix)
+}
+
+// build is the URL without its format.
+func (i Image) build() pulumi.StringOutput {
 	name := "openstack-" + string(cmp.Or(i.Arch, plan.AMD64))
 	if i.SecureBoot {
 		name += "-secureboot"
 	}
-	return pulumi.Sprintf("%s/image/%s/%s/%s.%s", i.Factory, i.SchematicID, i.Version, name, suffix)
+	return pulumi.Sprintf("%s/image/%s/%s/%s", i.Factory, i.SchematicID, i.Version, name)
 }
 
 // properties tell Nova what the image needs of a server.
@@ -142,26 +148,36 @@ func (u *Uploads) For(pool *plan.Pool, region binding.Region) (pulumi.StringOutp
 	return images.ByRegion[region], err
 }
 
-// upload puts the image into a region, and returns its id. Glance does not unpack what it
-// downloads itself, so the provider fetches the disk, unpacks it and uploads it.
+// upload puts the image into a region, and returns its id.
 func (i Image) upload(scope providers.Scope, region binding.Region) (pulumi.StringOutput, error) {
 	// With the version in the name, an old image that Glance will not delete has a URN of its own to drop from the state.
 	parts := []string{strings.ReplaceAll(i.Version, ".", "-")}
 	if region != "" {
 		parts = append(parts, strings.ReplaceAll(string(region), ".", "-"))
 	}
-	image, err := binding.NewImage(scope.Ctx, scope.Child(parts...), binding.ImageArgs{
-		Region:          region.Input(),
-		Name:            pulumi.String(scope.Label + "-talos-" + i.Version),
-		ImageSourceURL:  i.URL(),
-		Decompress:      pulumi.Bool(i.Format == Raw),
-		ContainerFormat: pulumi.String("bare"),
-		DiskFormat:      pulumi.String(i.Format),
-		Properties:      i.properties(),
-		Tags:            tags.List(scope.Tags),
-	}, scope.Options(binding.RebuildIfFailed())...)
+	download, err := startRelay(scope, i.URL())
 	if err != nil {
 		return pulumi.StringOutput{}, err
 	}
-	return image.ID().ToStringOutput(), nil
+	// Where the disk comes from differs in each run, so the trigger says when it is another.
+	firstUploadOnly := []string{"imageSourceUrl", "imageCachePath"}
+	if i.Format == "" { // The default of 0.1 was raw.
+		firstUploadOnly = append(firstUploadOnly, "diskFormat", "decompress")
+	}
+	image, err := binding.NewImage(scope.Ctx, scope.Child(parts...), binding.ImageArgs{
+		Region:          region.Input(),
+		Name:            pulumi.String(scope.Label + "-talos-" + i.Version),
+		ImageSourceURL:  download.url,
+		ImageCachePath:  download.folder,
+		Decompress:      pulumi.Bool(i.Format == Raw),
+		ContainerFormat: pulumi.String("bare"),
+		DiskFormat:      pulumi.String(cmp.Or(i.Format, QCOW2)),
+		Properties:      i.properties(),
+		Tags:            tags.List(scope.Tags),
+	}, scope.Options(binding.RebuildIfFailed(), pulumi.IgnoreChanges(firstUploadOnly), pulumi.ReplacementTrigger(i.build()))...)
+	if err != nil {
+		download.stop()
+		return pulumi.StringOutput{}, err
+	}
+	return download.stopAfter(image.ID().ToStringOutput()), nil
 }

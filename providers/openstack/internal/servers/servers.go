@@ -12,6 +12,7 @@ import (
 	"github.com/hatalos/pulumi-hatalos/internal/plan"
 	"github.com/hatalos/pulumi-hatalos/providers"
 	"github.com/hatalos/pulumi-hatalos/providers/openstack/internal/binding"
+	"github.com/hatalos/pulumi-hatalos/providers/openstack/internal/firewall"
 	"github.com/hatalos/pulumi-hatalos/providers/openstack/internal/tags"
 )
 
@@ -30,6 +31,7 @@ type Servers struct {
 	Region   binding.Region
 	Settings Settings
 	Flavors  Flavors
+	Firewall *firewall.Firewall
 	// Group is nil without anti-affinity.
 	Group *binding.ServerGroup
 	// Uploads has the images of the pools that are given none.
@@ -71,12 +73,13 @@ func (s *Servers) Boot(node plan.Node, config pulumi.StringOutput, ports ...*bin
 		return providers.Server{}, err
 	}
 
+	attachments, err := s.attachDataDisks(node, server)
 	return providers.Server{
 		ID:        server.ID().ToStringOutput(),
 		Resource:  server,
-		Resources: []pulumi.Resource{server},
+		Resources: append(attachments, server),
 		Immutable: immutableSettings(node, server),
-	}, nil
+	}, err
 }
 
 func (s *Servers) serverArgs(node plan.Node, ports []*binding.Port) (binding.InstanceArgs, error) {
@@ -93,6 +96,11 @@ func (s *Servers) serverArgs(node plan.Node, ports []*binding.Port) (binding.Ins
 	for _, port := range ports {
 		args.Networks = append(args.Networks, binding.InstanceNetwork{Port: port.ID()})
 	}
+	further, err := s.newFurtherPorts(node)
+	if err != nil {
+		return args, err
+	}
+	args.Networks = append(args.Networks, further...)
 	if s.Flavors[pool].sizeIsID {
 		args.FlavorID = providers.StringOutput(pool.Size)
 	} else {

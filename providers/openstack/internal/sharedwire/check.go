@@ -39,7 +39,7 @@ func (t *Topology) CheckCluster(in *providers.Inputs, cluster *plan.Cluster) pro
 		if dualStack && found.external != nil {
 			region.externalIPv6 = lookup.In(in, name).IPv6SubnetOf(found.externalPath, found.external)
 		}
-		region.flavors = servers.LookUp(in, name, found.servers, found.imagePath, laid.Pools)
+		region.flavors = servers.LookUp(in, name, found.servers, found.imagePath, cluster, laid.Pools)
 		if cloudaddons.CallsCloud(cluster) && len(laid.Key) > cloudaddons.MaxRegionKey {
 			in.Addf(laid.Path+".name", "the add-ons are named after it, which allows %d characters; give the region's id", cloudaddons.MaxRegionKey)
 		}
@@ -102,7 +102,7 @@ func frozenSettings(cluster *plan.Cluster, regions []checkedRegion) []providers.
 			})
 	}
 	for _, pool := range cluster.Pools {
-		path := fmt.Sprintf("%s[name=%s]", map[plan.Role]string{plan.ControlPlane: "controlPlanes", plan.Worker: "workers"}[pool.Role], pool.Name)
+		path := pool.NamedPath()
 		frozen = append(frozen, providers.Frozen{Path: path + ".region", Value: input.Of(pool.Region), Why: moved})
 		if pool.Role == plan.Worker || !cluster.Endpoint.Public {
 			frozen = append(frozen, providers.Frozen{Path: path + ".public", Value: input.Of(strconv.FormatBool(pool.Public)), Why: moved})

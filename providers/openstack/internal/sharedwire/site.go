@@ -53,9 +53,10 @@ func (s *site) addRegions(regions []checkedRegion, settings Settings, schematics
 			return err
 		}
 		ingressPools := slices.DeleteFunc(slices.Clone(s.cluster.Addons.Ingress.Pools), func(pool *plan.Pool) bool { return !slices.Contains(p.Pools, pool) })
-		if p.firewall, err = firewall.New(p.scope, name, ingressPools); err != nil {
+		if p.firewall, err = firewall.New(p.scope, name, s.cluster, ingressPools); err != nil {
 			return err
 		}
+		p.booter.Firewall = p.firewall
 		if p.ControlPlanes > 0 {
 			if p.booter.Group, err = servers.NewGroup(p.scope, name, settings.Servers.GroupPolicy); err != nil {
 				return err

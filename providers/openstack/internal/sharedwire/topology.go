@@ -77,7 +77,7 @@ func (t *Topology) find(in *providers.Inputs, region listedRegion, own RegionSet
 		in.Addf(property.ExternalNetwork, "is required for public ports and the routers; `openstack network list --external` shows the choices")
 	}
 	if path, name := override(property.SharedNetwork, t.settings.SharedNetwork, region.Path+".sharedNetwork", own.SharedNetwork); input.Given(name) {
-		found.sharedID, found.sharedMTU = cloud.SharedNetwork(path, name)
+		found.sharedID, found.sharedMTU = cloud.InternalNetwork(path, name)
 	} else {
 		in.Addf(property.SharedNetwork, "is required with regions; name the layer 2 network that joins them, such as OVHcloud's vRack")
 	}

@@ -23,7 +23,7 @@ func Check(problems *problem.List, path string, tags map[string]string) {
 	if len(tags) > maxTags {
 		problems.Addf(path, "there are %d tags and Nova takes %d; remove some", len(tags), maxTags)
 	}
-	for _, tag := range flatten(tags) {
+	for _, tag := range Flatten(tags) {
 		if tag == "" || strings.ContainsAny(tag, "/,") || utf8.RuneCountInString(tag) > maxTagLength {
 			problems.Addf(path, "%q cannot be an OpenStack tag; keep key=value to %d characters, without a slash or a comma",
 				tag, maxTagLength)
@@ -40,11 +40,11 @@ func List(sets ...map[string]string) pulumi.StringArrayInput {
 	if len(merged) == 0 {
 		return nil
 	}
-	return pulumi.ToStringArray(flatten(merged))
+	return pulumi.ToStringArray(Flatten(merged))
 }
 
-// flatten returns OpenStack's tags, which are plain strings: key=value, or the key alone if the value is empty.
-func flatten(tags map[string]string) []string {
+// Flatten returns OpenStack's tags, which are plain strings: key=value, or the key alone if the value is empty.
+func Flatten(tags map[string]string) []string {
 	var flat []string
 	for _, key := range slices.Sorted(maps.Keys(tags)) {
 		if tags[key] != "" {
