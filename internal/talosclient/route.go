@@ -19,6 +19,9 @@ import (
 const (
 	defaultCallTimeout = 15 * time.Second
 	maxMessageSize     = 32 << 20
+	// An address may move to another machine at any time, and a call on a connection from before then
+	// waits out its whole timeout. A handshake is cheaper than that risk.
+	maxIdle = 3 * time.Second
 )
 
 // CallTimeout lets one call, or one stream, take longer than the usual 15 seconds.
@@ -44,9 +47,20 @@ type connection struct {
 	socket net.Conn
 	// users counts the calls under way, and the route itself while the connection is current.
 	users atomic.Int32
+	// released is when a call on it last ended.
+	released atomic.Pointer[time.Time]
+}
+
+// stale reports whether the current connection is unfit for the one call that has just acquired it.
+func (c *connection) stale() bool {
+	released := c.released.Load()
+	idle := c.users.Load() == 2 && released != nil && time.Since(*released) > maxIdle
+	return idle || c.GetState() != connectivity.Ready
 }
 
 func (c *connection) release() {
+	now := time.Now()
+	c.released.Store(&now)
 	if c.users.Add(-1) == 0 {
 		_ = c.Close()
 		_ = c.socket.Close()
@@ -122,7 +136,7 @@ type channel struct {
 // begin prepares a call. Its outcome must be passed to finish.
 func (c channel) begin(ctx context.Context, options []grpc.CallOption) (_ context.Context, _ *connection, finish func(error), _ error) {
 	conn, reused, err := c.route.acquire(ctx)
-	if err == nil && reused && conn.GetState() != connectivity.Ready {
+	if err == nil && reused && conn.stale() {
 		c.route.retire(conn)
 		conn.release()
 		conn, _, err = c.route.acquire(ctx)

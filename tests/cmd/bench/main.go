@@ -51,8 +51,9 @@ const patience = 10 * time.Minute
 type bench struct {
 	report
 
-	selected *regexp.Regexp
-	delays   openstack.Delays
+	selected  *regexp.Regexp
+	delays    openstack.Delays
+	discovery bool
 }
 
 func main() {
@@ -64,6 +65,7 @@ func main() {
 	flag.DurationVar(&b.delays.Balancer, "balancer", 90*time.Second, "how long a load balancer takes to build")
 	flag.DurationVar(&b.delays.Boot, "boot", 45*time.Second, "how long a server takes to boot")
 	flag.DurationVar(&b.delays.BalancerWrite, "write", 3*time.Second, "how long a write locks a load balancer")
+	flag.BoolVar(&b.discovery, "discovery", true, "whether stand-in nodes reach the discovery service, as Talos does by default")
 	flag.Parse()
 	if !b.takes(measures...) {
 		log.Fatalf("%q matches none of the measures %v", b.selected, measures)

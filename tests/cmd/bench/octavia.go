@@ -21,6 +21,9 @@ type baselineFigures struct {
 // measureOctavia builds the baseline's cluster and then the package's, so that neither slows the other.
 func (b *bench) measureOctavia(t lab.T, l *lab.Lab, cloud *openstack.Cloud) {
 	cloud.SetDelays(t, b.delays)
+	if b.discovery {
+		cloud.ServeDiscovery(t)
+	}
 	base := b.measureBaseline(t, l, cloud)
 
 	demo.Sayf("pulumi up of examples/openstack-octavia")

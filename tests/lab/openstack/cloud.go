@@ -189,6 +189,13 @@ func (c *Cloud) BootWithFaults(serverName string, faults machine.Faults) {
 	c.outside.faults[serverName] = faults
 }
 
+// ServeDiscovery gives the internet of a cloud of one region the stand-in's discovery service.
+func (c *Cloud) ServeDiscovery(t lab.T) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	require.NoError(t, c.outside.serveDiscovery())
+}
+
 // OpenVPN routes a tenant's subnet from the operator, untranslated, once it is on a router. Call it before making the
 // subnet. Security groups still apply.
 func (c *Cloud) OpenVPN(subnet netip.Prefix) {
