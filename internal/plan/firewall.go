@@ -28,7 +28,7 @@ type flow struct {
 
 // NodeRules returns the flows between nodes, in each of their families. Those from balancers and people belong to the endpoint.
 func (c *Cluster) NodeRules() []Rule {
-	controlPlanes, all := []Role{ControlPlane}, []Role{ControlPlane, Worker}
+	controlPlanes, all := []Role{ControlPlane}, Roles
 	flows := []flow{
 		{"talos", "Talos API, proxied by control planes", controlPlanes, all, TCP, TalosPort, TalosPort},
 		{"trustd", "Certificate requests of workers", []Role{Worker}, controlPlanes, TCP, 50001, 50001},

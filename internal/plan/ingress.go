@@ -60,7 +60,7 @@ func (i *ControlPlaneIngress) ClientRule() Rule {
 // NodeRules returns the flows between nodes. Nodes may call the ingress, as kube-apiserver calls an OIDC issuer.
 func (i *ControlPlaneIngress) NodeRules() []Rule {
 	var rules []Rule
-	for _, from := range []Role{ControlPlane, Worker} {
+	for _, from := range Roles {
 		rule := i.ClientRule()
 		rule.Name, rule.From = "https-from-"+string(from), from
 		rules = append(rules, rule)
